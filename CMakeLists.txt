@@ -1,0 +1,14 @@
+cmake_minimum_required(VERSION 3.25)
+project(swell VERSION 0.1.0 DESCRIPTION "A fast compiler back end for AMD GPUs" LANGUAGES C CXX)
+
+option(SWELL_BUILD_TESTS "Build the tests" ON)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Components.cmake)
+
+add_subdirectory(src)
+add_subdirectory(tools)
+if(SWELL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
