@@ -1,0 +1,87 @@
+#pragma once
+
+#include "emulator/code_object.h"
+#include "emulator/memory.h"
+
+#include <array>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace swell::emulator {
+
+class Program;
+
+/// What one run of a kernel is given.
+struct Dispatch {
+  std::array<uint32_t, 3> grid{1, 1, 1}; ///< in work-items; need not be a multiple of `block`
+  std::array<uint32_t, 3> block{1, 1, 1};
+  unsigned dimensions = 3;
+  std::array<uint64_t, 3> globalOffset{};
+  uint32_t dynamicLdsBytes = 0;
+  std::vector<uint8_t> arguments; ///< the start of the kernarg segment; the hidden arguments are filled in
+};
+
+/// How strictly and how long to run.
+struct Options {
+  uint64_t instructionLimit = 1'000'000'000;
+  bool checkRules = true; ///< waits, hazards and LDS races; the bounds of memory and registers are always checked
+  bool checkLdsRaces = true;
+  bool exactApproximations = false;   ///< round `v_rcp_f32` and its kin correctly, instead of erring by up to 1 ULP
+  uint32_t dynamicStackBytes = 16384; ///< added to each work-item's scratch where the kernel's stack has no bound
+  uint32_t garbageSeed = 0;           ///< of what unwritten registers, LDS and scratch hold
+  std::function<void(std::string_view line)> trace; ///< gets each instruction, with what it changed
+};
+
+/// How a run ended.
+enum class Status : uint8_t {
+  Completed,
+  MemoryFault, ///< an access outside global memory's regions, or the declared LDS or scratch
+  BrokenRule,  ///< a missing wait, a hazard, an undeclared register, a barrier that never completes
+  LdsRace,
+  Trap,
+  LimitReached,
+  Unsupported, ///< an instruction that does not decode, or that the emulator does not model
+};
+
+/// The result of a run, which stops at its first report.
+struct Outcome {
+  Status status = Status::Completed;
+  std::string report;        ///< one line: the cause, the instruction and the wave
+  uint64_t instructions = 0; ///< wave instructions, without waits, `s_nop`, clauses and ALU delays
+
+  bool completed() const { return status == Status::Completed; }
+};
+
+/// A code object with the instructions decoded so far. Share one between devices, on one thread, to decode once.
+std::shared_ptr<Program> makeProgram(CodeObject object);
+const CodeObject& codeObjectOf(const Program& program);
+
+/// A program in a device's memory. A symbol lies at `address` plus its offset.
+struct LoadedProgram {
+  std::shared_ptr<Program> program;
+  uint64_t address = 0;
+};
+
+/// An emulated GPU. It is cheap to make: use a new one for each run that needs fresh memory.
+class Device {
+public:
+  /// Gives the address of a symbol that a code object uses and does not define.
+  using Resolver = std::function<std::optional<uint64_t>(std::string_view symbol)>;
+
+  Memory memory;
+
+  /// Maps and relocates a program. Loaded programs may call each other. Fails on a symbol that stays undefined.
+  LoadedProgram load(std::shared_ptr<Program> program, const Resolver& resolver = nullptr);
+
+  /// Runs a kernel to its end or its first report. Fails on a dispatch that a runtime would refuse.
+  Outcome run(const LoadedProgram& loaded, const Kernel& kernel, const Dispatch& dispatch, const Options& options = {});
+
+private:
+  std::vector<LoadedProgram> programs;
+};
+
+} // namespace swell::emulator

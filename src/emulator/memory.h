@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+namespace swell::emulator {
+
+/// Where the emulated device keeps things in its 64-bit address space.
+namespace layout {
+constexpr uint64_t sharedAperture = 0x0001'0000'0000'0000;  ///< the flat address of LDS byte 0
+constexpr uint64_t privateAperture = 0x0002'0000'0000'0000; ///< the flat address of private byte 0
+constexpr uint64_t scratchBacking = 0x7d00'0000'0000;       ///< the waves' scratch lies in the 2^40 bytes from here
+constexpr uint64_t firstAllocation = 0x7e00'0000'0000;      ///< code, buffers and what the runtime owns
+} // namespace layout
+
+/// A contiguous piece of device memory.
+struct Region {
+  uint64_t address = 0;
+  std::string name; ///< for reports; empty for a page that was filled lazily
+  bool writable = true;
+  std::vector<uint8_t> bytes;
+  std::vector<uint8_t> stored; ///< 1 for each byte that a kernel stored; empty while there is none
+
+  bool contains(uint64_t start, uint64_t size) const {
+    return start - address < bytes.size() && size <= bytes.size() - (start - address);
+  }
+  void markStored(uint64_t start, size_t size);
+};
+
+/// Global memory: regions with gaps between them, where the gaps either fault or are filled on demand.
+class Memory {
+public:
+  /// Gives the first contents of the aligned page at `address`.
+  using Filler = std::function<void(uint64_t address, std::span<uint8_t> page)>;
+  static constexpr uint64_t pageSize = 256;
+
+  /// A zeroed region far from all others. Its address depends only on the allocations before it.
+  Region& allocate(uint64_t size, std::string name);
+  /// An unused range of addresses, for `map`.
+  uint64_t reserve(uint64_t size);
+  /// A zeroed region at an address of the caller's choice, which no other region or filled page overlaps.
+  Region& map(uint64_t address, uint64_t size, std::string name);
+  /// Makes every address valid: the pages that no region touches get their contents from `filler`.
+  void fillLazily(Filler filler);
+
+  /// The region that holds `address`, or null.
+  Region* find(uint64_t address);
+  /// The host's accesses: they ignore `writable`, do not count as stores, and fail outside the regions.
+  void read(uint64_t address, std::span<uint8_t> bytes);
+  void write(uint64_t address, std::span<const uint8_t> bytes);
+
+  /// Calls `visit` for each run of bytes that kernels stored, by rising address. Runs end where regions and pages do.
+  void forEachStored(const std::function<void(uint64_t address, std::span<const uint8_t> bytes)>& visit) const;
+  /// Where `address` lies, as in "4 bytes past the end of argument 0".
+  std::string describe(uint64_t address) const;
+
+private:
+  Region* fillPage(uint64_t address);
+
+  std::map<uint64_t, Region> regions;
+  std::unordered_map<uint64_t, Region> pages;
+  Filler filler;
+  uint64_t nextFree = layout::firstAllocation;
+};
+
+} // namespace swell::emulator
