@@ -1,0 +1,129 @@
+#pragma once
+
+#include "mir/instruction.h"
+#include "target/subtarget.h"
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/Support/Allocator.h>
+
+#include <string>
+#include <vector>
+
+namespace swell::mir {
+
+struct ValueInfo {
+  Bank bank;
+  uint8_t dwords;
+};
+
+/// Phis, other instructions, and a terminator. Until linearisation the edges are those that a lane takes, and
+/// from then on those that the wave takes.
+struct Block {
+  std::vector<Instruction*> instructions;
+  llvm::SmallVector<BlockId, 2> predecessors;
+  llvm::SmallVector<BlockId, 2> successors; ///< distinct
+  bool divergentLoop = false;               ///< on a loop's header: lanes may leave at different times
+
+  Instruction& terminator() const { return *instructions.back(); }
+  std::span<Instruction* const> phis() const;
+  /// The position of `predecessor` among the predecessors, and so among each phi's sources.
+  unsigned indexOfPredecessor(BlockId predecessor) const;
+};
+
+/// An instruction of inline assembly. Operand N of the `InlineAssembly`, counting results and then sources, is the
+/// code `firstPlaceholder + N`, with the first dword taken of it in `literal`.
+struct AssemblyInstruction {
+  static constexpr target::OperandCode firstPlaceholder = target::code::end;
+
+  target::Instruction instruction;
+  int32_t branchTarget = -1; ///< an index in the same assembly, up to its size
+};
+
+/// A function's private memory. Selection lays out its objects from offset 0; spills and saved registers follow.
+///
+/// A kernel's frame starts at address 0. A function's starts at the frame pointer if `usesFramePointer()`, else at the
+/// stack pointer; the allocator writes the code that sets and restores both. Outgoing arguments are at the stack
+/// pointer. Without `FlatScratchInstructions`, both count bytes of the whole wave and s[0:3] is the buffer resource.
+struct Frame {
+  uint32_t objectBytes = 0;
+  uint32_t alignment = 4;
+  bool hasCalls = false;
+  bool hasDynamicObjects = false;    ///< the code moves the stack pointer itself
+  bool hasIncomingArguments = false; ///< on the stack, which `basePointer` reaches if the frame is realigned
+  /// What a kernel runs before all else if it turns out to need private memory. It must keep `Entry`'s results.
+  std::vector<target::Instruction> scratchSetUp;
+
+  static constexpr uint32_t stackAlignment = 16;
+  static constexpr target::OperandCode resource = target::sgpr(0);
+  static constexpr target::OperandCode stackPointer = target::sgpr(32);
+  static constexpr target::OperandCode framePointer = target::sgpr(33);
+  static constexpr target::OperandCode basePointer = target::sgpr(34);
+
+  bool isRealigned() const { return alignment > stackAlignment; }
+  bool usesFramePointer() const { return hasCalls || hasDynamicObjects || isRealigned(); }
+};
+
+/// The most that a function may use, from its attributes and its work-group size.
+struct Limits {
+  uint16_t sgprs = 102; ///< without VCC and the other special registers
+  uint16_t vgprs = 256; ///< with a unified file, the accumulation registers count too
+  uint8_t waves = 20;   ///< on one SIMD, as LDS and attributes allow: saving registers beyond that gains nothing
+};
+
+enum class FunctionKind : uint8_t { Kernel, Shader, Callable };
+
+/// The two bits of a denormal field of the mode register, or a mode that is only known at run time.
+enum class Denormals : uint8_t { Flushed = 0, InputsKept = 1, ResultsKept = 2, Kept = 3, Dynamic = 4 };
+
+/// Machine code in SSA form.
+///
+/// Blocks are in topological order but for back edges. A loop is the range from its header to its one latch, and is
+/// entered from one preheader, which ends in a jump. Dominator subtrees are contiguous, except that blocks which leave
+/// a loop come after it. Critical edges are allowed. A divergent loop's values leave it only through phis.
+///
+/// The allocator aligns scalar tuples, and vector tuples where the processor demands it. An operand that is part of a
+/// tuple must start at an offset which keeps that alignment.
+class Function {
+public:
+  explicit Function(const target::Subtarget& subtarget) : subtarget(subtarget) {}
+
+  const target::Subtarget& subtarget;
+  std::string name;
+  FunctionKind kind = FunctionKind::Kernel;
+  Denormals f32Denormals = Denormals::Kept;
+  Denormals f16F64Denormals = Denormals::Kept;
+  Limits limits;
+  Frame frame;
+  IndexMap<BlockId, Block> blocks;
+  IndexMap<Value, ValueInfo> values;
+  std::vector<std::vector<AssemblyInstruction>> assemblies;
+
+  /// A new value, as an operand.
+  Operand newValue(Bank bank, unsigned dwords = 1) { return Operand::of(values.add({bank, uint8_t(dwords)}), dwords); }
+  Operand newLaneMask() { return newValue(Bank::Scalar, subtarget.laneMaskDwords()); }
+  Operand whole(Value value) const { return Operand::of(value, values[value].dwords); }
+  Operand exec() const { return Operand::registers(target::code::exec, subtarget.laneMaskDwords()); }
+
+  /// The bank of a value or register. Constants count as scalar.
+  Bank bankOf(const Operand& operand) const {
+    if (operand.isValue())
+      return values[operand.value()].bank;
+    return target::isVgpr(operand.code)   ? Bank::Vector
+           : target::isAgpr(operand.code) ? Bank::Accumulator
+                                          : Bank::Scalar;
+  }
+
+  /// A new instruction that is in no block yet.
+  Instruction* create(target::Opcode opcode, llvm::ArrayRef<Operand> results, llvm::ArrayRef<Operand> sources);
+  Instruction* create(Pseudo pseudo, llvm::ArrayRef<Operand> results = {}, llvm::ArrayRef<Operand> sources = {});
+  /// A new instruction like `model`, with other operands.
+  Instruction* create(const Instruction& model, llvm::ArrayRef<Operand> results, llvm::ArrayRef<Operand> sources);
+
+  void addEdge(BlockId from, BlockId to);
+
+private:
+  llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 32768> arena;
+};
+
+} // namespace swell::mir
