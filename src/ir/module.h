@@ -1,0 +1,95 @@
+#pragma once
+
+#include "ir/function.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace swell::ir {
+
+enum class Linkage : uint8_t { External, Weak, Common, Internal, Private };
+enum class Visibility : uint8_t { Default, Hidden, Protected };
+
+/// A place in a variable's contents that holds the address of a symbol.
+struct DataRelocation {
+  uint64_t offset = 0;
+  uint8_t bytes = 8;
+  SymbolId symbol;
+  int64_t addend = 0;
+};
+
+/// Anything that has a name and an address.
+struct Symbol {
+  enum class Kind : uint8_t { Function, Variable, Alias };
+
+  std::string name; ///< any bytes; a private symbol has no `.L` in front
+  Kind kind = Kind::Variable;
+  Linkage linkage = Linkage::External;
+  Visibility visibility = Visibility::Default;
+  bool isDefined = false;
+  bool isDsoLocal = false; ///< cannot be preempted, so needs no GOT entry
+  AddressSpace space = AddressSpace::Flat;
+  uint64_t alignment = 1;
+  std::string section;
+  std::string comdat;
+
+  // A function.
+  Function* function = nullptr; ///< the body, if it is defined
+  bool isKernel = false;
+  bool isAddressTaken = false;
+  std::vector<std::pair<std::string, std::string>> attributes; ///< of a declaration; see `Function::attributes`
+
+  // A variable.
+  uint64_t bytes = 0;
+  bool isConstant = false;
+  bool hasInitializer = false; ///< other than `undef`
+  bool isExternallyInitialized = false;
+  std::vector<uint8_t> contents; ///< what is missing at the end is zero, so it is empty for all zeros
+  std::vector<DataRelocation> relocations; ///< in order of offset
+  std::optional<uint32_t> absoluteAddress; ///< from `!absolute_symbol`
+
+  // An alias.
+  SymbolId aliasee; ///< never another alias
+  int64_t aliaseeOffset = 0;
+};
+
+struct SourceFile {
+  std::string directory;
+  std::string name;
+};
+
+struct SourceLocation {
+  uint32_t file = 0; ///< an index into `Module::files`
+  uint32_t line = 0;
+  uint32_t column = 0;
+};
+
+/// An entry of `llvm.global_ctors` or `llvm.global_dtors`.
+struct Structor {
+  uint32_t priority = 0;
+  SymbolId function;
+};
+
+/// A translation unit. Functions point back to it, so it never moves.
+struct Module {
+  std::string triple;
+  std::string sourceName;
+  std::string assembly;           ///< module-level inline assembly
+  unsigned codeObjectVersion = 6; ///< from the module's flag
+  IndexMap<SymbolId, Symbol> symbols;
+  std::vector<std::unique_ptr<Function>> functions; ///< the definitions, in the input's order
+  std::vector<Structor> constructors;
+  std::vector<Structor> destructors;
+  std::vector<std::string> printfFormats; ///< `llvm.printf.fmts`
+  std::optional<std::array<uint32_t, 2>> openclVersion;
+  std::vector<SourceFile> files;
+  std::vector<SourceLocation> locations{1}; ///< entry 0 stands for "unknown"
+
+  Module() = default;
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+};
+
+} // namespace swell::ir
