@@ -65,6 +65,7 @@ public:
   SymbolId symbol;
   Signature signature;
   target::Subtarget subtarget;
+  target::FunctionAbi abi;
   FloatMode floatMode;
   std::vector<StackSlot> stackSlots;
   std::vector<Signature> callSignatures;

@@ -78,6 +78,8 @@ constexpr Flags Strict = 1 << 15; ///< a constrained operation, which keeps its 
 
 constexpr Flags TailCall = 1 << 16; ///< the call may be a jump
 constexpr Flags MustTailCall = 1 << 17;
+constexpr Flags NoMemoryEffects = 1 << 18; ///< a call or an asm that only computes its results
+constexpr Flags ScalarResults = 1 << 19;   ///< an asm whose results are all in scalar registers
 } // namespace flag
 
 } // namespace swell::ir

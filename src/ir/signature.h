@@ -2,6 +2,7 @@
 
 #include "ir/memory.h"
 #include "ir/type.h"
+#include "target/abi.h"
 
 #include <optional>
 #include <string>
@@ -9,27 +10,7 @@
 
 namespace swell::ir {
 
-enum class CallingConvention : uint8_t {
-  C, ///< also `fastcc` and `coldcc`
-  Kernel,
-  Gfx,
-  PixelShader,
-  VertexShader,
-  GeometryShader,
-  ComputeShader,
-  HullShader,
-  ExportShader,
-  LocalShader,
-};
-
-constexpr bool isShader(CallingConvention convention) {
-  return convention >= CallingConvention::PixelShader;
-}
-
-/// Whether hardware, not a call, starts such a function.
-constexpr bool isEntryPoint(CallingConvention convention) {
-  return convention == CallingConvention::Kernel || isShader(convention);
-}
+using target::CallingConvention;
 
 enum class Extension : uint8_t { None, Zero, Sign };
 
@@ -51,7 +32,7 @@ struct Parameter {
 };
 
 struct Signature {
-  CallingConvention convention = CallingConvention::C;
+  CallingConvention convention = CallingConvention::Function;
   std::vector<Parameter> parameters;
   std::vector<Parameter> results;
 };
