@@ -1,6 +1,7 @@
 # A component depends only on those above it.
 swell_component(support LLVMSupport)
 swell_component(target swell_support)
+include(${PROJECT_SOURCE_DIR}/cmake/InstructionTables.cmake)
 swell_component(ir swell_target)
 swell_component(import swell_ir LLVMIRReader LLVMCore)
 swell_component(lower swell_ir)

@@ -56,7 +56,6 @@ struct Modifiers {
   bool offen : 1 = false;
   bool idxen : 1 = false;
   bool addr64 : 1 = false;
-  bool lds : 1 = false;
   bool gds : 1 = false;
   uint8_t cachePolicy = 0; ///< bits from `cache`
   uint8_t rowMask : 4 = 15;
@@ -94,12 +93,15 @@ constexpr unsigned scopeShift = 3;
 ///   ALU     results: value or compare mask, carry.  sources: in assembly order.
 ///           VCC is always spelled out: the mask of a 32-bit compare, the carries, source 2 of `v_cndmask_b32`,
 ///           source 3 of `v_div_fmas`. Source 2 of `v_mac` and `v_fmac` repeats the result.
+///           A swap has its two registers as results and again as sources.
+///   SOPK    the register is a source where it is only read, and else the result
 ///   SMEM    sources: base, scalar offset
-///   DS      sources: address, data, second data
+///   DS      sources: address, data, second data (the comparand of `ds_cmpstore`, on every generation)
 ///   FLAT    sources: vector address, data, scalar address
 ///   MUBUF   sources: vector address, data, resource, scalar offset
 ///
-/// An atomic returns a value when it has a result. The table says who reads and writes SCC, M0 and EXEC.
+/// An atomic returns a value when it has a result; the encoder adds the cache bit that says so. The table says who
+/// reads and writes SCC, M0 and EXEC.
 struct Instruction {
   static constexpr unsigned maxResults = 2;
   static constexpr unsigned maxSources = 5;
