@@ -46,7 +46,7 @@ struct Symbol {
   bool isConstant = false;
   bool hasInitializer = false; ///< other than `undef`
   bool isExternallyInitialized = false;
-  std::vector<uint8_t> contents; ///< what is missing at the end is zero, so it is empty for all zeros
+  std::vector<uint8_t> contents;           ///< what is missing at the end is zero, so it is empty for all zeros
   std::vector<DataRelocation> relocations; ///< in order of offset
   std::optional<uint32_t> absoluteAddress; ///< from `!absolute_symbol`
 
@@ -75,6 +75,7 @@ struct Structor {
 /// A translation unit. Functions point back to it, so it never moves.
 struct Module {
   std::string triple;
+  target::OperatingSystem os = target::OperatingSystem::Hsa;
   std::string sourceName;
   std::string assembly;           ///< module-level inline assembly
   unsigned codeObjectVersion = 6; ///< from the module's flag

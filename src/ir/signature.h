@@ -29,6 +29,7 @@ struct Parameter {
   bool byReference = false;
   uint32_t pointeeBytes = 0; ///< of a `byval` or `byref` pointer
   uint32_t pointeeAlignment = 1;
+  target::OperandCode location = target::code::none; ///< its register, once the ABI is lowered
 };
 
 struct Signature {

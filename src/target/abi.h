@@ -7,16 +7,15 @@
 #include <bitset>
 #include <cstdint>
 #include <initializer_list>
-#include <string_view>
 
 namespace swell::target {
 
 /// The operating system of the triple, which decides how kernels are described and launched.
-enum class OperatingSystem : uint8_t { Hsa, Pal, Mesa, None };
+enum class OperatingSystem : uint8_t { Hsa, Mesa, None };
 
 /// How a function is entered. All from `Kernel` on are started by the hardware and have no caller.
 enum class CallingConvention : uint8_t {
-  Function, ///< `ccc`, `fastcc` and `coldcc`
+  Function, ///< also `fastcc` and `coldcc`
   Graphics, ///< `amdgpu_gfx`
   Kernel,
   ComputeShader,
@@ -51,7 +50,7 @@ enum class ImplicitInput : uint8_t {
   WorkitemIdY,
   WorkitemIdZ,
   ImplicitArgumentPointer, ///< the hidden kernel arguments, which follow the explicit ones
-  LdsKernelId,             ///< which kernel runs, for functions whose LDS variables move from kernel to kernel
+  DynamicLdsBase,          ///< where the running kernel's fixed LDS ends; in the register of LLVM's LDS kernel id
 };
 constexpr unsigned implicitInputCount = 15;
 
@@ -75,7 +74,7 @@ public:
   constexpr bool has(ImplicitInput input) const { return bits >> unsigned(input) & 1; }
   constexpr void add(ImplicitInput input) { bits |= 1u << unsigned(input); }
   constexpr void add(ImplicitInputs inputs) { bits |= inputs.bits; }
-  constexpr void remove(ImplicitInputs inputs) { bits &= ~inputs.bits; }
+  constexpr void remove(ImplicitInput input) { bits &= ~(1u << unsigned(input)); }
   constexpr bool operator==(const ImplicitInputs&) const = default;
 
 private:
@@ -84,9 +83,9 @@ private:
 
 /// All that a caller hands to a callee of which it knows nothing.
 constexpr ImplicitInputs calleeInputs = {
-    ImplicitInput::DispatchPointer, ImplicitInput::QueuePointer, ImplicitInput::ImplicitArgumentPointer,
-    ImplicitInput::DispatchId,      ImplicitInput::WorkgroupIdX, ImplicitInput::WorkgroupIdY,
-    ImplicitInput::WorkgroupIdZ,    ImplicitInput::LdsKernelId,  ImplicitInput::WorkitemIdX,
+    ImplicitInput::DispatchPointer, ImplicitInput::QueuePointer,   ImplicitInput::ImplicitArgumentPointer,
+    ImplicitInput::DispatchId,      ImplicitInput::WorkgroupIdX,   ImplicitInput::WorkgroupIdY,
+    ImplicitInput::WorkgroupIdZ,    ImplicitInput::DynamicLdsBase, ImplicitInput::WorkitemIdX,
     ImplicitInput::WorkitemIdY,     ImplicitInput::WorkitemIdZ};
 
 /// Where a function finds its implicit inputs on entry.
@@ -114,13 +113,17 @@ EntryLayout layOutKernelEntry(const Subtarget& subtarget, ImplicitInputs inputs,
 /// The registers in which callers pass `inputs`; they are the same for every callee.
 EntryLayout layOutCalleeEntry(const Subtarget& subtarget, ImplicitInputs inputs);
 
-/// What the first module pass decides for a function.
+/// How a function meets its caller or the hardware.
 struct FunctionAbi {
   EntryLayout entry;
-  uint32_t ldsBytes = 0;         ///< entry points: with that of their callees, and padding up to the dynamic part
-  uint32_t kernargBytes = 0;     ///< kernels: with the hidden arguments
-  uint32_t hiddenArguments = 0;  ///< kernels: their offset
-  uint32_t kernargAlignment = 4; ///< kernels
+  uint32_t ldsBytes = 0;              ///< entry points: with that of their callees, up to the dynamic part
+  uint32_t explicitArguments = 0;     ///< kernels: their offset in the segment
+  uint32_t hiddenArguments = 0;       ///< kernels: likewise
+  uint32_t kernargBytes = 0;          ///< kernels: the whole segment
+  uint32_t kernargAlignment = 4;      ///< kernels
+  uint32_t incomingArgumentBytes = 0; ///< on the stack, at the start of the frame
+  uint32_t pixelInputsAllocated = 0;  ///< pixel shaders: `SPI_PS_INPUT_ADDR`
+  uint32_t pixelInputsEnabled = 0;    ///< pixel shaders: `SPI_PS_INPUT_ENA`
 };
 
 /// The registers with a fixed role in calls.
@@ -151,8 +154,10 @@ struct ArgumentRegisters {
   OperandCode firstVector;
   OperandCode endVector;
 };
-ArgumentRegisters argumentRegisters(const Subtarget& subtarget, CallingConvention convention);
+ArgumentRegisters argumentRegisters(CallingConvention convention);
 ArgumentRegisters resultRegisters(CallingConvention convention);
+/// Whether an SGPR in that range is free for arguments: implicit inputs and the scratch resource take some.
+bool isArgumentRegister(const Subtarget& subtarget, CallingConvention convention, OperandCode scalar);
 
 /// Offsets among the hidden kernel arguments of code object versions 5 and 6.
 namespace hidden {

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace swell::driver {
+
+enum class FileType : uint8_t { Assembly, Object, CodeObject };
+
+/// How to compile a module.
+struct Options {
+  std::string triple;    ///< if empty, the module's
+  std::string processor; ///< if empty, the module's `target-cpu`
+  std::string features;  ///< as in `+wavefrontsize64,-xnack`; a function's own come after these
+  unsigned optimization = 2;
+  bool contractEverywhere = false; ///< `-fp-contract=fast`
+  FileType fileType = FileType::Assembly;
+  unsigned codeObjectVersion = 0; ///< if 0, the module's
+  unsigned threads = 1;           ///< 0 takes as many as the machine has and the module can use
+
+  // For looking into the compiler.
+  bool verify = false;
+  bool timePasses = false;
+  bool printAfterAll = false;
+  std::vector<std::string> printAfter;
+  unsigned maxVgprs = 0; ///< if not 0, squeezes the register file to force spilling
+  unsigned maxSgprs = 0;
+};
+
+/// The time that one pass took, over all functions.
+struct PassTime {
+  std::string_view name;
+  double seconds;
+};
+
+/// What a compilation gives.
+struct Output {
+  std::string bytes;
+  std::vector<PassTime> times; ///< with `Options::timePasses`, in the passes' order
+};
+
+/// Compiles LLVM IR, as text or bitcode. It throws an `Error` that names the function, but not the file.
+/// What `printAfter` asks for is appended to `listings`, even if compilation then fails.
+Output compile(std::string_view input, const Options& options, std::string* listings = nullptr);
+
+} // namespace swell::driver

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "select/context.h"
+
+namespace swell::select {
+
+/// Gives `machine` its name, kind, floating-point mode and register limits. It comes before selection.
+void configure(const ir::Function& function, mir::Function& machine);
+
+/// Selects what the calling conventions shape: inputs, addresses of symbols, calls, returns and the stack pointer.
+class Abi {
+public:
+  explicit Abi(Context& context) : context(context) {}
+
+  /// Emits the function's `Entry`.
+  void enter();
+  /// Selects `value`, if it is one of these things.
+  bool select(ir::Value value);
+
+private:
+  void selectInput(ir::Value value);
+  void selectAddress(ir::Value value);
+  void selectCall(ir::Value call);
+  void selectReturn(ir::Value ret);
+  void selectDynamicAlloca(ir::Value value);
+  bool isTailCall(ir::Value call) const;
+  void passOperands(ir::Value user, unsigned first, std::span<const ir::Parameter> parameters,
+                    llvm::SmallVectorImpl<mir::Operand>& sources);
+  mir::Operand laneAddress(target::OperandCode pointer);
+
+  Context& context;
+  llvm::SmallDenseMap<uint32_t, mir::Operand, 16> inputs; ///< by register
+  mir::Operand returnAddress;
+  ir::Value tailCall;
+};
+
+/// Parses inline assembly, and emits it with its constraints.
+void selectInlineAssembly(Context& context, ir::Value value);
+
+} // namespace swell::select
