@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ir/function.h"
+
+namespace swell::ir {
+
+/// Sets `Instruction::divergent` and `BlockData::divergentLoop` afresh, in a function whose control flow is shaped.
+///
+/// A value is divergent if it is so by nature; if an operand is; if it is a phi where lanes that a divergent branch
+/// parted can arrive from different sides, or in an exit block of a divergent loop; or if it uses, outside a divergent
+/// loop, a value from inside. A conditional branch has the bit too. An `Argument` keeps the bit that it has.
+void analyzeDivergence(Function& function);
+
+/// Recomputes divergence. A value or loop that is marked uniform but is not is an internal error.
+void verifyDivergence(const Function& function);
+
+} // namespace swell::ir
