@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ir/builder.h"
+
+namespace swell::lower {
+
+/// Whether the floating-point operation `op` stays whole on `pair`, a vector of two elements.
+bool keepsFloatPair(const ir::Function& function, ir::Op op, ir::Type pair);
+
+/// Builds what replaces a floating-point operation, conversion or intrinsic on scalars or on a kept pair. The new
+/// instructions need legalising in their turn. Gives none where selection takes the operation as it is.
+ir::Value lowerFloat(ir::Builder& builder, const ir::Instruction& instruction, ir::Operands operands);
+
+/// Turns each `FRem` into a loop. Runs before legalisation.
+void expandRemainders(ir::Function& function);
+
+/// Fuses products into sums, and simplifies what legalisation leaves. Runs on legal IR.
+void combineFloat(ir::Function& function);
+
+} // namespace swell::lower

@@ -1,0 +1,286 @@
+// Fuses products into sums, and simplifies what legalisation leaves of floating-point code.
+//
+// A *product* is a multiply, under any negations and perhaps widened from f16. A *chain* is a product, or a
+// multiply-add whose addend is a chain. Adding to a chain puts the addend innermost, which turns its multiply into a
+// multiply-add.
+
+#include "lower/float.h"
+#include "lower/float_builder.h"
+#include "target/opcode_info.h"
+#include "target/opcodes.h"
+
+#include <algorithm>
+
+namespace swell::lower {
+
+using namespace ir;
+using target::Opcode;
+
+namespace {
+
+/// An operand of a sum.
+struct Term {
+  Value value;
+  bool negated = false;
+};
+
+struct Product {
+  Value multiply;
+  bool negated = false;
+};
+
+class FloatCombiner {
+public:
+  explicit FloatCombiner(Function& function) : function(function), builder(function) {}
+
+  void run() {
+    countUses();
+    for (Block block : function.blocks()) {
+      for (Value value : function.instructions(block)) {
+        if (function[value].has(flag::Strict))
+          continue;
+        uint32_t firstNew = function.valueCount();
+        if (Value replacement = combine(value))
+          replace(value, replacement, firstNew);
+        else
+          measureChain(value);
+      }
+    }
+  }
+
+private:
+  struct Facts {
+    uint32_t uses = 0;
+    uint32_t usesInSums = 0;
+    uint32_t chainLength = 0; ///< of a multiply-add that is a chain and may be reordered: how many products it has
+  };
+
+  static bool isSum(Op op) { return op == Op::FAdd || op == Op::FSub; }
+  static bool isMultiplyAdd(Op op) { return op == Op::Fma || op == Op::FMad; }
+  Facts& factsOf(Value value) { return facts[value.index]; }
+
+  void countUses() {
+    facts.resize(function.valueCount());
+    for (Block block : function.blocks()) {
+      for (Value user : function.instructions(block)) {
+        for (Value operand : function.operands(user)) {
+          ++factsOf(operand).uses;
+          factsOf(operand).usesInSums += isSum(function.op(user)) && function[operand].block == block;
+        }
+      }
+    }
+  }
+
+  /// Replaces `value`, and keeps the facts true: values from `firstNew` on were made for the replacement.
+  void replace(Value value, Value replacement, uint32_t firstNew) {
+    facts.resize(function.valueCount());
+    for (uint32_t index = firstNew; index < function.valueCount(); ++index)
+      for (Value operand : function.operands(Value(index)))
+        ++factsOf(operand).uses;
+    factsOf(replacement).uses += factsOf(value).uses;
+    factsOf(replacement).usesInSums += factsOf(value).usesInSums;
+
+    llvm::SmallVector<Value, 8> dead{value};
+    while (!dead.empty()) {
+      Value user = dead.pop_back_val();
+      for (Value operand : function.operands(user))
+        if (--factsOf(operand).uses == 0 && function[operand].block && function[operand].isPure())
+          dead.push_back(operand);
+      if (user != value)
+        function.remove(user);
+    }
+    function.replace(value, replacement);
+    for (uint32_t index = firstNew; index < function.valueCount(); ++index)
+      measureChain(Value(index));
+  }
+
+  Value combine(Value value) {
+    switch (function.op(value)) {
+    case Op::FAdd:
+    case Op::FSub:
+      return fuseSum(value);
+    case Op::FMul:
+      return mergeConstantFactors(value);
+    case Op::FCmp:
+      return compareUnroundedSum(value);
+    case Op::Extract:
+      return unpackMixedPrecision(value);
+    default:
+      return {};
+    }
+  }
+
+  FloatBuilder builderAt(Value value) {
+    builder.insertBefore(value);
+    return {builder, function[value]};
+  }
+
+  // Sums of products.
+
+  /// Whether `value` goes away once `user` no longer needs it.
+  bool belongsTo(Value value, Value user) {
+    return factsOf(value).uses == 1 && function[value].block == function[user].block &&
+           !function[value].has(flag::Strict);
+  }
+
+  bool isWidenedHalf(Value value) const {
+    return function.op(value) == Op::FpExt && function.type(function.operand(value, 0)) == f16;
+  }
+
+  /// The product that `term` is, if fusing it into `sum` and into its other users would remove it.
+  std::optional<Product> findProduct(Term term, Value sum) {
+    auto [value, negated] = term;
+    while ((function.op(value) == Op::FNeg || isWidenedHalf(value)) && belongsTo(value, sum)) {
+      negated ^= function.op(value) == Op::FNeg;
+      value = function.operand(value, 0);
+    }
+    if (function.op(value) != Op::FMul || function[value].has(flag::Strict))
+      return std::nullopt;
+    bool onlySumsUseIt = value == term.value && factsOf(value).uses <= factsOf(value).usesInSums;
+    return belongsTo(value, sum) || onlySumsUseIt ? std::optional(Product{value, negated}) : std::nullopt;
+  }
+
+  /// The instruction that adds `addend` to the product as `sum` would.
+  std::optional<Op> chooseFusion(Product product, Value addend, Value sum) {
+    Type type = function.type(sum);
+    bool mayFuse = function[sum].flags & function[product.multiply].flags & flag::AllowContract;
+    auto factors = function.operands(product.multiply);
+    auto op = chooseMultiplyAdd(function, type, {factors[0], factors[1], addend}, mayFuse);
+    if (!op || function.type(product.multiply) == type)
+      return op;
+    // Widening both factors pays only where the instruction does it.
+    Opcode mix = op == Op::Fma ? Opcode::v_fma_mix_f32 : Opcode::v_mad_mix_f32;
+    return mayFuse && target::hasOpcode(function.subtarget, mix) ? op : std::nullopt;
+  }
+
+  Value negate(FloatBuilder& b, Value value) {
+    if (function.type(value) != v2f32)
+      return b.neg(value);
+    return builder.buildVector({b.neg(builder.extract(value, 0)), b.neg(builder.extract(value, 1))});
+  }
+
+  Value valueOf(FloatBuilder& b, Term term) { return term.negated ? negate(b, term.value) : term.value; }
+
+  /// `op` on the factors of `product`, a multiply or a multiply-add, and on `addend`.
+  Value multiplyAdd(FloatBuilder& b, Op op, Product product, Value addend) {
+    Type type = b.origin.type;
+    Value left = b.widen(type, function.operand(product.multiply, 0));
+    Value right = b.widen(type, function.operand(product.multiply, 1));
+    right = valueOf(b, {right, product.negated});
+    return b.emit(op, {left, right, addend}, b.origin.flags & function[product.multiply].flags);
+  }
+
+  uint32_t chainLength(Value value, Value user) {
+    if (findProduct({value}, user))
+      return 1;
+    bool mayReorder = function[user].has(flag::AllowReassociation);
+    return mayReorder && belongsTo(value, user) ? factsOf(value).chainLength : 0;
+  }
+
+  void measureChain(Value value) {
+    if (!isMultiplyAdd(function.op(value)) || !function[value].has(flag::AllowReassociation))
+      return;
+    if (uint32_t inner = chainLength(function.operand(value, 2), value))
+      factsOf(value).chainLength = inner + 1;
+  }
+
+  Value addToChain(Term chain, Term addend, Value sum) {
+    llvm::SmallVector<Value, 8> links;
+    for (; isMultiplyAdd(function.op(chain.value)); chain.value = function.operand(chain.value, 2))
+      links.push_back(chain.value);
+    auto product = findProduct(chain, sum);
+    auto op = product ? chooseFusion(*product, addend.value, sum) : std::nullopt;
+    if (!op) {
+      if (!links.empty())
+        factsOf(links.front()).chainLength = 0;
+      return {};
+    }
+    FloatBuilder b = builderAt(sum);
+    Value result = multiplyAdd(b, *op, *product, valueOf(b, addend));
+    for (Value link : llvm::reverse(links))
+      result = multiplyAdd(b, function.op(link), {link, chain.negated}, result);
+    return result;
+  }
+
+  /// Of two chains the shorter is rebuilt, so that no product is rebuilt more than log n times.
+  Value fuseSum(Value sum) {
+    Term left{function.operand(sum, 0)};
+    Term right{function.operand(sum, 1), function.op(sum) == Op::FSub};
+    auto cost = [&](Term term) { return std::pair(chainLength(term.value, sum), factsOf(term.value).uses); };
+    if (cost(right) < cost(left))
+      std::swap(left, right);
+    Value result = chainLength(left.value, sum) ? addToChain(left, right, sum) : Value();
+    return !result && chainLength(right.value, sum) ? addToChain(right, left, sum) : result;
+  }
+
+  // Other rules.
+
+  /// (x * a) * b is x * (a * b), where reordering is allowed: the scalings inside `exp` and `sin` meet the program's.
+  Value mergeConstantFactors(Value outer) {
+    Value inner = function.operand(outer, 0);
+    if (function.op(inner) != Op::FMul || !(function[outer].flags & function[inner].flags & flag::AllowReassociation))
+      return {};
+    auto factor = floatValue(function, function.operand(outer, 1));
+    auto innerFactor = floatValue(function, function.operand(inner, 1));
+    if (!factor || !innerFactor || !(*factor * *innerFactor).isNormal())
+      return {};
+    double merged = (*factor * *innerFactor).convertToDouble();
+    return builderAt(outer).mul(function.operand(inner, 0), merged, function[outer].flags & function[inner].flags);
+  }
+
+  /// Whether the f32 `value` holds a half.
+  bool holdsHalf(Value value) const {
+    auto constant = floatValue(function, value);
+    if (!constant)
+      return isWidenedHalf(value);
+    bool losesBits = false;
+    constant->convert(llvm::APFloat::IEEEhalf(), llvm::APFloat::rmNearestTiesToEven, &losesBits);
+    return !losesBits;
+  }
+
+  /// A sum of two halves never rounds to zero, so where it is computed in f32 its sign needs no rounding.
+  Value compareUnroundedSum(Value compare) {
+    Value wide = function.operand(compare, 0);
+    if (!isWidenedHalf(wide) || !isNumber(function, function.operand(compare, 1), 0.0) ||
+        function.floatMode.f16f64 != DenormalMode{})
+      return {};
+    Value rounded = function.operand(wide, 0);
+    if (function.op(rounded) != Op::FpTrunc)
+      return {};
+    Value sum = function.operand(rounded, 0);
+    if (!isSum(function.op(sum)) || !holdsHalf(function.operand(sum, 0)) || !holdsHalf(function.operand(sum, 1)))
+      return {};
+    return builderAt(compare).compare(function[compare].predicate(), sum, 0.0);
+  }
+
+  /// Two mixed-precision instructions are fewer than a packed one with its conversions.
+  Value unpackMixedPrecision(Value extract) {
+    Value pair = function.operand(extract, 0);
+    if (function.type(pair) != v2f32 || function.op(pair) != Op::Fma || function[pair].has(flag::Strict) ||
+        factsOf(pair).uses > 2 || function[pair].block != function[extract].block)
+      return {};
+    auto isWidened = [&](Value operand) {
+      return function.op(operand) == Op::BuildVector && isWidenedHalf(function.operand(operand, 0)) &&
+             isWidenedHalf(function.operand(operand, 1));
+    };
+    if (std::ranges::none_of(function.operands(pair), isWidened))
+      return {};
+    FloatBuilder b = builderAt(extract);
+    auto lane = [&](unsigned index) {
+      return builder.extract(function.operand(pair, index), unsigned(function[extract].immediate));
+    };
+    return b.emit(Op::Fma, {lane(0), lane(1), lane(2)}, function[pair].flags);
+  }
+
+  Function& function;
+  Builder builder;
+  std::vector<Facts> facts;
+};
+
+} // namespace
+
+void combineFloat(Function& function) {
+  FloatCombiner(function).run();
+}
+
+} // namespace swell::lower
