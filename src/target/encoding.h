@@ -20,6 +20,9 @@ const char* encodingProblem(const Subtarget& subtarget, const Instruction& instr
 /// instruction is unchanged.
 bool chooseEncoding(const Subtarget& subtarget, Instruction& instruction);
 
+/// Exchanges sources 0 and 1 with their modifiers, if an opcode computes the same from them. The encoding stays.
+bool commute(const Subtarget& subtarget, Instruction& instruction);
+
 /// Whether two valid instructions can be the halves of a VOPD pair, by opcodes, register banks and constants.
 /// Whether one depends on the other is for the caller to say.
 bool canPair(const Subtarget& subtarget, const Instruction& x, const Instruction& y);
