@@ -175,7 +175,9 @@ private:
     bool isBufferOffset = isBuffer(format) && slot == slot::bufferOffset && operand.code != code::literal &&
                           !subtarget.has(Feature::RestrictedScalarOffset);
     bool isRegisterField = format == Format::Sopk && expected.kind != OperandKind::Literal;
-    if (expected.type == OperandType::Mask || isRegisterField || (isMemory(format) && !isBufferOffset))
+    bool isUnknownType =
+        expected.is16Bit() && !subtarget.has(Feature::Instructions16Bit) && operand.code != code::literal;
+    if (expected.type == OperandType::Mask || isRegisterField || isUnknownType || (isMemory(format) && !isBufferOffset))
       return "a source must be a register";
     if (operand.code == code::lastInlineFloat && !subtarget.has(Feature::InlineInverse2Pi))
       return "the processor lacks this inline constant";
@@ -256,7 +258,8 @@ private:
     bool halvesFit = fitsHalf(instruction.results[0], details.results[0], modifiers.opSel & resultOpSel);
     for (unsigned slot = 0; slot < 3; ++slot)
       halvesFit &= fitsHalf(instruction.sources[slot], details.sources[slot], modifiers.opSel >> slot & 1);
-    if (!halvesFit || (details.has(Flag::Accumulates) && !accumulatesInOneHalf()))
+    if (!halvesFit || (details.has(Flag::Swaps) && modifiers.opSel) ||
+        (details.has(Flag::Accumulates) && !accumulatesInOneHalf()))
       return "the encoding cannot name this half";
     if (!isSdwa && (modifiers.clamp || modifiers.omod))
       return "the encoding takes no output modifiers";
@@ -268,8 +271,12 @@ private:
   bool accumulatesInOneHalf() const { return bool(modifiers.opSel & 4) == bool(modifiers.opSel & resultOpSel); }
 
   bool takesOpSelBits() const {
-    if (isScaledMfma(details) || syntax::hasByteSelect(subtarget, opcode) || details.has(Flag::Swaps))
-      return true;
+    if (isScaledMfma(details) || details.has(Flag::Swaps))
+      return modifiers.opSel < 4;
+    if (syntax::hasByteSelect(subtarget, opcode))
+      return syntax::opSelOfByteSelect(opcode, syntax::byteSelectOf(opcode, modifiers.opSel)) == modifiers.opSel;
+    if (details.has(Flag::Dot) && format == Format::Vop3 && modifiers.opSel & 3)
+      return false;
     uint8_t allowed = 0;
     for (uint8_t bit : syntax::opSelEntries(subtarget, opcode))
       allowed |= bit;
@@ -303,6 +310,10 @@ private:
       return isVgpr(third.code) ? nullptr : "the sparsity index must be in a VGPR";
     if (isConstant(third))
       return subtarget.has(Feature::MfmaInlineLiteralBug) ? "the accumulator must not be a constant" : nullptr;
+    Operand result = instruction.results[0];
+    bool overlaps = third.code < result.code + result.dwords && result.code < third.code + third.dwords;
+    if (overlaps && third.code != result.code && result.dwords > 4)
+      return "the accumulator partly overlaps the result";
     return isAgpr(third.code) == inAgprs ? nullptr : "the accumulator and the result are in different files";
   }
 
@@ -311,8 +322,7 @@ private:
     for (unsigned slot = 0; slot < 2 && slot < details.sourceCount; ++slot) {
       if (!isExtended && !isVgpr(instruction.sources[slot].code))
         return "an SDWA source must be a VGPR";
-      if (modifiers.sdwaSignExtend >> slot & 1 &&
-          (details.sources[slot].isFloat() || (modifiers.neg | modifiers.abs) >> slot & 1))
+      if (modifiers.sdwaSignExtend >> slot & 1 && (takesNeg(opcode, slot) || hasWholeSdwaResult(opcode)))
         return "only an integer source can be extended";
     }
     if (modifiers.omod && (!isExtended || !details.results[0].isFloat()))
@@ -329,7 +339,8 @@ private:
     if (!isVgpr(instruction.sources[0].code))
       return "DPP's first source must be a VGPR";
     Operand second = instruction.sources[1];
-    if (second.isPresent() && !isVgpr(second.code) && !subtarget.has(Feature::DppScalarSource1))
+    if (second.isPresent() && !isVgpr(second.code) &&
+        (!subtarget.has(Feature::DppScalarSource1) || format == Format::Vop3p))
       return "DPP's second source must be a VGPR";
     if (modifiers.fetchInactive && !subtarget.has(Feature::Dpp8))
       return "the processor cannot fetch from inactive lanes";
@@ -359,6 +370,9 @@ private:
   bool cachePolicyFits() const {
     const layout::Memory& fields = layout::memory(subtarget, format);
     uint8_t policy = encodedCachePolicy(instruction);
+    if (isBuffer(format) && details.has(Flag::Atomic) && !fields.scope && policy & cache::dlc &&
+        subtarget.generation == Generation::Gfx10)
+      return false;
     if (fields.scope)
       return !(policy & ~(fields.temporalHint.mask() | fields.scope.mask() << cache::scopeShift)) &&
              !syntax::temporalHintName(details, policy).empty();

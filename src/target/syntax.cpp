@@ -107,7 +107,7 @@ std::array<uint8_t, 5> opSelEntries(const Subtarget&, Opcode opcode) {
   unsigned count = 0;
   for (; count < 3 && details.sources[count].isPresent() && details.sources[count].type != OperandType::Mask; ++count)
     entries[count] = 1 << count;
-  if (details.format != Format::Vop3p)
+  if (details.format != Format::Vop3p && details.format != Format::Vopc)
     entries[count] = resultOpSel;
   return entries;
 }

@@ -128,6 +128,10 @@ private:
       add([&](Instruction&, Modifiers& modifiers) { modifiers.neg = bit; });
       add([&](Instruction&, Modifiers& modifiers) { modifiers.abs = bit; });
       add([&](Instruction&, Modifiers& modifiers) { modifiers.opSel = bit; });
+      if (details.sources[0].is16Bit())
+        add([&](Instruction& changed, Modifiers& modifiers) {
+          changed.sources[0].code = sgpr(8), modifiers.opSel = bit | 1, modifiers.neg = bit & 1;
+        });
       if (hasOpSelHi(subtarget, plain.opcode))
         add([&](Instruction&, Modifiers& modifiers) { modifiers.opSelHi &= ~bit; });
     }
