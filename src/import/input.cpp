@@ -1,0 +1,147 @@
+#include "import/import.h"
+
+#include "import/limits.h"
+#include "import/module_importer.h"
+#include "support/error.h"
+
+#include <llvm/AsmParser/LLParser.h>
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/DiagnosticHandler.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/TargetParser/Triple.h>
+
+namespace swell::import {
+namespace {
+
+/// LLVM's readers warn about things that do not affect the code, such as outdated debug information.
+struct SilentDiagnostics : llvm::DiagnosticHandler {
+  bool handleDiagnostics(const llvm::DiagnosticInfo&) override { return true; }
+};
+
+/// As in llc, the target's data layout overrides the module's.
+std::optional<std::string> targetDataLayout(llvm::StringRef, llvm::StringRef) {
+  return llvm::Triple("amdgcn-amd-amdhsa").computeDataLayout();
+}
+
+/// LLVM's parser recurses on brackets, so their depth is bounded before it runs.
+void checkNesting(std::string_view text) {
+  unsigned depth = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    switch (text[i]) {
+    case ';':
+    case '"':
+      i = text.find(text[i] == ';' ? '\n' : '"', i + 1);
+      if (i == std::string_view::npos)
+        return;
+      break;
+    case '(':
+    case '[':
+    case '{':
+    case '<':
+      if (++depth > limit::nesting)
+        fail("brackets are nested more than ", limit::nesting, " deep");
+      break;
+    case ')':
+    case ']':
+    case '}':
+    case '>':
+      depth -= depth > 0;
+      break;
+    }
+  }
+}
+
+std::unique_ptr<llvm::Module> parseText(std::string_view text, llvm::LLVMContext& context) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+    fail("the text is in UTF-16; save it as UTF-8");
+  if (text.starts_with("\xef\xbb\xbf"))
+    text.remove_prefix(3);
+  checkNesting(text);
+
+  llvm::SourceMgr sources;
+  unsigned buffer = sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text), llvm::SMLoc());
+  auto module = std::make_unique<llvm::Module>("", context);
+  llvm::SMDiagnostic error;
+  llvm::LLParser parser(sources.getMemoryBuffer(buffer)->getBuffer(), sources, error, module.get(), nullptr, context);
+  // Upgrading debug information would abort the process on a module that does not verify.
+  if (parser.Run(/*UpgradeDebugInfo=*/false, targetDataLayout))
+    fail("line ", error.getLineNo(), ", column ", error.getColumnNo() + 1, ": ", std::string_view(error.getMessage()));
+  return module;
+}
+
+void checkRead(llvm::Error error) {
+  if (error)
+    fail("the bitcode is cut short, damaged or from a newer LLVM: ", llvm::toString(std::move(error)));
+}
+
+std::unique_ptr<llvm::Module> parseBitcode(std::string_view bytes, llvm::LLVMContext& context) {
+  auto module = llvm::getLazyBitcodeModule(llvm::MemoryBufferRef(bytes, ""), context, false, false,
+                                           llvm::ParserCallbacks(targetDataLayout));
+  checkRead(module.takeError());
+  checkRead((*module)->materializeMetadata());
+  // With this flag in place, materialising would abort the process on a module that does not verify.
+  if ((*module)->getModuleFlag("Debug Info Version")) {
+    for (llvm::Function& function : **module)
+      checkRead(function.materialize());
+  } else {
+    checkRead((*module)->materializeAll());
+  }
+  return std::move(*module);
+}
+
+std::string firstLine(const std::string& report) {
+  return report.substr(0, report.find('\n'));
+}
+
+void verify(const llvm::Module& module) {
+  bool brokenDebugInfo = false;
+  if (!llvm::verifyModule(module, nullptr, &brokenDebugInfo))
+    return;
+  std::string report;
+  llvm::raw_string_ostream stream(report);
+  for (const llvm::Function& function : module)
+    if (!function.isDeclaration() && llvm::verifyFunction(function, &stream))
+      fail("in function '", std::string_view(function.getName()), "': invalid IR: ", firstLine(report));
+  llvm::verifyModule(module, &stream, &brokenDebugInfo);
+  fail("invalid IR: ", firstLine(report));
+}
+
+std::string firstAttribute(const llvm::Module& module, llvm::StringRef key) {
+  for (const llvm::Function& function : module)
+    if (!function.isDeclaration() && function.hasFnAttribute(key))
+      return function.getFnAttribute(key).getValueAsString().str();
+  return {};
+}
+
+} // namespace
+
+Input::Input(std::string_view bytes) : context(std::make_unique<llvm::LLVMContext>()) {
+  context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
+  bool isBitcode = bytes.starts_with("BC\xc0\xde") || bytes.starts_with("\xde\xc0\x17\x0b");
+  module = isBitcode ? parseBitcode(bytes, *context) : parseText(bytes, *context);
+  verify(*module);
+}
+
+Input::~Input() = default;
+
+std::string Input::triple() const {
+  return module->getTargetTriple().str();
+}
+
+std::string Input::processor() const {
+  return firstAttribute(*module, "target-cpu");
+}
+
+std::string Input::features() const {
+  return firstAttribute(*module, "target-features");
+}
+
+std::unique_ptr<ir::Module> Input::translate(const Options& options) const {
+  return ModuleImporter(*module, options).run();
+}
+
+} // namespace swell::import

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "import/import.h"
+#include "ir/module.h"
+
+#include <llvm/ADT/DenseMap.h>
+
+namespace llvm {
+class Constant;
+class DataLayout;
+class DIFile;
+class DILocation;
+class Function;
+class GlobalAlias;
+class GlobalValue;
+class GlobalVariable;
+} // namespace llvm
+
+namespace swell::import {
+
+/// Translates symbols, initialisers and module metadata, and has each function translated.
+class ModuleImporter {
+public:
+  ModuleImporter(const llvm::Module& source, const Options& options);
+  std::unique_ptr<ir::Module> run();
+
+  const Options& options;
+  const llvm::DataLayout& layout;
+
+  ir::SymbolId symbolOf(const llvm::GlobalValue& global) const;
+  /// An index into `ir::Module::locations`.
+  uint32_t locationOf(const llvm::DILocation* location);
+
+private:
+  /// A constant address or integer: the symbol may be none.
+  struct Address {
+    ir::SymbolId symbol;
+    int64_t addend = 0;
+  };
+
+  void declare(const llvm::GlobalValue& global);
+  void defineVariable(const llvm::GlobalVariable& variable);
+  void defineAlias(const llvm::GlobalAlias& alias);
+  void defineFunction(const llvm::Function& function);
+  void importModuleMetadata();
+  std::vector<ir::Structor> importStructors(const char* name) const;
+  void writeConstant(ir::Symbol& symbol, const llvm::Constant* constant, uint64_t offset, unsigned depth) const;
+  Address evaluateAddress(const llvm::Constant* constant, unsigned depth) const;
+  uint32_t addLocation(const llvm::DIFile* file, unsigned line, unsigned column);
+
+  const llvm::Module& source;
+  std::unique_ptr<ir::Module> module;
+  llvm::DenseMap<const llvm::GlobalValue*, ir::SymbolId> symbols;
+  llvm::DenseMap<const llvm::DIFile*, uint32_t> files;
+  llvm::DenseMap<const llvm::DILocation*, uint32_t> locations;
+  unsigned unnamedCount = 0;
+};
+
+} // namespace swell::import

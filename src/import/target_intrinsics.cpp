@@ -1,0 +1,129 @@
+#include "import/function_importer.h"
+
+#include "import/attributes.h"
+#include "ir/intrinsics.h"
+#include "support/error.h"
+#include "target/registers.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Function.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicsAMDGPU.h>
+
+namespace swell::import {
+
+using ir::Op;
+using ir::Value;
+namespace id = llvm::Intrinsic;
+
+namespace {
+
+target::OperandCode importRegisterName(const llvm::Metadata* node) {
+  namespace code = target::code;
+  static constexpr std::pair<std::string_view, target::OperandCode> registers[] = {
+      {"m0", code::m0},
+      {"exec", code::exec},
+      {"exec_lo", code::exec},
+      {"exec_hi", code::execHigh},
+      {"flat_scratch", code::flatScratch},
+      {"flat_scratch_lo", code::flatScratch},
+      {"flat_scratch_hi", code::flatScratch + 1},
+  };
+  std::string name = stringOperand(llvm::dyn_cast<llvm::MDNode>(node), 0);
+  for (auto [known, operand] : registers)
+    if (known == name)
+      return operand;
+  fail("the register '", name, "' cannot be read or written by name");
+}
+
+/// Bit 31 of a buffer intrinsic's last argument.
+constexpr uint64_t volatileBufferAccess = uint64_t(1) << 31;
+
+} // namespace
+
+Value FunctionImporter::importWorkitemId(const llvm::CallInst& call, unsigned dimension) {
+  uint32_t required = function.requiredWorkgroupSize[dimension];
+  uint32_t largest = (required ? required : function.maxFlatWorkgroupSize) - 1;
+  if (largest == 0)
+    return builder.int32(0);
+  Value value = builder.intrinsic(ir::Intrinsic(unsigned(ir::Intrinsic::workitem_id_x) + dimension), ir::i32);
+  function[value].knownLeadingZeros = uint8_t(std::countl_zero(largest));
+  noteRange(call, value);
+  return value;
+}
+
+Value FunctionImporter::expandTargetIntrinsic(const llvm::CallInst& call) {
+  switch (id::ID which = call.getIntrinsicID()) {
+  case id::amdgcn_workitem_id_x:
+  case id::amdgcn_workitem_id_y:
+  case id::amdgcn_workitem_id_z:
+    return importWorkitemId(call, which - id::amdgcn_workitem_id_x);
+  case id::amdgcn_wavefrontsize:
+    return builder.int32(function.subtarget.waveSize);
+  case id::amdgcn_addrspacecast_nonnull:
+    return importAddrSpaceCast(call.getArgOperand(0), call.getType(), ir::flag::NonNull);
+  case id::amdgcn_ubfe:
+  case id::amdgcn_sbfe:
+    if (!call.getType()->isIntegerTy(32))
+      return {};
+    return importArithmetic(call, which == id::amdgcn_ubfe ? Op::BitExtractU : Op::BitExtractS, 3);
+  case id::amdgcn_mul_u24:
+  case id::amdgcn_mul_i24: {
+    bool isSigned = which == id::amdgcn_mul_i24;
+    Value a = operand(call, 0);
+    Value b = operand(call, 1);
+    Value product = builder.binary(isSigned ? Op::Mul24S : Op::Mul24U, a, b);
+    if (call.getType()->isIntegerTy(64))
+      return builder.pair(product, builder.binary(isSigned ? Op::MulHi24S : Op::MulHi24U, a, b));
+    return call.getType()->isIntegerTy(32) ? product : Value();
+  }
+  case id::amdgcn_make_buffer_rsrc: {
+    Value base = operand(call, 0);
+    if (builder.type(base) != ir::i64)
+      fail("llvm.amdgcn.make.buffer.rsrc needs a 64-bit pointer");
+    Value stride = builder.shl(builder.zext(ir::i32, operand(call, 1)), 16);
+    Values words(importType(call.getType()).lanes() - 4, builder.int32(0));
+    words.append({builder.low(base), builder.bitOr(builder.bitAnd(builder.high(base), 0xffff), stride),
+                  builder.resize(ir::i32, operand(call, 2)), operand(call, 3)});
+    return builder.buildVector(words);
+  }
+  default:
+    return {};
+  }
+}
+
+void FunctionImporter::importTargetIntrinsic(const llvm::CallInst& call) {
+  auto [entry, isNew] = intrinsics.try_emplace(call.getCalledFunction());
+  if (isNew) {
+    std::string_view name = id::getBaseName(call.getIntrinsicID());
+    std::optional<ir::Intrinsic> found = ir::findIntrinsic(name.substr(std::string_view("llvm.").size()));
+    if (!found)
+      fail("the intrinsic ", name, " is not supported");
+    entry->second = *found;
+  }
+  ir::Intrinsic intrinsic = entry->second;
+
+  Values operands;
+  for (const llvm::Value* argument : call.args()) {
+    if (const auto* metadata = llvm::dyn_cast<llvm::MetadataAsValue>(argument)) {
+      if (intrinsic != ir::Intrinsic::read_register && intrinsic != ir::Intrinsic::write_register)
+        fail("the intrinsic llvm.", name(intrinsic), " is not supported");
+      operands.push_back(builder.int32(importRegisterName(metadata->getMetadata())));
+    } else {
+      appendValuesOf(operands, argument);
+    }
+  }
+
+  ir::Instruction prototype = describeOperation(call, Op::Intrinsic, ir::voidType);
+  prototype.immediate = uint64_t(intrinsic);
+  if (llvm::StringRef(name(intrinsic)).contains("buffer.") && !operands.empty()) {
+    llvm::Type* data = call.getType()->isVoidTy() ? call.getArgOperand(0)->getType() : call.getType();
+    prototype.memory.space = ir::AddressSpace::BufferResource;
+    prototype.memory.bytes = data->isAggregateType() ? 0 : importType(data).bytes();
+    if (function.constantBits(operands.back()).value_or(0) & volatileBufferAccess)
+      prototype.memory.flags |= ir::access::Volatile;
+  }
+  defineResults(call, prototype, operands);
+}
+
+} // namespace swell::import
