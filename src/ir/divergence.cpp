@@ -123,9 +123,10 @@ private:
     Traits traits = instruction.traits();
     if (traits & trait::Uniform)
       return;
-    bool isGiven = instruction.op == Op::Argument;
+    bool isVectorArgument = instruction.op == Op::Argument && !function.isKernel() &&
+                            !function.signature.parameters[instruction.immediate].inRegister;
     std::span<const Value> operands = function.operands(value);
-    if ((isGiven ? instruction.divergent : traits & trait::Divergent) ||
+    if (isVectorArgument || traits & trait::Divergent ||
         std::ranges::any_of(operands, [&](Value operand) { return values[operand]; })) {
       values[value] = true;
       if (instruction.op == Op::Phi || instruction.op == Op::CondBr || !uniformUsers[value].empty())

@@ -16,6 +16,8 @@ public:
   bool dominates(Block dominator, Block block) const {
     return nodes[block].preorder - nodes[dominator].preorder < nodes[dominator].size;
   }
+  /// The block's position in a depth-first walk of the tree.
+  uint32_t preorder(Block block) const { return nodes[block].preorder; }
   /// The deepest block that dominates both.
   Block commonDominator(Block a, Block b) const;
   /// The highest dominator of `block` that comes after `limit`, as `block` itself must.

@@ -133,8 +133,8 @@ bool isTracked(Type type) {
 } // namespace
 
 KnownBits KnownBitsAnalysis::lookUp(Value value, unsigned depth) {
-  if (value.index < cache.size() && cache[value].width)
-    return cache[value];
+  if (value.index < cache.size() && cache[value].epoch == epoch)
+    return cache[value].known;
   const Instruction& instruction = function[value];
   if (!isTracked(instruction.type))
     return unknown(64);
@@ -143,10 +143,10 @@ KnownBits KnownBitsAnalysis::lookUp(Value value, unsigned depth) {
     return unknown(width);
   if (value.index >= cache.size())
     cache.resize(function.valueCount() + function.valueCount() / 4);
-  cache[value] = unknown(width); // Ends a cycle.
+  cache[value] = {unknown(width), epoch}; // Ends a cycle.
   KnownBits known = compute(value, depth + 1);
   known.zeros |= below(width, width - std::min<unsigned>(width, instruction.knownLeadingZeros)).zeros;
-  return cache[value] = normalized(known);
+  return cache[value].known = normalized(known);
 }
 
 KnownBits KnownBitsAnalysis::compute(Value value, unsigned depth) {

@@ -34,13 +34,22 @@ public:
   bool isUnsignedSum(Value sum);
   bool isSignedSum(Value sum);
 
+  /// Call this when an instruction has lost a promise, such as not to wrap.
+  void forgetAll() { ++epoch; }
+
 private:
+  struct Entry {
+    KnownBits known;
+    uint32_t epoch = 0;
+  };
+
   KnownBits lookUp(Value value, unsigned depth);
   KnownBits compute(Value value, unsigned depth);
   KnownBits ofPhi(Value phi, unsigned depth);
 
   const Function& function;
-  IndexMap<Value, KnownBits> cache; ///< a width of zero marks what is not there yet
+  IndexMap<Value, Entry> cache;
+  uint32_t epoch = 1;
 };
 
 } // namespace swell::ir

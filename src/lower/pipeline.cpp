@@ -3,6 +3,9 @@
 #include "ir/divergence.h"
 #include "lower/abi.h"
 #include "lower/control_flow.h"
+#include "lower/float.h"
+#include "lower/memory_passes.h"
+#include "lower/simplify.h"
 
 namespace swell::lower {
 namespace {
@@ -10,12 +13,26 @@ namespace {
 // clang-format off
 constexpr Pass table[] = {
     // name               function                     level  divergence
-    {"abi",               lowerAbi,                    0,     false},
+    {"shape",             shapeControlFlow,            1,     false},
+    {"address-spaces",    inferAddressSpaces,          1,     false},
+    {"remainders",        expandRemainders,            0,     false},
     {"shape",             shapeControlFlow,            0,     false},
-    {"dead-code",         ir::removeDeadCode,          0,     false},
-    {"divergence",        ir::analyzeDivergence,       0,     true},
-    {"waterfall",         addWaterfallLoops,           0,     true},
+    {"stack-slots",       promoteStackSlots,           1,     false},
+    {"clobbers",          markUnclobberedLoads,        1,     false},
+    {"wave-atomics",      combineAtomics,              2,     false},
+    {"abi",               lowerAbi,                    0,     false},
+    {"divergence",        ir::analyzeDivergence,       0,     false},
+    {"branches",          convertBranches,             2,     false},
+    {"waterfall",         addWaterfallLoops,           0,     false},
     {"close-loops",       closeDivergentLoops,         0,     true},
+    {"offsets",           splitOffsets,                1,     true},
+    {"simplify",          simplify,                    1,     true},
+    {"addresses",         fitAddresses,                1,     true},
+    {"combine-integers",  combineIntegers,             1,     true},
+    {"combine-float",     combineFloat,                1,     true},
+    {"dead-code",         ir::removeDeadCode,          0,     true},
+    {"hoist",             hoistInvariants,             2,     true},
+    {"sink",              sinkValues,                  2,     true},
 };
 // clang-format on
 

@@ -1,0 +1,187 @@
+#include "ir/dominators.h"
+#include "ir/intrinsics.h"
+#include "ir/loops.h"
+#include "lower/memory_passes.h"
+#include "lower/simplify.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace swell::lower {
+
+using namespace ir;
+
+namespace {
+
+/// What lies between these runs in lanes that the control flow does not show, so it must stay where it is.
+bool hasWholeWaveCode(const Function& function) {
+  for (Value value(0); value.index < function.valueCount(); ++value.index)
+    if (function[value].is(Intrinsic::strict_wwm) || function[value].is(Intrinsic::wwm))
+      return true;
+  return false;
+}
+
+/// Whether selection makes no instruction of it, or folds it into its users. Apart from them it would cost one.
+bool isFree(const Instruction& instruction) {
+  switch (instruction.op) {
+  case Op::Bitcast:
+  case Op::Extract:
+  case Op::Trunc:
+  case Op::AnyExt:
+  case Op::FNeg:
+  case Op::FAbs:
+  case Op::StackAddress:
+    return true;
+  case Op::ZExt:
+    return instruction.type == i64;
+  case Op::ICmp:
+    return !instruction.divergent;
+  default:
+    return false;
+  }
+}
+
+class Hoisting {
+public:
+  Hoisting(Function& function, const LoopForest& loops)
+      : function(function), loops(loops), homes(function.valueCount()) {}
+
+  void run() {
+    for (Block block : function.blocks())
+      if (loops.loopOf(block))
+        for (Value value : function.instructions(block))
+          if (isSpeculatable(function[value]))
+            visit(value);
+  }
+
+private:
+  /// Deeper nests gain little more, and the time stays linear.
+  static constexpr unsigned maxLevels = 8;
+
+  void visit(Value value) {
+    Block home = function[value].block;
+    for (unsigned level = 0; level < maxLevels && loops.loopOf(home); ++level) {
+      Block loop = loops.loopOf(home);
+      auto varies = [&](Value operand) {
+        return loops.contains(loop, homes[operand] ? homes[operand] : function[operand].block);
+      };
+      if (std::ranges::any_of(function.operands(value), varies))
+        break;
+      home = loops.preheader(loop);
+    }
+    if (home == function[value].block)
+      return;
+    homes[value] = home;
+    if (!isFree(function[value]))
+      move(value);
+  }
+
+  /// Takes along the free operands that had stayed behind.
+  void move(Value root) {
+    llvm::SmallVector<Value, 8> pending{root};
+    while (!pending.empty()) {
+      Value value = pending.back();
+      size_t count = pending.size();
+      for (Value operand : function.operands(value))
+        if (homes[operand])
+          pending.push_back(operand);
+      if (pending.size() > count)
+        continue;
+      pending.pop_back();
+      if (Block home = std::exchange(homes[value], Block()))
+        function.insert(value, home, function.terminator(home));
+    }
+  }
+
+  Function& function;
+  const LoopForest& loops;
+  IndexMap<Value, Block> homes; ///< where a value that has not moved yet could go
+};
+
+class Sinking {
+public:
+  explicit Sinking(Function& function)
+      : function(function), dominators(function), loops(function), guards(function.blockCount()),
+        fronts(function.blockCount()), usedIn(function.valueCount()) {
+    for (Block block : function.blocks()) {
+      const auto& predecessors = function[block].predecessors;
+      bool isConditional = predecessors.size() == 1 && function[predecessors[0]].successors.size() > 1;
+      guards[block] = isConditional || predecessors.empty() ? block : guards[dominators.parent(block)];
+      fronts[block] = function.firstNonPhi(block);
+    }
+  }
+
+  void run() {
+    for (Block block : function.blocks())
+      for (Value phi = function[block].first; function.op(phi) == Op::Phi; phi = function.next(phi))
+        for (unsigned index = 0; index < function[phi].operandCount(); ++index)
+          noteUse(function.operand(phi, index), function[block].predecessors[index]);
+    for (uint32_t index = function.blockCount(); index-- > 0;)
+      for (Value value : function.reversedInstructions(Block(index)))
+        if (function.op(value) != Op::Phi)
+          visit(value);
+  }
+
+private:
+  void noteUse(Value value, Block block) {
+    Block& common = usedIn[value];
+    if (function[value].block && common != block)
+      common = common ? dominators.commonDominator(common, block) : block;
+  }
+
+  void visit(Value value) {
+    if (Block target = targetOf(value)) {
+      // The target has been walked already, and what was first there may have moved on.
+      if (function[fronts[target]].block != target)
+        fronts[target] = function.firstNonPhi(target);
+      function.insert(value, target, fronts[target]);
+      fronts[target] = value;
+    }
+    for (Value operand : function.operands(value))
+      noteUse(operand, function[value].block);
+  }
+
+  Block targetOf(Value value) const {
+    const Instruction& instruction = function[value];
+    Block home = instruction.block;
+    Block target = usedIn[value];
+    if (!target || target == home || instruction.op == Op::Input)
+      return {};
+    bool isInvariantLoad = isStableLoad(instruction) && (instruction.memory.has(access::Invariant) ||
+                                                         instruction.memory.space == AddressSpace::Constant);
+    if (!instruction.isPure() && !isInvariantLoad)
+      return {};
+    Block loop = loops.loopOf(home);
+    if (loop && !loops.contains(loop, target))
+      return {};
+    while (loops.loopOf(target) != loop)
+      target = loops.preheader(loops.loopOf(target));
+    return target != home && (guards[target] != guards[home] || isFree(instruction)) ? target : Block();
+  }
+
+  Function& function;
+  DominatorTree dominators;
+  LoopForest loops;
+  IndexMap<Block, Block> guards; ///< the nearest dominator that a branch may pass by
+  IndexMap<Block, Value> fronts;
+  IndexMap<Value, Block> usedIn; ///< the common dominator of the uses seen so far
+};
+
+} // namespace
+
+bool isSpeculatable(const Instruction& instruction) {
+  return instruction.isPure() && !instruction.is(Intrinsic::s_buffer_load);
+}
+
+void hoistInvariants(Function& function) {
+  LoopForest loops(function);
+  if (!loops.headers().empty() && !hasWholeWaveCode(function))
+    Hoisting(function, loops).run();
+}
+
+void sinkValues(Function& function) {
+  if (function.blockCount() > 1 && !hasWholeWaveCode(function))
+    Sinking(function).run();
+}
+
+} // namespace swell::lower

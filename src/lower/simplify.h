@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ir/function.h"
+
+// The passes that make legal IR compute less. They need, and keep, shaped control flow and valid divergence.
+
+namespace swell::lower {
+
+/// Folds, applies the general rewrite rules and merges equal values, all in one walk.
+void simplify(ir::Function& function);
+
+/// Like `simplify`, and also forms the machine's special operations.
+void combineIntegers(ir::Function& function);
+
+/// Turns a branch around a little arithmetic into selects.
+void convertBranches(ir::Function& function);
+
+/// Moves to a loop's preheader what is the same in every iteration.
+void hoistInvariants(ir::Function& function);
+
+/// Moves a value into the conditional code that alone uses it.
+void sinkValues(ir::Function& function);
+
+/// Whether `instruction` may run where the program would not have run it.
+bool isSpeculatable(const ir::Instruction& instruction);
+
+} // namespace swell::lower

@@ -1,0 +1,284 @@
+#include "ir/builder.h"
+#include "ir/known_bits.h"
+#include "lower/memory_passes.h"
+#include "lower/ssa_variables.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace swell::lower {
+
+using namespace ir;
+
+namespace {
+
+constexpr uint32_t maxSlotBytes = 512;
+constexpr uint32_t maxIndexedSlotBytes = 128;
+/// How many selects may stand in for an indexed access, on average, and for all those of a small slot together.
+constexpr uint32_t selectsPerAccess = 8;
+constexpr uint32_t freeSelects = 256;
+
+/// An address in a stack slot: a constant offset plus, perhaps, a variable one that is a multiple of `stride`.
+struct Place {
+  uint32_t slot = UINT32_MAX;
+  uint32_t offset = 0;
+  uint32_t stride = 0; ///< a power of two, or zero without a variable part
+
+  explicit operator bool() const { return slot != UINT32_MAX; }
+};
+
+/// A slot becomes a row of integer variables of one size, its cells.
+struct Slot {
+  bool escapes = false;
+  bool isIndexed = false;
+  uint32_t sizes = 0;      ///< the union of the bits of all access sizes
+  uint32_t boundaries = 0; ///< likewise of where accesses may start
+  uint32_t accesses = 0;
+  uint32_t selects = 0;
+  uint32_t cellBytes = 0; ///< zero if the slot stays in memory
+  uint32_t cellCount = 0;
+  SsaVariables::Variable firstCell;
+
+  SsaVariables::Variable cell(uint32_t index) const { return SsaVariables::Variable(firstCell.index + index); }
+};
+
+class Promotion {
+public:
+  explicit Promotion(Function& function)
+      : function(function), builder(function), known(function), variables(function), places(function.valueCount()),
+        slots(function.stackSlots.size()) {}
+
+  void run() {
+    forEachInstruction([&](Value value) { trace(value); });
+    forEachInstruction([&](Value value) { inspectUses(value); });
+    for (uint32_t index = 0; index < slots.size(); ++index)
+      decide(slots[index], function.stackSlots[index]);
+    if (!variables.size())
+      return;
+    forEachInstruction([&](Value value) { prepare(value); });
+    variables.rewrite([&](Block block) {
+      for (Value value : function.instructions(block))
+        if (Place place = promotedPlace(value))
+          rewriteAccess(value, place);
+    });
+    forEachInstruction([&](Value value) {
+      if (function.op(value) == Op::StackAddress && slots[function[value].immediate].cellBytes)
+        function.replace(value, builder.int32(0));
+    });
+    removeDeadCode(function);
+  }
+
+private:
+  template <typename Action>
+  void forEachInstruction(Action action) {
+    for (Block block : function.blocks())
+      for (Value value : function.instructions(block))
+        action(value);
+  }
+
+  Place placeOf(Value pointer) const { return pointer.index < places.size() ? places[pointer] : Place(); }
+
+  void trace(Value value) {
+    if (function.op(value) == Op::StackAddress)
+      places[value].slot = uint32_t(function[value].immediate);
+    if (function.op(value) != Op::PtrAdd || !placeOf(function.operand(value, 0)))
+      return;
+    Place place = placeOf(function.operand(value, 0));
+    Value step = function.operand(value, 1);
+    if (function.isConstant(step)) {
+      place.offset += uint32_t(function[step].immediate);
+    } else {
+      uint32_t strides = place.stride | 1u << std::min(known(step).trailingZeros(), 16u);
+      place.stride = strides & -strides;
+    }
+    places[value] = place;
+  }
+
+  void inspectUses(Value user) {
+    Op op = function.op(user);
+    std::span<const Value> operands = function.operands(user);
+    for (unsigned index = 0; index < operands.size(); ++index) {
+      Place place = placeOf(operands[index]);
+      if (place && index == 0 && (op == Op::Load || op == Op::Store))
+        inspectAccess(user, slots[place.slot]);
+      else if (place && (index != 0 || op != Op::PtrAdd))
+        slots[place.slot].escapes = true;
+    }
+  }
+
+  Place accessedPlace(Value access) const {
+    Place place = placeOf(function.operand(access, 0));
+    place.offset += uint32_t(function[access].offset());
+    return place;
+  }
+
+  Type accessedType(Value access) const {
+    return function.type(function.op(access) == Op::Load ? access : function.operand(access, 1));
+  }
+
+  /// The distance between the offsets that an indexed access may have, and the first of them.
+  std::pair<uint32_t, uint32_t> candidates(Value access, Place place) const {
+    uint32_t alignment = uint32_t(std::min<uint64_t>(function[access].memory.alignment(), 4));
+    bool trustsAlignment = alignment > place.stride && function.stackSlots[place.slot].alignment >= alignment;
+    return trustsAlignment ? std::pair(alignment, 0u) : std::pair(place.stride, place.offset % place.stride);
+  }
+
+  void inspectAccess(Value access, Slot& slot) {
+    const MemoryAccess& memory = function[access].memory;
+    Place place = accessedPlace(access);
+    uint32_t slotBytes = function.stackSlots[place.slot].bytes;
+    uint32_t boundaries = place.offset;
+    if (place.stride) {
+      auto [stride, first] = candidates(access, place);
+      boundaries = stride | first;
+      slot.isIndexed = true;
+      slot.selects += slotBytes / std::max(stride, 4u) * ((memory.bytes + 3) / 4);
+    }
+    // An access covers whole dwords, or lies within one.
+    uint32_t unit = memory.bytes < 3 ? memory.bytes : 4;
+    bool fitsCells = (memory.bytes | boundaries) % unit == 0 &&
+                     (accessedType(access).bits() == memory.bytes * 8 || accessedType(access) == i1);
+    bool isInside = memory.bytes <= slotBytes && (place.stride || place.offset <= slotBytes - memory.bytes);
+    slot.escapes |= !memory.isSimple() || memory.space != AddressSpace::Private || !fitsCells || !isInside;
+    slot.sizes |= memory.bytes;
+    slot.boundaries |= boundaries;
+    ++slot.accesses;
+  }
+
+  void decide(Slot& slot, StackSlot& memory) {
+    if (slot.escapes || !slot.accesses || memory.bytes > (slot.isIndexed ? maxIndexedSlotBytes : maxSlotBytes) ||
+        slot.selects > freeSelects + selectsPerAccess * slot.accesses)
+      return;
+    bool isOfOneSize = std::has_single_bit(slot.sizes) && slot.boundaries % slot.sizes == 0;
+    slot.cellBytes = isOfOneSize && (slot.sizes == 8 || (slot.sizes < 4 && !slot.isIndexed)) ? slot.sizes : 4;
+    slot.cellCount = (memory.bytes + slot.cellBytes - 1) / slot.cellBytes;
+    slot.firstCell = SsaVariables::Variable(variables.size());
+    for (uint32_t index = 0; index < slot.cellCount; ++index)
+      variables.add(Type::integer(slot.cellBytes * 8));
+    memory.bytes = 0;
+  }
+
+  Place promotedPlace(Value value) const {
+    if (function.op(value) != Op::Load && function.op(value) != Op::Store)
+      return {};
+    Place place = accessedPlace(value);
+    return place && slots[place.slot].cellBytes ? place : Place();
+  }
+
+  /// The cells that an access may start in.
+  llvm::SmallVector<uint32_t, 32> firstCells(Value access, Place place) const {
+    const Slot& slot = slots[place.slot];
+    if (!place.stride)
+      return {place.offset / slot.cellBytes};
+    auto [stride, offset] = candidates(access, place);
+    llvm::SmallVector<uint32_t, 32> cells;
+    for (; offset + function[access].memory.bytes <= slot.cellCount * slot.cellBytes; offset += stride)
+      if (cells.empty() || cells.back() != offset / slot.cellBytes)
+        cells.push_back(offset / slot.cellBytes);
+    return cells;
+  }
+
+  uint32_t cellsCovered(Value access, const Slot& slot) const {
+    return std::max(function[access].memory.bytes / slot.cellBytes, 1u);
+  }
+
+  void prepare(Value value) {
+    Place place = promotedPlace(value);
+    if (!place || function.op(value) != Op::Store)
+      return;
+    const Slot& slot = slots[place.slot];
+    for (uint32_t first : firstCells(value, place))
+      for (uint32_t part = 0; part < cellsCovered(value, slot); ++part)
+        variables.noteAssignment(slot.cell(first + part), function[value].block);
+  }
+
+  /// The distance of an access from the start of its slot, whose address will become zero.
+  Value offsetOf(Value access, Place place) {
+    if (!place.stride)
+      return builder.int32(place.offset);
+    return builder.add(function.operand(access, 0), function[access].offset());
+  }
+
+  /// Picks among the cells by bisection, part by part.
+  Value choose(const Slot& slot, std::span<const uint32_t> cells, uint32_t part, Value offset) {
+    if (cells.size() <= 1)
+      return cells.empty() ? builder.undef(Type::integer(slot.cellBytes * 8))
+                           : variables.read(slot.cell(cells[0] + part));
+    size_t middle = std::bit_ceil(cells.size()) / 2;
+    Value below = choose(slot, cells.first(middle), part, offset);
+    Value above = choose(slot, cells.subspan(middle), part, offset);
+    // The cells are a power of two apart, so the halves differ in one bit, and all choices of a level share its test.
+    Value bit = builder.bitAnd(offset, (cells[middle] - cells[0]) * slot.cellBytes);
+    return builder.select(builder.icmp(Predicate::Eq, bit, 0), below, above);
+  }
+
+  void rewriteAccess(Value access, Place place) {
+    builder.insertBefore(access);
+    if (function.op(access) == Op::Load)
+      return function.replace(access, load(access, place));
+    store(access, place);
+    function.remove(access);
+  }
+
+  Value bitPosition(Value offset) { return builder.shl(builder.bitAnd(offset, 3), 3); }
+
+  Value load(Value access, Place place) {
+    const Slot& slot = slots[place.slot];
+    uint32_t bytes = function[access].memory.bytes;
+    Value offset = offsetOf(access, place);
+    auto cells = firstCells(access, place);
+    llvm::SmallVector<Value, 4> parts;
+    for (uint32_t part = 0; part < cellsCovered(access, slot); ++part)
+      parts.push_back(choose(slot, cells, part, offset));
+    Value bits = builder.buildVector(parts);
+    if (bytes < slot.cellBytes)
+      bits = builder.trunc(Type::integer(bytes * 8), builder.lshr(bits, bitPosition(offset)));
+    return function.type(access) == i1 ? builder.trunc(i1, bits) : builder.bitcast(function.type(access), bits);
+  }
+
+  void store(Value access, Place place) {
+    const Slot& slot = slots[place.slot];
+    uint32_t bytes = function[access].memory.bytes;
+    uint32_t parts = cellsCovered(access, slot);
+    Value offset = offsetOf(access, place);
+    Value data = function.operand(access, 1);
+    if (function.type(data) == i1)
+      data = builder.zext(i8, data);
+    data = builder.bitcast(Type::integer(std::min(bytes, slot.cellBytes) * 8).withLanes(parts), data);
+    auto cells = firstCells(access, place);
+    if (bytes < slot.cellBytes) {
+      // The other bytes may never have been written, and must not poison these.
+      Value old = builder.unary(Op::Freeze, choose(slot, cells, 0, offset));
+      Value position = bitPosition(offset);
+      Value kept = builder.bitAnd(old, builder.bitNot(builder.shl(builder.int32(lowBitMask(bytes * 8)), position)));
+      data = builder.bitOr(kept, builder.shl(builder.zext(i32, data), position));
+      offset = builder.bitAnd(offset, ~3u);
+    }
+    for (uint32_t first : cells) {
+      Value isHit =
+          cells.size() == 1 ? builder.boolean(true) : builder.icmp(Predicate::Eq, offset, first * slot.cellBytes);
+      for (uint32_t part = 0; part < parts; ++part) {
+        SsaVariables::Variable cell = slot.cell(first + part);
+        Value element = builder.extract(data, part);
+        variables.assign(cell, builder.select(isHit, element, variables.read(cell)));
+      }
+    }
+  }
+
+  Function& function;
+  Builder builder;
+  KnownBitsAnalysis known;
+  SsaVariables variables;
+  IndexMap<Value, Place> places;
+  std::vector<Slot> slots;
+};
+
+} // namespace
+
+void promoteStackSlots(Function& function) {
+  if (!function.stackSlots.empty())
+    Promotion(function).run();
+}
+
+} // namespace swell::lower
