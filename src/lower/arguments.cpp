@@ -20,9 +20,13 @@ bool travelsAsF32(const target::Subtarget& subtarget, Type element) {
   return element.isFloat() && element.bits() == 16 && !subtarget.has(target::Feature::Instructions16Bit);
 }
 
-void splitElement(Builder& builder, Value value, Extension extension, Dwords& dwords) {
-  if (travelsAsF32(builder.function.subtarget, builder.type(value)))
-    value = builder.cast(Op::FpExt, f32, value);
+void splitElement(Builder& builder, Value value, Extension extension, Role role, Dwords& dwords) {
+  const Function& function = builder.function;
+  if (travelsAsF32(function.subtarget, builder.type(value))) {
+    bool skipsRounding = role == Role::Result && builder.type(value) == f16 && function.op(value) == Op::FpTrunc &&
+                         function.type(function.operand(value, 0)) == f32;
+    value = skipsRounding ? function.operand(value, 0) : builder.cast(Op::FpExt, f32, value);
+  }
   Type type = builder.type(value);
   Op widen = extension == Extension::Sign ? Op::SExt : extension == Extension::Zero || type == i1 ? Op::ZExt : Op::AnyExt;
   value = builder.resize(Type::integer(32 * type.dwords()), builder.bitcast(type.asInteger(), value), widen);
@@ -30,11 +34,11 @@ void splitElement(Builder& builder, Value value, Extension extension, Dwords& dw
     dwords.push_back(builder.dword(value, index));
 }
 
-Value joinElement(Builder& builder, std::span<const Value> dwords, Type type) {
+Value joinElement(Builder& builder, std::span<const Value> dwords, Type type, Role role) {
   if (travelsAsF32(builder.function.subtarget, type) && type == bf16)
     return builder.bitcast(bf16, builder.trunc(i16, builder.lshr(dwords[0], 16)));
   if (travelsAsF32(builder.function.subtarget, type))
-    return builder.cast(Op::FpTrunc, type, builder.bitcast(f32, dwords[0]));
+    return builder.cast(Op::FpTrunc, type, builder.bitcast(f32, dwords[0]), role == Role::Argument ? flag::Exact : 0);
   Value whole = builder.bitcast(Type::integer(32 * dwords.size()), builder.buildVector(dwords));
   return builder.bitcast(type, builder.trunc(type.asInteger(), whole));
 }
@@ -45,7 +49,7 @@ unsigned dwordsToPass(const target::Subtarget& subtarget, Type type) {
   return travelsInPairs(subtarget, type) ? type.dwords() : type.lanes() * type.element().dwords();
 }
 
-Dwords splitIntoDwords(Builder& builder, Value value, Extension extension) {
+Dwords splitIntoDwords(Builder& builder, Value value, Extension extension, Role role) {
   Type type = builder.type(value);
   Dwords dwords;
   unsigned lane = 0;
@@ -57,11 +61,11 @@ Dwords splitIntoDwords(Builder& builder, Value value, Extension extension) {
     }
   }
   for (; lane < type.lanes(); ++lane)
-    splitElement(builder, builder.extract(value, lane), extension, dwords);
+    splitElement(builder, builder.extract(value, lane), extension, role, dwords);
   return dwords;
 }
 
-Value joinDwords(Builder& builder, std::span<const Value> dwords, Type type) {
+Value joinDwords(Builder& builder, std::span<const Value> dwords, Type type, Role role) {
   Type element = type.element();
   bool inPairs = travelsInPairs(builder.function.subtarget, type);
   if (inPairs && type.lanes() % 2 == 0)
@@ -69,7 +73,7 @@ Value joinDwords(Builder& builder, std::span<const Value> dwords, Type type) {
   Dwords elements;
   for (unsigned lane = 0; lane < type.lanes(); ++lane) {
     elements.push_back(inPairs ? builder.extract(builder.bitcast(element.withLanes(2), dwords[lane / 2]), lane % 2)
-                               : joinElement(builder, dwords.subspan(lane * element.dwords(), element.dwords()), element));
+                               : joinElement(builder, dwords.subspan(lane * element.dwords(), element.dwords()), element, role));
   }
   return builder.buildVector(elements);
 }

@@ -60,7 +60,7 @@ private:
   void pass(Value value, const Parameter& parameter) {
     if (parameter.byValue)
       return passCopy(value, parameter);
-    for (Value dword : splitIntoDwords(builder, value, parameter.extension)) {
+    for (Value dword : splitIntoDwords(builder, value, parameter.extension, Role::Argument)) {
       Location location = locations.next(parameter.inRegister);
       if (location.isRegister())
         passInRegister(dword, location.code);
@@ -130,7 +130,7 @@ private:
         continue;
       }
       unsigned count = dwordsToPass(function.subtarget, result.type);
-      results.push_back(joinDwords(builder, dwords.first(count), result.type));
+      results.push_back(joinDwords(builder, dwords.first(count), result.type, Role::Result));
       dwords = dwords.subspan(count);
     }
     if (!function.type(call).isVoid())

@@ -8,6 +8,7 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace swell::lower {
@@ -128,19 +129,16 @@ private:
     }
   }
 
-  /// Orders variables so that little padding is needed between them.
-  void sortByAlignment(std::vector<SymbolId>& ids) const {
-    std::ranges::stable_sort(ids, std::greater(), [&](SymbolId id) {
-      const Symbol& symbol = module.symbols[id];
-      return std::pair(preferredAlignment(symbol), symbol.bytes % preferredAlignment(symbol) == 0);
-    });
+  /// Falling order of this key leaves little padding between variables.
+  std::tuple<uint64_t, bool, uint32_t> packingKey(SymbolId id) const {
+    const Symbol& symbol = module.symbols[id];
+    return {preferredAlignment(symbol), symbol.bytes % preferredAlignment(symbol) == 0, ~id.index};
   }
 
   /// Each goes above all that its entry points have so far. The most widely used go first, which leaves few holes.
   void placeSharedVariables() {
-    sortByAlignment(shared);
-    std::ranges::stable_sort(shared, std::greater(), [&](SymbolId id) {
-      return std::pair(module.symbols[id].absoluteAddress.has_value(), variables[id].entries.size());
+    std::ranges::sort(shared, std::greater(), [&](SymbolId id) {
+      return std::tuple(module.symbols[id].absoluteAddress.has_value(), variables[id].entries.size(), packingKey(id));
     });
     uint64_t gdsEnd = 0;
     for (SymbolId id : shared) {
@@ -165,7 +163,7 @@ private:
 
   void placeOwnVariables(uint32_t entry) {
     FunctionFacts& facts = functions[entry];
-    sortByAlignment(facts.ownVariables);
+    std::ranges::sort(facts.ownVariables, std::greater(), [&](SymbolId id) { return packingKey(id); });
     for (SymbolId id : facts.ownVariables) {
       variables[id].address = llvm::alignTo(facts.end, preferredAlignment(module.symbols[id]));
       facts.end = llvm::SaturatingAdd(variables[id].address, module.symbols[id].bytes);

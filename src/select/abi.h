@@ -34,6 +34,12 @@ private:
   ir::Value tailCall;
 };
 
+/// `source` in registers of `bank`, for an operand that is fixed or tied: any copy is made for it alone.
+mir::Operand inOwnRegisters(Context& context, mir::Bank bank, const Source& source);
+
+/// Says where the one result of `producer` is, or each of several.
+void defineResults(Context& context, ir::Value producer, llvm::ArrayRef<mir::Operand> results);
+
 /// Parses inline assembly, and emits it with its constraints.
 void selectInlineAssembly(Context& context, ir::Value value);
 
