@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(swell VERSION 0.1.0 DESCRIPTION "A fast compiler back end for AMD GPUs" LANGUAGES C CXX)
+file(STRINGS src/support/version.h version REGEX "version = ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(swell VERSION ${version} DESCRIPTION "A fast compiler back end for AMD GPUs" LANGUAGES C CXX)
 
 option(SWELL_BUILD_TESTS "Build the tests" ON)
 

@@ -62,7 +62,7 @@ private:
   bool isExported(const Symbol& symbol) const { return symbol.binding != STB_LOCAL && symbol.visibility != STV_HIDDEN; }
   /// Whether the loader, and not this file, has the last word on the symbol's address.
   bool isPreemptible(SymbolId id) const {
-    return program.symbols[id].binding != STB_LOCAL && program.symbols[id].visibility == STV_DEFAULT;
+    return program.symbols[id].binding != STB_LOCAL && program.symbols[id].visibilityInFile() == STV_DEFAULT;
   }
   bool needsLoader(SymbolId id) const { return isPreemptible(id) || isDefined(id); }
   uint64_t addressOf(uint32_t section) const { return file.sections[section].header.sh_addr; }

@@ -18,7 +18,10 @@ struct Symbol {
   uint8_t binding = 0;
   uint8_t visibility = 0;
   uint8_t type = 0;
+  bool protectedByDescriptor = false; ///< a kernel of default visibility, which the assembler makes protected
   bool omitted = false; ///< has no address in global memory, or is neither defined nor used
+
+  uint8_t visibilityInFile() const;
 };
 
 /// A field that a linker fills in. Its bytes are zero until then.

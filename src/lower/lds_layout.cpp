@@ -60,7 +60,7 @@ private:
     std::vector<Value> uses;
     std::vector<SymbolId> ownVariables; ///< of an entry point: those that it alone has to place
     uint64_t end = 0;
-    uint64_t dynamicAlignment = 1;
+    uint64_t dynamicAlignment = 0; ///< 0 without dynamic LDS
     uint32_t lastVisitor = none;
     bool reachesLds = false;
   };
@@ -168,13 +168,15 @@ private:
       variables[id].address = llvm::alignTo(facts.end, preferredAlignment(module.symbols[id]));
       facts.end = llvm::SaturatingAdd(variables[id].address, module.symbols[id].bytes);
     }
-    facts.end = std::max(facts.end, llvm::alignTo(facts.end, facts.dynamicAlignment));
+    if (facts.dynamicAlignment)
+ facts.end = std::max(facts.end, llvm::alignTo(facts.end, facts.dynamicAlignment));
     Function& function = *module.functions[entry];
     const target::Processor& processor = *function.subtarget.processor;
     if (facts.end > processor.ldsBytes)
       fail("in function '", function.name(), "': it needs ", facts.end, " bytes of LDS, and ", processor.name, " has ",
            processor.ldsBytes);
     function.abi.ldsBytes = facts.end;
+ function.abi.usesDynamicLds = facts.dynamicAlignment != 0;
   }
 
   void replaceUses(uint32_t node) {

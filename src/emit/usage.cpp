@@ -1,0 +1,125 @@
+#include "emit/usage.h"
+
+#include "support/error.h"
+#include "target/occupancy.h"
+
+#include <algorithm>
+
+namespace swell::emit {
+
+using target::Feature;
+using target::Generation;
+
+namespace {
+
+/// Nothing is known of a function in another object, so it gets all that one compiled by default may use.
+void allowForExternalCode(Usage& usage, const target::Subtarget& subtarget) {
+  constexpr unsigned defaultWorkgroupSize = 1024;
+  unsigned waves = minimumOccupancy(subtarget, defaultWorkgroupSize);
+  usage.sgprs = std::max(usage.sgprs, sgprBudget(subtarget, waves));
+  usage.vgprs = std::max(usage.vgprs, std::min(vgprBudget(subtarget, waves), 256u));
+  usage.usesVcc = usage.hasDynamicStack = true;
+}
+
+/// The most private memory that the hardware can give a lane.
+uint64_t maxStackBytes(const target::Subtarget& subtarget) {
+  uint64_t waveBytes = subtarget.generation >= Generation::Gfx12   ? 256 * ((1 << 18) - 1)
+                       : subtarget.generation == Generation::Gfx11 ? 256 * ((1 << 15) - 1)
+                                                                   : 1024 * ((1 << 13) - 1);
+  return waveBytes / subtarget.waveSize;
+}
+
+/// An entry point owns the registers that the hardware fills, even if its code never names them.
+void completeEntryPoint(const ir::Function& function, Usage& usage) {
+  const target::Subtarget& subtarget = function.subtarget;
+  const target::EntryLayout& entry = function.abi.entry;
+  bool isArchitected = subtarget.has(Feature::ArchitectedFlatScratch);
+  bool readsWaveOffset = !isArchitected && (usage.own.usesScratch || usage.usesScratch());
+  usage.sgprs = std::max<unsigned>(usage.sgprs, entry.initialSgprs + readsWaveOffset);
+  usage.vgprs = std::max<unsigned>(usage.vgprs, entry.initialVgprs);
+  usage.usesFlatScratch = entry.inputs.has(target::ImplicitInput::FlatScratchInit);
+  if (usage.stackBytes > maxStackBytes(subtarget))
+    fail("in function '", function.name(), "': it needs ", usage.stackBytes, " bytes of private memory, and ",
+         subtarget.processor->name, " has ", maxStackBytes(subtarget));
+  if (usage.usesScratch() && !isArchitected && (!function.isKernel() || function.module->os != target::OperatingSystem::Hsa))
+    fail("in function '", function.name(), "': private memory on ", subtarget.processor->name,
+         " is supported only in kernels for amdhsa");
+}
+
+} // namespace
+
+unsigned Usage::totalSgprs(const target::Subtarget& subtarget) const {
+  return sgprs + extraSgprs(subtarget, usesVcc, usesFlatScratch);
+}
+
+unsigned Usage::totalVgprs(const target::Subtarget& subtarget) const {
+  return target::totalVgprs(subtarget, vgprs, agprs);
+}
+
+std::vector<Usage> sumUsage(const ir::Module& module, const ir::CallGraph& calls, std::span<const FunctionCode> functions) {
+  std::vector<Usage> usages(calls.nodes.size());
+  for (uint32_t node = 0; node < functions.size(); ++node) {
+    const mir::Resources& own = functions[node].resources;
+    usages[node] = {.own = own, .sgprs = own.sgprs, .vgprs = own.vgprs, .agprs = own.agprs, .usesVcc = own.usesVcc,
+                    .hasDynamicStack = functions[node].hasDynamicObjects, .codeBytes = functions[node].definition.size};
+    if (!calls.nodes[node].externalCallees.empty())
+      allowForExternalCode(usages[node], module.functions[node]->subtarget);
+  }
+  // A function pointer may come from another code object.
+  if (!calls.nodes[calls.indirectNode()].callers.empty())
+    allowForExternalCode(usages[calls.indirectNode()], module.functions[0]->subtarget);
+
+  std::vector<bool> isDone(calls.nodes.size());
+  for (uint32_t node : calls.postOrder()) {
+    Usage& usage = usages[node];
+    for (uint32_t callee : calls.nodes[node].callees) {
+      usage.hasDynamicStack |= !isDone[callee]; // recursion
+      usage.stackBytes = std::max(usage.stackBytes, usages[callee].stackBytes);
+    }
+    usage.stackBytes += usage.own.frameBytes;
+    isDone[node] = true;
+  }
+  calls.propagateToCallers([&](uint32_t caller, uint32_t callee) {
+    bool changed = false;
+    auto raise = [&](auto field) {
+      changed |= usages[caller].*field < usages[callee].*field;
+      usages[caller].*field = std::max(usages[caller].*field, usages[callee].*field);
+    };
+    raise(&Usage::sgprs);
+    raise(&Usage::vgprs);
+    raise(&Usage::agprs);
+    raise(&Usage::usesVcc);
+    raise(&Usage::hasDynamicStack);
+    return changed;
+  });
+
+  usages.pop_back();
+  for (uint32_t node = 0; node < functions.size(); ++node)
+    if (isEntryPoint(module.functions[node]->signature.convention))
+      completeEntryPoint(*module.functions[node], usages[node]);
+  return usages;
+}
+
+unsigned occupancyOf(const ir::Function& function, const Usage& usage) {
+  const target::Subtarget& subtarget = function.subtarget;
+  return std::min({occupancyForVgprs(subtarget, usage.totalVgprs(subtarget)),
+                   occupancyForSgprs(subtarget, usage.totalSgprs(subtarget)),
+                   occupancyForWorkGroup(subtarget, function.maxFlatWorkgroupSize, function.abi.ldsBytes)});
+}
+
+std::string describeUsage(const ir::Function& function, const Usage& usage) {
+  const target::Subtarget& subtarget = function.subtarget;
+  bool isEntry = isEntryPoint(function.signature.convention);
+  std::string text = isEntry ? "; Kernel info:\n" : "; Function info:\n";
+  append(text, "; codeLenInByte = ", usage.codeBytes, "\n; TotalNumSgprs: ", usage.totalSgprs(subtarget),
+         "\n; NumVgprs: ", usage.vgprs, '\n');
+  if (subtarget.has(Feature::AccumulationRegisters))
+    append(text, "; NumAgprs: ", usage.agprs, "\n; TotalNumVgprs: ", usage.totalVgprs(subtarget), '\n');
+  append(text, "; ScratchSize: ", usage.stackBytes, '\n');
+  if (isEntry)
+    append(text, "; LDSByteSize: ", function.abi.ldsBytes, " bytes/workgroup (compile time only)\n; Occupancy: ",
+           occupancyOf(function, usage), '\n');
+  return text;
+}
+
+} // namespace swell::emit
