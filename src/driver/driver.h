@@ -12,6 +12,7 @@ enum class FileType : uint8_t { Assembly, Object, CodeObject };
 /// How to compile a module.
 struct Options {
   std::string triple;    ///< if empty, the module's
+  std::string defaultTriple = "amdgcn-amd-amdhsa"; ///< for a module that has none
   std::string processor; ///< if empty, the module's `target-cpu`
   std::string features;  ///< as in `+wavefrontsize64,-xnack`; a function's own come after these
   unsigned optimization = 2;

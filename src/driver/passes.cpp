@@ -1,0 +1,165 @@
+// The passes that take one function from imported IR to bytes.
+
+#include "driver/passes.h"
+
+#include "driver/stopwatch.h"
+#include "finish/finish.h"
+#include "ir/divergence.h"
+#include "ir/printer.h"
+#include "ir/verifier.h"
+#include "lower/pipeline.h"
+#include "mir/passes.h"
+#include "mir/printer.h"
+#include "mir/verifier.h"
+#include "regalloc/regalloc.h"
+#include "select/abi.h"
+#include "select/select.h"
+#include "support/error.h"
+
+#include <algorithm>
+
+namespace swell::driver {
+
+namespace {
+
+/// A function on its way through the back end.
+struct Unit {
+  ir::Function& function;
+  const Options& options;
+  CompiledFunction& result;
+  mir::Function machine{function.subtarget};
+  regalloc::Allocation allocation{.check = options.verify};
+  mir::Code code;
+};
+
+/// What a pass leaves, and so how to print and verify it.
+enum class Form : uint8_t { Ir, IrWithDivergence, Ssa, Allocated, Code, Bytes };
+
+struct MachinePass {
+  std::string_view name;
+  void (*run)(Unit&);
+  unsigned level; ///< the lowest `-O` level that runs it
+  Form form;
+};
+
+template <void (*pass)(mir::Function&)>
+void onMachine(Unit& unit) {
+  pass(unit.machine);
+}
+
+template <void (*pass)(mir::Function&, regalloc::Allocation&)>
+void onAllocation(Unit& unit) {
+  pass(unit.machine, unit.allocation);
+}
+
+template <void (*pass)(mir::Code&)>
+void onCode(Unit& unit) {
+  pass(unit.code);
+}
+
+void selectInstructions(Unit& unit) {
+  select::configure(unit.function, unit.machine);
+  mir::Limits& limits = unit.machine.limits;
+  if (unit.options.maxVgprs)
+    limits.vgprs = std::min<unsigned>(limits.vgprs, unit.options.maxVgprs);
+  if (unit.options.maxSgprs)
+    limits.sgprs = std::min<unsigned>(limits.sgprs, unit.options.maxSgprs);
+  select::selectInstructions(unit.function, unit.machine);
+}
+
+void buildCode(Unit& unit) {
+  unit.code = regalloc::buildCode(unit.machine, unit.allocation);
+}
+
+void encode(Unit& unit) {
+  unit.result.code = emit::encodeFunction(unit.function, unit.code, unit.options.fileType == FileType::Assembly);
+  unit.result.code.hasDynamicObjects = unit.machine.frame.hasDynamicObjects;
+}
+
+/// These follow `lower::passes()`.
+// clang-format off
+constexpr MachinePass machinePasses[] = {
+    // name               function                                  level  leaves
+    {"select",            selectInstructions,                       0,     Form::Ssa},
+    {"sweep",             onMachine<mir::removeDeadCode>,           0,     Form::Ssa},
+    {"merge-tuples",      onMachine<mir::mergeTuples>,              1,     Form::Ssa},
+    {"split-tuples",      onMachine<mir::splitTuples>,              0,     Form::Ssa},
+    {"allocate-vectors",  onAllocation<regalloc::allocateVectors>,  0,     Form::Allocated},
+    {"allocate-scalars",  onAllocation<regalloc::allocateScalars>,  0,     Form::Allocated},
+    {"build-code",        buildCode,                                0,     Form::Code},
+    {"peepholes",         onCode<finish::applyPeepholes>,           1,     Form::Code},
+    {"encodings",         onCode<finish::chooseEncodings>,          0,     Form::Code},
+    {"dual-issue",        onCode<finish::pairInstructions>,         2,     Form::Code},
+    {"waits",             onCode<finish::insertWaits>,              0,     Form::Code},
+    {"hazards",           onCode<finish::resolveHazards>,           0,     Form::Code},
+    {"clauses",           onCode<finish::formClauses>,              1,     Form::Code},
+    {"alu-delays",        onCode<finish::insertAluDelays>,          1,     Form::Code},
+    {"long-branches",     onCode<finish::relaxBranches>,            0,     Form::Code},
+    {"encode",            encode,                                   0,     Form::Bytes},
+};
+// clang-format on
+
+std::string print(const Unit& unit, Form form) {
+  if (form <= Form::IrWithDivergence)
+    return ir::print(unit.function);
+  return form <= Form::Allocated ? mir::print(unit.machine) : mir::print(unit.code);
+}
+
+void verify(const Unit& unit, Form form) {
+  if (form <= Form::IrWithDivergence)
+    ir::verify(unit.function);
+  if (form == Form::IrWithDivergence)
+    ir::verifyDivergence(unit.function);
+  if (form == Form::Ssa)
+    mir::verify(unit.machine);
+}
+
+/// Prints and verifies what pass `name` has left, as far as the options ask.
+void inspect(const Unit& unit, std::string_view name, Form form) {
+  const Options& options = unit.options;
+  if (options.printAfterAll || std::ranges::count(options.printAfter, name))
+    append(unit.result.listings, "; ", unit.function.name(), " after ", name, '\n', print(unit, form), '\n');
+  if (!options.verify)
+    return;
+  try {
+    verify(unit, form);
+  } catch (const Error& error) {
+    fail(error.what(), ", after pass '", name, "'");
+  }
+}
+
+} // namespace
+
+std::vector<std::string_view> functionPassNames() {
+  std::vector<std::string_view> names;
+  for (const lower::Pass& pass : lower::passes())
+    names.push_back(pass.name);
+  for (const MachinePass& pass : machinePasses)
+    names.push_back(pass.name);
+  return names;
+}
+
+void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result, std::span<double> seconds) {
+  Unit unit{function, options, result};
+  inspect(unit, "import", Form::Ir);
+  size_t index = 0;
+  auto step = [&](const auto& pass, auto& subject, Form form) {
+    double& total = seconds[index++];
+    if (options.optimization < pass.level)
+      return;
+    if (options.timePasses) {
+      Stopwatch stopwatch;
+      pass.run(subject);
+      total += stopwatch.lap();
+    } else {
+      pass.run(subject);
+    }
+    inspect(unit, pass.name, form);
+  };
+  for (const lower::Pass& pass : lower::passes())
+    step(pass, function, pass.leavesDivergence ? Form::IrWithDivergence : Form::Ir);
+  for (const MachinePass& pass : machinePasses)
+    step(pass, unit, pass.form);
+}
+
+} // namespace swell::driver
