@@ -1,1 +1,2 @@
 # The commands.
+swell_tool(swellc swell_driver)

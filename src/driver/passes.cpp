@@ -102,7 +102,7 @@ constexpr MachinePass machinePasses[] = {
 std::string print(const Unit& unit, Form form) {
   if (form <= Form::IrWithDivergence)
     return ir::print(unit.function);
-  return form <= Form::Allocated ? mir::print(unit.machine) : mir::print(unit.code);
+  return form <= Form::Allocated ? toString(unit.machine) : emit::encodeFunction(unit.function, unit.code, true).definition.listing;
 }
 
 void verify(const Unit& unit, Form form) {
@@ -111,7 +111,7 @@ void verify(const Unit& unit, Form form) {
   if (form == Form::IrWithDivergence)
     ir::verifyDivergence(unit.function);
   if (form == Form::Ssa)
-    mir::verify(unit.machine);
+    mir::verify(unit.machine, mir::Graph::Lane);
 }
 
 /// Prints and verifies what pass `name` has left, as far as the options ask.
