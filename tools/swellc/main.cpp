@@ -6,9 +6,9 @@
 #include "target/subtarget.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Error.h>
 #include <llvm/Support/Format.h>
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Path.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <list>
@@ -58,7 +58,7 @@ struct CommandLine {
     driver::Options options = flags.options();
     options.fileType = fileType;
     options.threads = threads;
-    options.printAfter = printAfter;
+    options.printAfter.assign(printAfter.begin(), printAfter.end());
     options.printAfterAll = printAfterAll;
     options.timePasses = timePasses;
     return options;
