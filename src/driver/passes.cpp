@@ -8,12 +8,7 @@
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "lower/pipeline.h"
-#include "mir/passes.h"
-#include "mir/printer.h"
-#include "mir/verifier.h"
-#include "regalloc/regalloc.h"
 #include "select/abi.h"
-#include "select/select.h"
 #include "support/error.h"
 
 #include <algorithm>
@@ -28,7 +23,6 @@ struct Unit {
   const Options& options;
   CompiledFunction& result;
   mir::Function machine{function.subtarget};
-  regalloc::Allocation allocation{.check = options.verify};
   mir::Code code;
 };
 
@@ -42,16 +36,6 @@ struct MachinePass {
   Form form;
 };
 
-template <void (*pass)(mir::Function&)>
-void onMachine(Unit& unit) {
-  pass(unit.machine);
-}
-
-template <void (*pass)(mir::Function&, regalloc::Allocation&)>
-void onAllocation(Unit& unit) {
-  pass(unit.machine, unit.allocation);
-}
-
 template <void (*pass)(mir::Code&)>
 void onCode(Unit& unit) {
   pass(unit.code);
@@ -64,11 +48,7 @@ void selectInstructions(Unit& unit) {
     limits.vgprs = std::min<unsigned>(limits.vgprs, unit.options.maxVgprs);
   if (unit.options.maxSgprs)
     limits.sgprs = std::min<unsigned>(limits.sgprs, unit.options.maxSgprs);
-  select::selectInstructions(unit.function, unit.machine);
-}
-
-void buildCode(Unit& unit) {
-  unit.code = regalloc::buildCode(unit.machine, unit.allocation);
+  fail("instruction selection is not connected yet");
 }
 
 void encode(Unit& unit) {
@@ -81,12 +61,6 @@ void encode(Unit& unit) {
 constexpr MachinePass machinePasses[] = {
     // name               function                                  level  leaves
     {"select",            selectInstructions,                       0,     Form::Ssa},
-    {"sweep",             onMachine<mir::removeDeadCode>,           0,     Form::Ssa},
-    {"merge-tuples",      onMachine<mir::mergeTuples>,              1,     Form::Ssa},
-    {"split-tuples",      onMachine<mir::splitTuples>,              0,     Form::Ssa},
-    {"allocate-vectors",  onAllocation<regalloc::allocateVectors>,  0,     Form::Allocated},
-    {"allocate-scalars",  onAllocation<regalloc::allocateScalars>,  0,     Form::Allocated},
-    {"build-code",        buildCode,                                0,     Form::Code},
     {"peepholes",         onCode<finish::applyPeepholes>,           1,     Form::Code},
     {"encodings",         onCode<finish::chooseEncodings>,          0,     Form::Code},
     {"dual-issue",        onCode<finish::pairInstructions>,         2,     Form::Code},
@@ -102,7 +76,7 @@ constexpr MachinePass machinePasses[] = {
 std::string print(const Unit& unit, Form form) {
   if (form <= Form::IrWithDivergence)
     return ir::print(unit.function);
-  return form <= Form::Allocated ? toString(unit.machine) : emit::encodeFunction(unit.function, unit.code, true).definition.listing;
+  return emit::encodeFunction(unit.function, unit.code, true).definition.listing;
 }
 
 void verify(const Unit& unit, Form form) {
@@ -110,8 +84,6 @@ void verify(const Unit& unit, Form form) {
     ir::verify(unit.function);
   if (form == Form::IrWithDivergence)
     ir::verifyDivergence(unit.function);
-  if (form == Form::Ssa)
-    mir::verify(unit.machine, mir::Graph::Lane);
 }
 
 /// Prints and verifies what pass `name` has left, as far as the options ask.
@@ -139,7 +111,8 @@ std::vector<std::string_view> functionPassNames() {
   return names;
 }
 
-void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result, std::span<double> seconds) {
+void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result,
+                     std::span<double> seconds) {
   Unit unit{function, options, result};
   inspect(unit, "import", Form::Ir);
   size_t index = 0;

@@ -25,26 +25,50 @@ constexpr const char* overview = R"(compiles LLVM IR for AMD GPUs
 )";
 
 /// Flags that build scripts give llc, and that change nothing here.
-constexpr const char* ignoredFlags[] = {
-    "global-isel", "global-isel-abort", "fast-isel", "relocation-model", "code-model", "frame-pointer",
-    "function-sections", "data-sections", "asm-verbose", "disable-verify", "enable-misched", "enable-post-misched",
-    "enable-ipra", "enable-new-pm", "addrsig", "amdgpu-early-inline-all", "amdgpu-function-calls",
-    "amdgpu-internalize-symbols", "amdgpu-kernarg-preload-count", "amdgpu-sched-strategy", "amdgpu-mfma-vgpr-form",
-    "amdgpu-use-amdgpu-trackers", "amdgpu-scalarize-global-loads", "amdgpu-atomic-optimizer-strategy",
-    "amdgpu-coerce-illegal-types", "enable-unsafe-fp-math", "enable-no-infs-fp-math", "enable-no-nans-fp-math",
-    "enable-no-signed-zeros-fp-math", "enable-no-trapping-fp-math"};
+constexpr const char* ignoredFlags[] = {"global-isel",
+                                        "global-isel-abort",
+                                        "fast-isel",
+                                        "relocation-model",
+                                        "code-model",
+                                        "frame-pointer",
+                                        "function-sections",
+                                        "data-sections",
+                                        "asm-verbose",
+                                        "disable-verify",
+                                        "enable-misched",
+                                        "enable-post-misched",
+                                        "enable-ipra",
+                                        "enable-new-pm",
+                                        "addrsig",
+                                        "amdgpu-early-inline-all",
+                                        "amdgpu-function-calls",
+                                        "amdgpu-internalize-symbols",
+                                        "amdgpu-kernarg-preload-count",
+                                        "amdgpu-sched-strategy",
+                                        "amdgpu-mfma-vgpr-form",
+                                        "amdgpu-use-amdgpu-trackers",
+                                        "amdgpu-scalarize-global-loads",
+                                        "amdgpu-atomic-optimizer-strategy",
+                                        "amdgpu-coerce-illegal-types",
+                                        "enable-unsafe-fp-math",
+                                        "enable-no-infs-fp-math",
+                                        "enable-no-nans-fp-math",
+                                        "enable-no-signed-zeros-fp-math",
+                                        "enable-no-trapping-fp-math"};
 
 struct CommandLine {
   cl::OptionCategory category{"Options"};
   driver::Flags flags{category};
   cl::opt<std::string> input{cl::Positional, cl::desc("<.ll or .bc file>"), cl::init("-"), cl::cat(category)};
-  cl::opt<std::string> output{"o", cl::desc("Output file, or - (default: named after the input)"), cl::value_desc("file"), cl::cat(category)};
+  cl::opt<std::string> output{"o", cl::desc("Output file, or - (default: named after the input)"),
+                              cl::value_desc("file"), cl::cat(category)};
   cl::opt<FileType> fileType{"filetype", cl::desc("What to write"), cl::init(FileType::Assembly), cl::cat(category),
                              cl::values(clEnumValN(FileType::Assembly, "asm", "Assembly (default)"),
                                         clEnumValN(FileType::Object, "obj", "A relocatable object"),
                                         clEnumValN(FileType::CodeObject, "hsaco", "A loadable code object"))};
   cl::opt<unsigned> threads{"j", cl::desc("Threads (default: as many as help)"), cl::Prefix, cl::cat(category)};
-  cl::list<std::string> printAfter{"print-after", cl::desc("Show each function after this pass"), cl::value_desc("pass"), cl::CommaSeparated, cl::cat(category)};
+  cl::list<std::string> printAfter{"print-after", cl::desc("Show each function after this pass"),
+                                   cl::value_desc("pass"), cl::CommaSeparated, cl::cat(category)};
   cl::opt<bool> printAfterAll{"print-after-all", cl::desc("Show each function after every pass"), cl::cat(category)};
   cl::opt<bool> timePasses{"time-passes", cl::desc("Show the time that each pass takes"), cl::cat(category)};
   std::list<cl::opt<std::string>> ignored;
@@ -138,6 +162,7 @@ void printError(std::string_view message) {
 
 int main(int argc, char** argv) {
   // The linked parts of LLVM register flags of their own, some with the names of ours.
+  cl::getRegisteredOptions(); // registers those that would come late
   cl::ResetCommandLineParser();
   CommandLine commandLine;
   cl::opt<bool> help("help", cl::desc("Show this text"), cl::cat(commandLine.category));
