@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mir/instruction.h"
-#include "target/subtarget.h"
+#include "target/abi.h"
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/SmallVector.h>
@@ -54,11 +54,11 @@ struct Frame {
   /// What a kernel runs before all else if it turns out to need private memory. It must keep `Entry`'s results.
   std::vector<target::Instruction> scratchSetUp;
 
-  static constexpr uint32_t stackAlignment = 16;
-  static constexpr target::OperandCode resource = target::sgpr(0);
-  static constexpr target::OperandCode stackPointer = target::sgpr(32);
-  static constexpr target::OperandCode framePointer = target::sgpr(33);
-  static constexpr target::OperandCode basePointer = target::sgpr(34);
+  static constexpr uint32_t stackAlignment = target::abi::stackAlignment;
+  static constexpr target::OperandCode resource = target::abi::scratchResource;
+  static constexpr target::OperandCode stackPointer = target::abi::stackPointer;
+  static constexpr target::OperandCode framePointer = target::abi::framePointer;
+  static constexpr target::OperandCode basePointer = target::abi::basePointer;
 
   bool isRealigned() const { return alignment > stackAlignment; }
   bool usesFramePointer() const { return hasCalls || hasDynamicObjects || isRealigned(); }
@@ -91,13 +91,18 @@ public:
   const target::Subtarget& subtarget;
   std::string name;
   FunctionKind kind = FunctionKind::Kernel;
+  target::CallingConvention convention = target::CallingConvention::Function; ///< says what a callable preserves
   Denormals f32Denormals = Denormals::Kept;
   Denormals f16F64Denormals = Denormals::Kept;
   Limits limits;
   Frame frame;
+  unsigned scalarPressure = 0; ///< the most scalar dwords live at once, as far as the scheduler knows
   IndexMap<BlockId, Block> blocks;
   IndexMap<Value, ValueInfo> values;
   std::vector<std::vector<AssemblyInstruction>> assemblies;
+
+  IndexRange<BlockId> blockIds() const { return {blocks.size()}; }
+  IndexRange<Value> valueIds() const { return {values.size()}; }
 
   /// A new value, as an operand.
   Operand newValue(Bank bank, unsigned dwords = 1) { return Operand::of(values.add({bank, uint8_t(dwords)}), dwords); }
@@ -121,6 +126,13 @@ public:
   Instruction* create(const Instruction& model, llvm::ArrayRef<Operand> results, llvm::ArrayRef<Operand> sources);
 
   void addEdge(BlockId from, BlockId to);
+
+  /// What the number of the first register of such a tuple must be a multiple of.
+  unsigned alignmentOf(Bank bank, unsigned dwords) const {
+    if (bank == Bank::Scalar)
+      return dwords > 2 ? 4 : dwords;
+    return dwords > 1 && subtarget.has(target::Feature::AlignedVectorTuples) ? 2 : 1;
+  }
 
 private:
   llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 32768> arena;

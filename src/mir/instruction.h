@@ -20,6 +20,7 @@ struct Operand {
     Register,  ///< before allocation, only what is never allocated: EXEC, null, the stack pointers, apertures
     Constant,  ///< inline or literal; a 64-bit literal of a pseudo-instruction is sign-extended
     Undefined, ///< any bits will do; only in pseudo-instructions, and as a tied source
+    Slot,      ///< after allocation: spilled dwords, from number `payload + offset`, of the bank that `code` starts
   };
   static constexpr unsigned untied = 63;
 
@@ -36,7 +37,7 @@ struct Operand {
     return {.payload = value.index, .offset = offset, .dwords = dwords, .kind = Kind::Value};
   }
   static constexpr Operand registers(target::OperandCode first, unsigned dwords = 1) {
-    return {.code = first, .dwords = dwords, .kind = Kind::Register};
+    return {.payload = Value::none, .code = first, .dwords = dwords, .kind = Kind::Register};
   }
   static constexpr Operand constant(target::Operand encoded) {
     return {.payload = encoded.literal, .code = encoded.code, .dwords = encoded.dwords, .kind = Kind::Constant};
@@ -52,6 +53,7 @@ struct Operand {
   constexpr bool isConstant() const { return kind == Kind::Constant; }
   constexpr bool isLiteral() const { return isConstant() && code == target::code::literal; }
   constexpr bool isUndefined() const { return kind == Kind::Undefined; }
+  constexpr bool isSlot() const { return kind == Kind::Slot; }
   constexpr bool isFixed() const { return isValue() && code != target::code::none; }
   constexpr bool isTied() const { return tiedSource != untied; }
   constexpr Value value() const { return Value(payload); }
@@ -59,8 +61,8 @@ struct Operand {
   /// Some dwords of this operand. Reading part of a tuple costs nothing. Not for constants.
   constexpr Operand part(unsigned first, unsigned count = 1) const {
     Operand result = *this;
-    result.offset += isValue() ? first : 0;
-    result.code += code != target::code::none ? first : 0;
+    result.offset += payload != Value::none && !isUndefined() ? first : 0;
+    result.code += isRegister() || isFixed() ? first : 0;
     result.dwords = count;
     return result;
   }
@@ -104,7 +106,8 @@ enum class Pseudo : uint8_t {
   Split, ///< the reverse. Selection reads parts with `Operand::part` instead.
   /// The address of symbol `auxiliary` plus `modifiers.immediate`, or of its GOT entry, in a scalar pair.
   Address,
-  /// Source 0 is the callee's address; the other operands are fixed. It clobbers all that the ABI lets it.
+  /// Source 0 is the callee's address; the other operands are fixed. It clobbers all that the
+  /// `target::CallingConvention` in `auxiliary` lets it.
   Call,
   /// `Function::assemblies[auxiliary]`. A clobber is an unused result that is fixed and early.
   InlineAssembly,
@@ -113,8 +116,7 @@ enum class Pseudo : uint8_t {
 
   // Made by the allocator.
   ParallelCopy, ///< reads all sources, then writes all results
-  Spill,        ///< stores its source in slot `auxiliary`
-  Reload,       ///< loads its result from slot `auxiliary`
+  Transfer,     ///< a copy to, from or between spill slots
 
   // Terminators. A two-way branch takes successor 0 when its condition holds.
   Jump,

@@ -18,6 +18,22 @@ struct Index {
   constexpr auto operator<=>(const Index&) const = default;
 };
 
+/// The indices from 0 up to a count, for a range-based loop.
+template <typename Key>
+struct IndexRange {
+  struct Iterator {
+    uint32_t index;
+
+    Key operator*() const { return Key(index); }
+    void operator++() { ++index; }
+    bool operator==(const Iterator&) const = default;
+  };
+  uint32_t count;
+
+  Iterator begin() const { return {0}; }
+  Iterator end() const { return {count}; }
+};
+
 /// A dense table with one entry for each index of one kind.
 template <typename Key, typename Entry>
 class IndexMap {

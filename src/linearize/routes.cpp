@@ -1,0 +1,189 @@
+#include "linearize/routes.h"
+
+#include "mir/effects.h"
+#include "support/error.h"
+
+#include <algorithm>
+
+namespace swell::linearize {
+
+using namespace mir;
+
+namespace {
+
+/// A skip costs about as much as this many instructions that run for no lane.
+constexpr uint64_t skipCost = 12;
+
+uint64_t costOf(const Block& block) {
+  uint64_t cost = 0;
+  for (const Instruction* instruction : block.instructions) {
+    if (needsActiveLane(*instruction) || instruction->is(Pseudo::Transfer))
+      return skipCost + 1;
+    if (instruction->isReal()) {
+      const target::OpcodeInfo& info = target::info(instruction->opcode);
+      cost += info.readsMemory() || info.writesMemory() ? skipCost + 1 : 1;
+    }
+    cost += instruction->is(Pseudo::Copy) || instruction->is(Pseudo::ParallelCopy);
+  }
+  return cost;
+}
+
+/// The blocks for which lanes may be waiting, at some point of the wave's way.
+struct Waiting {
+  llvm::SmallVector<BlockId, 6> blocks; ///< sorted
+  /// Some lane is either active or waiting for a block up to this one.
+  BlockId witness = BlockId(0);
+
+  void add(BlockId block) {
+    auto place = std::ranges::lower_bound(blocks, block);
+    if (place == blocks.end() || *place != block)
+      blocks.insert(place, block);
+  }
+  void defer(BlockId block) {
+    add(block);
+    witness = std::max(witness, block);
+  }
+  bool execMayBeEmpty() const { return !blocks.empty() && blocks.front() <= witness; }
+};
+
+class Router {
+public:
+  Router(const Function& function, const LoopNest& loops)
+      : function(function), loops(loops), waiting(function.blocks.size()), subtreeEnds(function.blocks.size()),
+        knownActive(function.blocks.size()) {
+    routes.blocks.resize(function.blocks.size());
+  }
+
+  Routes run() {
+    findExits();
+    findEquivalents();
+    costBefore.push_back(0);
+    for (BlockId id : function.blockIds())
+      costBefore.push_back(costBefore.back() + (loops.isHeader(id) ? skipCost + 1 : costOf(function.blocks[id])));
+    for (BlockId id : function.blockIds())
+      route(id);
+    return std::move(routes);
+  }
+
+private:
+  void findExits() {
+    std::vector<Buckets<BlockId>::Entry> exits;
+    IndexMap<BlockId, BlockId> lastExit(function.blocks.size());
+    for (BlockId id : function.blockIds())
+      for (BlockId predecessor : function.blocks[id].predecessors)
+        for (BlockId loop = loops.loopOf(predecessor); loop && !loops.contains(loop, id); loop = loops.parent(loop))
+          if (function.blocks[loop].divergentLoop && std::exchange(lastExit[loop], id) != id)
+            exits.push_back({loop.index, id});
+    routes.exits = {function.blocks.size(), exits};
+  }
+
+  // The block order makes both questions a matter of intervals. `open` holds the blocks that dominate everything from
+  // themselves up to here, and `escapes` the edges that pass over this point.
+  void findEquivalents() {
+    std::vector<BlockId> open;
+    std::vector<std::pair<BlockId, BlockId>> escapes;
+    for (BlockId id : function.blockIds()) {
+      const Block& block = function.blocks[id];
+      BlockId earliest = block.predecessors.empty() ? id : std::ranges::min(block.predecessors);
+      auto isInsideEndedLoop = [&](BlockId other) {
+        return loops.loopOf(other) && !loops.contains(loops.loopOf(other), id);
+      };
+      for (; !open.empty() && (open.back() > earliest || isInsideEndedLoop(open.back())); open.pop_back())
+        subtreeEnds[open.back()] = id.index;
+      while (!escapes.empty() && escapes.back().second <= id)
+        escapes.pop_back();
+
+      if (!open.empty() && !loops.isHeader(id)) {
+        Route& route = routes.blocks[id];
+        if (escapes.empty() || escapes.back().first < open.back())
+          route.equivalent = open.back();
+        route.dominatedByPredecessor = block.predecessors.size() == 1 && open.back() == earliest;
+      }
+      open.push_back(id);
+      if (!block.successors.empty())
+        escapes.emplace_back(id, std::ranges::max(block.successors));
+    }
+    for (BlockId id : open)
+      subtreeEnds[id] = function.blocks.size();
+  }
+
+  /// Sends the wave to the first block that is waiting, and returns that block.
+  BlockId proceed(const Waiting& state) {
+    if (state.blocks.empty())
+      return {};
+    BlockId next = state.blocks.front();
+    Waiting& merged = waiting[next];
+    merged.witness = std::max(merged.witness, state.witness);
+    for (BlockId block : llvm::drop_begin(state.blocks)) {
+      merged.add(block);
+      routes.blocks[block].deferred = true;
+    }
+    return next;
+  }
+
+  BlockId follow(Waiting state, BlockId successor) {
+    state.defer(successor);
+    return proceed(state);
+  }
+
+  void checkExit(BlockId from, BlockId to, const Waiting& state, bool divergent) const {
+    for (BlockId loop = loops.loopOf(from); loop && !loops.contains(loop, to); loop = loops.parent(loop)) {
+      bool othersInside = divergent || (!state.blocks.empty() && loops.contains(loop, state.blocks.front()));
+      if (othersInside && !function.blocks[loop].divergentLoop)
+        internalError("lanes leave the loop at block ", loop.index, " apart, but it is not marked as divergent");
+    }
+  }
+
+  void route(BlockId id) {
+    const Block& block = function.blocks[id];
+    Route& route = routes.blocks[id];
+    Waiting state = std::move(waiting[id]);
+    bool divergent = block.terminator().is(Pseudo::BranchOnLanes);
+    bool isLatch = std::ranges::any_of(block.successors, [&](BlockId successor) { return successor <= id; });
+
+    // A uniform condition means nothing without a lane, so it must not decide whether a loop goes on.
+    bool needsLane = isLatch && block.terminator().is(Pseudo::BranchOnScc);
+    bool active = !state.execMayBeEmpty() || (route.equivalent && knownActive[route.equivalent]) || loops.isHeader(id);
+    if (!active && (needsLane || costBefore[subtreeEnds[id]] - costBefore[id.index] > skipCost)) {
+      route.skip = proceed(state);
+      active = true;
+    }
+    knownActive[id] = active;
+    if (active)
+      state.witness = BlockId(0);
+    for (BlockId exit : routes.exits[id.index]) {
+      state.add(exit);
+      routes.blocks[exit].deferred = true;
+    }
+    for (BlockId successor : block.successors)
+      checkExit(id, successor, state, divergent);
+
+    route.testsExec = isLatch && (divergent || !active);
+    if (divergent || route.testsExec || block.successors.empty()) {
+      for (BlockId successor : block.successors)
+        if (successor > id)
+          state.defer(successor);
+      route.next[0] = proceed(state);
+      return;
+    }
+    for (unsigned index = 0; index < block.successors.size(); ++index)
+      route.next[index] =
+          block.successors[index] <= id ? block.successors[index] : follow(state, block.successors[index]);
+  }
+
+  const Function& function;
+  const LoopNest& loops;
+  Routes routes;
+  IndexMap<BlockId, Waiting> waiting;
+  IndexMap<BlockId, uint32_t> subtreeEnds;
+  IndexMap<BlockId, bool> knownActive;
+  std::vector<uint64_t> costBefore;
+};
+
+} // namespace
+
+Routes findRoutes(const Function& function, const LoopNest& loops) {
+  return Router(function, loops).run();
+}
+
+} // namespace swell::linearize

@@ -1,0 +1,77 @@
+#include "mir/edges.h"
+
+#include "mir/loops.h"
+
+#include <algorithm>
+
+namespace swell::mir {
+namespace {
+
+/// Orders the new blocks that follow one old block.
+enum class Rank : uint8_t { BackEdge, InsideLoop, AfterLoop };
+
+struct Place {
+  BlockId after;
+  Rank rank;
+  BlockId target;
+  BlockId block;
+};
+
+Place placeOf(const LoopNest& loops, const EdgeCode& edge, BlockId block) {
+  if (edge.to <= edge.from)
+    return {edge.from, Rank::BackEdge, edge.to, block};
+  if (BlockId left = loops.outermostLoopLeft(edge.from, edge.to))
+    return {loops.latch(left), Rank::AfterLoop, edge.to, block};
+  return {edge.from, Rank::InsideLoop, edge.to, block};
+}
+
+void renumber(Function& function, const std::vector<BlockId>& order) {
+  IndexMap<BlockId, BlockId> renamed(order.size());
+  IndexMap<BlockId, Block> blocks;
+  blocks.reserve(order.size());
+  for (BlockId old : order)
+    renamed[old] = blocks.add(std::move(function.blocks[old]));
+  for (Block& block : blocks) {
+    for (BlockId& predecessor : block.predecessors)
+      predecessor = renamed[predecessor];
+    for (BlockId& successor : block.successors)
+      successor = renamed[successor];
+  }
+  function.blocks = std::move(blocks);
+}
+
+} // namespace
+
+void splitEdges(Function& function, std::vector<EdgeCode> edges) {
+  if (edges.empty())
+    return;
+  LoopNest loops(function);
+  IndexRange<BlockId> oldBlocks = function.blockIds();
+  std::vector<Place> places;
+  for (EdgeCode& edge : edges) {
+    edge.instructions.push_back(function.create(Pseudo::Jump));
+    BlockId block = function.blocks.add({std::move(edge.instructions), {edge.from}, {edge.to}});
+    *std::ranges::find(function.blocks[edge.from].successors, edge.to) = block;
+    function.blocks[edge.to].predecessors[edge.predecessorIndex] = block;
+    places.push_back(placeOf(loops, edge, block));
+  }
+  // Of one block's edges, that to the nearer target goes last, so that it can fall through.
+  std::ranges::sort(places, [](const Place& a, const Place& b) {
+    return std::tie(a.after, a.rank, b.target, a.block) < std::tie(b.after, b.rank, a.target, b.block);
+  });
+
+  std::vector<BlockId> order;
+  auto place = places.begin();
+  for (BlockId old : oldBlocks) {
+    order.push_back(old);
+    for (; place != places.end() && place->after == old; ++place)
+      order.push_back(place->block);
+  }
+  renumber(function, order);
+}
+
+void insertAtEnd(Block& block, llvm::ArrayRef<Instruction*> instructions) {
+  block.instructions.insert(block.instructions.end() - 1, instructions.begin(), instructions.end());
+}
+
+} // namespace swell::mir

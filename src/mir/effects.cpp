@@ -1,0 +1,106 @@
+#include "mir/effects.h"
+
+#include "target/constants.h"
+#include "target/opcodes.h"
+
+#include <algorithm>
+
+namespace swell::mir {
+
+using target::Flag;
+
+namespace {
+
+bool writesMachineState(const Instruction& instruction) {
+  return std::ranges::any_of(instruction.results(), [](const Operand& result) {
+    return result.isRegister() && result.code != target::code::null;
+  });
+}
+
+Effects effectsOfPseudo(const Instruction& instruction) {
+  switch (instruction.pseudo) {
+  case Pseudo::Phi:
+  case Pseudo::Copy:
+  case Pseudo::Join:
+  case Pseudo::Split:
+    return {};
+  case Pseudo::Address:
+    return {.writesScc = true};
+  case Pseudo::Call:
+  case Pseudo::InlineAssembly:
+    return {.writesScc = true, .ordered = true, .barrier = true};
+  case Pseudo::BranchOnScc:
+    return {.readsScc = true, .barrier = true};
+  default:
+    return {.barrier = true};
+  }
+}
+
+Effects effectsOfOpcode(const Instruction& instruction) {
+  const target::OpcodeInfo& info = target::info(instruction.opcode);
+  return {
+      .readsScc = info.has(Flag::ReadsScc),
+      .writesScc = info.has(Flag::WritesScc),
+      .readsMemory = info.readsMemory() && !instruction.invariant,
+      .writesMemory = info.writesMemory(),
+      .ordered = info.has(Flag::SideEffects) || info.has(Flag::Wait),
+      .barrier =
+          info.has(Flag::WritesExec) || info.has(Flag::WritesMode) || instruction.opcode == target::Opcode::s_setprio,
+  };
+}
+
+} // namespace
+
+Effects effectsOf(const Instruction& instruction) {
+  Effects effects = instruction.isReal() ? effectsOfOpcode(instruction) : effectsOfPseudo(instruction);
+  effects.ordered |= instruction.ordered;
+  effects.barrier |= writesMachineState(instruction);
+  effects.essential = effects.writesMemory || effects.ordered || effects.barrier;
+  return effects;
+}
+
+bool needsActiveLane(const Instruction& instruction) {
+  if (!instruction.isReal())
+    return instruction.is(Pseudo::Call) || instruction.is(Pseudo::InlineAssembly) || writesMachineState(instruction);
+  const target::OpcodeInfo& info = target::info(instruction.opcode);
+  return info.format == target::Format::Smem || info.has(Flag::SideEffects) || info.has(Flag::WritesMode) ||
+         info.has(Flag::IgnoresExec) || instruction.opcode == target::Opcode::v_readfirstlane_b32 ||
+         writesMachineState(instruction);
+}
+
+FloatMode modeNeededBy(const Instruction& instruction) {
+  if (!instruction.isReal()) {
+    bool leaves = instruction.isTerminator() || instruction.is(Pseudo::Call) || instruction.is(Pseudo::InlineAssembly);
+    return leaves ? FloatMode::Function : FloatMode::Any;
+  }
+  const target::OpcodeInfo& info = target::info(instruction.opcode);
+  if (info.has(Flag::UsesMode))
+    return instruction.mode;
+  // Floating-point atomics on LDS follow the mode too.
+  bool observes =
+      info.has(Flag::WritesMode) || info.has(Flag::Atomic) || instruction.opcode == target::Opcode::s_getreg_b32;
+  return observes ? FloatMode::Function : FloatMode::Any;
+}
+
+bool isConstantDefinition(const Instruction& instruction) {
+  if (!instruction.is(Pseudo::Copy) && !instruction.is(Pseudo::Join))
+    return false;
+  return std::ranges::all_of(instruction.sources(),
+                             [](const Operand& source) { return source.isConstant() || source.isUndefined(); });
+}
+
+Operand dwordOfConstant(const target::Subtarget& subtarget, const Operand& constant, unsigned dword) {
+  if (constant.isUndefined())
+    return Operand::undefined();
+  if (constant.dwords != 2) {
+    Operand each = constant;
+    each.dwords = 1;
+    return each;
+  }
+  target::Operand encoded{target::OperandCode(constant.code), 2};
+  uint64_t bits = constant.isLiteral() ? uint64_t(int64_t(int32_t(constant.payload)))
+                                       : target::constantValue(target::OperandType::F64, encoded);
+  return Operand::constant(*target::constantOperand(subtarget, target::OperandType::I32, uint32_t(bits >> 32 * dword)));
+}
+
+} // namespace swell::mir

@@ -1,0 +1,205 @@
+// What the assigner does for one instruction.
+
+#include "regalloc/assigner.h"
+
+#include <algorithm>
+
+namespace swell::regalloc {
+
+using namespace mir;
+
+RegisterMask preservedBy(const target::Subtarget& subtarget, target::CallingConvention convention, Bank bank) {
+  target::RegisterSet preserved = target::preservedRegisters(subtarget, convention);
+  RegisterMask mask;
+  for (unsigned number = 0; number < RegisterMask::capacity; ++number)
+    if (preserved[firstCodeOf(bank) + number])
+      mask.add(number);
+  return mask;
+}
+
+bool Assigner::isCopied(unsigned source) const {
+  return std::ranges::find(copies, source, &PrivateCopy::source) != copies.end();
+}
+
+void Assigner::assign(Instruction& instruction) {
+  bool involved = instruction.is(Pseudo::Call);
+  bool constrained = involved;
+  for (const Operand& operand : instruction.operands()) {
+    if (lifetimes.inBank(operand)) {
+      involved = true;
+      constrained |= operand.isFixed();
+    }
+  }
+  if (!involved)
+    return;
+
+  file.beginStep(position, block);
+  resultPlaces.assign(instruction.resultCount, noRegister);
+  copies.clear();
+  for (const Operand& source : instruction.sources())
+    if (lifetimes.inBank(source) && !source.isFixed())
+      file.markSource(source.value(), source.last);
+  if (constrained) {
+    claimFixedResults(instruction);
+    claimFixedSources(instruction);
+    file.makeWay();
+  }
+  for (const Operand& source : instruction.sources())
+    if (lifetimes.inBank(source) && !source.isFixed() && file.registerOf(source.value()) == noRegister)
+      file.bringIn(source.value(), source.last ? planner.plannedFor(source.value()) : noRegister);
+
+  // The most constrained results go first.
+  auto isOpen = [&](unsigned index) {
+    return resultPlaces[index] == noRegister && lifetimes.inBank(instruction.result(index));
+  };
+  for (unsigned index = 0; index < instruction.resultCount; ++index)
+    if (isOpen(index) && instruction.result(index).isTied())
+      placeTiedResult(instruction, index);
+  for (unsigned index = 0; index < instruction.resultCount; ++index)
+    if (isOpen(index) && instruction.result(index).earlyClobber)
+      placeResult(instruction, index, Phase::Both);
+  for (unsigned index = 0; index < instruction.resultCount; ++index)
+    if (isOpen(index))
+      placeResult(instruction, index, Phase::After);
+
+  if (!copies.empty() || !file.changes().empty())
+    emitTransfers(instruction);
+  rewrite(instruction);
+}
+
+void Assigner::claimFixedResults(const Instruction& instruction) {
+  if (instruction.is(Pseudo::Call)) {
+    auto convention = target::CallingConvention(instruction.auxiliary);
+    RegisterMask clobbered;
+    for (unsigned first = 0; first < RegisterMask::capacity; first += 32)
+      clobbered.add(first, 32);
+    file.claim(clobbered - preservedBy(function.subtarget, convention, bank), Phase::After);
+    // The call writes the return address before the callee reads anything.
+    if (bank == Bank::Scalar)
+      file.claim(target::abi::returnAddress, 2, Phase::Both);
+  }
+  for (unsigned index = 0; index < instruction.resultCount; ++index) {
+    const Operand& result = instruction.result(index);
+    if (!result.isFixed() || !lifetimes.inBank(result))
+      continue;
+    resultPlaces[index] = result.code - firstCodeOf(bank);
+    file.claim(resultPlaces[index], result.dwords, result.earlyClobber || result.isTied() ? Phase::Both : Phase::After);
+    if (result.isTied())
+      copies.push_back({result.tiedSource, resultPlaces[index]});
+  }
+}
+
+void Assigner::claimFixedSources(const Instruction& instruction) {
+  auto isReadElsewhere = [&](Value value) {
+    return std::ranges::any_of(instruction.sources(), [&](const Operand& other) {
+      return other.isValue() && !other.isFixed() && other.value() == value;
+    });
+  };
+  llvm::SmallVector<Placement, 4> settled;
+  for (unsigned index = 0; index < instruction.sourceCount; ++index) {
+    const Operand& source = instruction.source(index);
+    if (!source.isFixed() || !lifetimes.inBank(source) || isCopied(index))
+      continue;
+    Value value = source.value();
+    Register first = source.code - firstCodeOf(bank);
+    // A value that lives on moves for good, so that it is already there for the next such instruction.
+    bool stays = !source.last && isWhole(source) && !file.isClaimed(first, source.dwords, Phase::Both) &&
+                 !isReadElsewhere(value) && std::ranges::find(settled, value, &Placement::value) == settled.end();
+    file.claim(first, source.dwords, stays ? Phase::Both : Phase::Before);
+    copies.push_back({index, first});
+    if (stays)
+      settled.push_back({value, first});
+    if (stays || (source.last && !isReadElsewhere(value)))
+      file.lift(value);
+  }
+  file.makeWay();
+  for (Placement placement : settled) {
+    file.put(placement.value, placement.first);
+    file.markSource(placement.value, false);
+    file.pin(placement.value);
+    llvm::erase_if(copies, [&](PrivateCopy copy) { return copy.first == placement.first; });
+  }
+}
+
+void Assigner::placeTiedResult(const Instruction& instruction, unsigned index) {
+  const Operand& result = instruction.result(index);
+  const Operand& source = instruction.source(result.tiedSource);
+  if (source.isFixed()) {
+    resultPlaces[index] = source.code - firstCodeOf(bank);
+    file.claim(resultPlaces[index], result.dwords, Phase::After);
+    file.makeWay();
+    return;
+  }
+  if (lifetimes.inBank(source) && source.last) {
+    Register first = file.registerOf(source.value()) + source.offset;
+    auto sharesValue = [&](const Operand& other) { return other.isValue() && other.value() == source.value(); };
+    bool readTwice = result.earlyClobber && std::ranges::count_if(instruction.sources(), sharesValue) > 1;
+    if (!readTwice && source.dwords == result.dwords && first % file.alignmentOf(result.dwords) == 0 &&
+        !file.isClaimed(first, result.dwords, Phase::After)) {
+      file.pin(source.value());
+      file.claim(first, result.dwords, Phase::After);
+      resultPlaces[index] = first;
+      return;
+    }
+  }
+  placeResult(instruction, index, Phase::Both);
+  copies.push_back({result.tiedSource, resultPlaces[index]});
+}
+
+void Assigner::placeResult(const Instruction& instruction, unsigned index, Phase phase) {
+  unsigned dwords = instruction.result(index).dwords;
+  Register first = planner.choose(instruction, index, phase, position);
+  if (first == noRegister)
+    first = file.makeRoom(dwords, phase);
+  file.claim(first, dwords, phase);
+  resultPlaces[index] = first;
+}
+
+void Assigner::emitTransfers(const Instruction& instruction) {
+  auto diesHere = [&](Value value) {
+    return std::ranges::any_of(instruction.sources(), [&](const Operand& source) {
+      return source.isValue() && source.last && source.value() == value;
+    });
+  };
+  for (auto [value, origin] : file.changes()) {
+    Operand whole = function.whole(value);
+    Register now = file.registerOf(value);
+    if (now != noRegister)
+      transfers.add(transfers.physical(whole, now), transfers.locate(whole, origin));
+    else if (origin != noRegister && !diesHere(value) && slots.evict(value, block))
+      transfers.add(inSlot(whole, bank), transfers.physical(whole, origin));
+  }
+  for (auto [index, first] : copies) {
+    const Operand& source = instruction.source(index);
+    Register origin = source.isValue() ? file.originOf(source.value()) : noRegister;
+    transfers.add(transfers.physical(source, first), transfers.locate(source, origin));
+  }
+  transfers.flush(rebuilt);
+}
+
+void Assigner::rewrite(Instruction& instruction) {
+  llvm::SmallVector<Value, 8> dead;
+  for (const Operand& source : instruction.sources())
+    if (lifetimes.inBank(source) && source.last)
+      dead.push_back(source.value());
+  for (auto [index, first] : copies)
+    instruction.source(index) = transfers.physical(instruction.source(index), first);
+  for (Operand& source : instruction.sources())
+    if (lifetimes.inBank(source))
+      source = transfers.physical(source, file.registerOf(source.value()) + source.offset);
+  for (Value value : dead)
+    file.release(value);
+
+  for (unsigned index = 0; index < instruction.resultCount; ++index) {
+    Operand& result = instruction.result(index);
+    if (resultPlaces[index] == noRegister)
+      continue;
+    if (!result.last) {
+      file.put(result.value(), resultPlaces[index]);
+      planner.defined(result.value(), resultPlaces[index], position);
+    }
+    result = transfers.physical(result, resultPlaces[index]);
+  }
+}
+
+} // namespace swell::regalloc

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "regalloc/planner.h"
+#include "regalloc/transfers.h"
+
+namespace swell::regalloc {
+
+/// A value and the first of its registers.
+struct Placement {
+  mir::Value value;
+  Register first;
+};
+
+/// Where the values of one bank are at the borders of blocks. A live value that is not listed is in its slot.
+struct Borders {
+  IndexMap<mir::BlockId, std::vector<Placement>> entries; ///< only of blocks with several predecessors; without phis
+  IndexMap<mir::BlockId, std::vector<Placement>> exits;   ///< sorted by value
+
+  Register atExit(mir::BlockId block, mir::Value value) const;
+};
+
+/// Gives registers to the values of one bank, block by block, moving and evicting values where it must. It leaves
+/// the edges between blocks to `resolveEdges`.
+class Assigner {
+public:
+  Assigner(mir::Function& function, mir::Bank bank, const RegisterSupply& supply, const mir::Liveness& liveness,
+           const mir::LoopNest& loops, const Lifetimes& lifetimes, SpillSlots& slots);
+
+  Borders run();
+
+private:
+  /// A source that the instruction reads from a copy made for it alone.
+  struct PrivateCopy {
+    unsigned source;
+    Register first;
+  };
+
+  void enter(mir::BlockId id);
+  void inherit(mir::BlockId id, mir::BlockId predecessor);
+  void placePhis(mir::BlockId id);
+  Register freeHomeOfPhi(const mir::Instruction& phi, mir::BlockId id) const;
+  void prepareLoop(mir::BlockId header);
+  void leave(mir::BlockId id);
+
+  void assign(mir::Instruction& instruction);
+  bool isWhole(const mir::Operand& operand) const { return operand.dwords == file.sizeOf(operand.value()); }
+  bool isCopied(unsigned source) const;
+  void claimFixedResults(const mir::Instruction& instruction);
+  void claimFixedSources(const mir::Instruction& instruction);
+  void placeTiedResult(const mir::Instruction& instruction, unsigned index);
+  void placeResult(const mir::Instruction& instruction, unsigned index, Phase phase);
+  void emitTransfers(const mir::Instruction& instruction);
+  void rewrite(mir::Instruction& instruction);
+
+  mir::Function& function;
+  mir::Bank bank;
+  const mir::Liveness& liveness;
+  const mir::LoopNest& loops;
+  const Lifetimes& lifetimes;
+  SpillSlots& slots;
+  RegisterFile file;
+  Planner planner;
+  Transfers transfers;
+  Borders borders;
+
+  mir::BlockId block;
+  Position position = 0;
+  std::vector<mir::Instruction*> rebuilt;
+  llvm::SmallVector<Register, 8> resultPlaces;
+  llvm::SmallVector<PrivateCopy, 8> copies;
+};
+
+/// The registers of `bank` that a callee of this convention keeps.
+RegisterMask preservedBy(const target::Subtarget& subtarget, target::CallingConvention convention, mir::Bank bank);
+
+} // namespace swell::regalloc

@@ -1,0 +1,173 @@
+#include "regalloc/lifetimes.h"
+
+#include "target/opcodes.h"
+
+#include <algorithm>
+
+namespace swell::regalloc {
+
+using namespace mir;
+
+std::optional<unsigned> accumulatorOf(const Instruction& instruction) {
+  using enum target::Opcode;
+  if (instruction.is(v_fma_f32) || instruction.is(v_mad_f32) || instruction.is(v_fma_f16) || instruction.is(v_fma_f64))
+    return 2;
+  return std::nullopt;
+}
+
+Lifetimes::Lifetimes(Function& function, Bank bank, const Liveness& liveness, const LoopNest& loops)
+    : function(function), bank(bank), liveness(liveness), loops(loops), lifetimes(function.values.size()),
+      liveIn(function.values.size()), loopPeaks(function.blocks.size()) {
+  blockStarts.push_back(0);
+  for (const Block& block : function.blocks)
+    blockStarts.push_back(blockStarts.back() + block.instructions.size());
+
+  for (uint32_t index = function.blocks.size(); index-- > 0;) {
+    BlockId id(index);
+    unsigned pressure = walkBackwards(id);
+    peak = std::max(peak, pressure);
+    BlockId loop = loops.loopOf(id);
+    if (!loop)
+      continue;
+    loopPeaks[loop] = std::max(loopPeaks[loop], pressure);
+    if (BlockId parent = loops.parent(loop))
+      loopPeaks[parent] = std::max(loopPeaks[parent], loopPeaks[loop]);
+  }
+
+  if (calls.empty())
+    return;
+  std::ranges::reverse(calls);
+  for (Lifetime& lifetime : lifetimes) {
+    auto call = std::ranges::upper_bound(calls, lifetime.start);
+    lifetime.crossesCall = call != calls.end() && *call < lifetime.end;
+  }
+}
+
+unsigned Lifetimes::walkBackwards(BlockId id) {
+  unsigned pressure = 0;
+  auto makeLive = [&](Value value, Position position) {
+    liveIn[value] = id;
+    lifetimes[value].end = std::max(lifetimes[value].end, position);
+    pressure += function.values[value].dwords;
+  };
+  for (Value value : liveness.liveOut(id))
+    if (inBank(value))
+      makeLive(value, lastOf(id));
+
+  unsigned highest = pressure;
+  Position position = lastOf(id) + 1;
+  for (Instruction* instruction : llvm::reverse(function.blocks[id].instructions)) {
+    --position;
+    unsigned after = pressure;
+    unsigned early = 0;
+    for (Operand& result : instruction->results()) {
+      if (!inBank(result))
+        continue;
+      Lifetime& lifetime = lifetimes[result.value()];
+      lifetime.definition = instruction;
+      lifetime.start = position;
+      lifetime.end = std::max(lifetime.end, position);
+      result.last = liveIn[result.value()] != id;
+      if (result.last)
+        after += result.dwords;
+      else
+        pressure -= result.dwords;
+      if (result.earlyClobber && !result.isTied())
+        early += result.dwords;
+    }
+    if (!instruction->is(Pseudo::Phi)) {
+      for (Operand& source : instruction->sources())
+        if (inBank(source))
+          source.last = liveIn[source.value()] != id;
+      for (const Operand& source : instruction->sources())
+        if (inBank(source) && liveIn[source.value()] != id)
+          makeLive(source.value(), position);
+    }
+    if (instruction->is(Pseudo::Call))
+      calls.push_back(position);
+    linkSources(*instruction);
+    highest = std::max({highest, after, pressure + early});
+  }
+  return highest;
+}
+
+void Lifetimes::link(const Operand& source, const Operand& result, unsigned offset) {
+  if (!inBank(source) || !inBank(result) || source.dwords != function.values[source.value()].dwords)
+    return;
+  lifetimes[source.value()].consumer = result.value();
+  lifetimes[source.value()].offsetInConsumer = offset;
+}
+
+// The walk is backwards, so a value's earliest consumer wins; that puts a loop's own phi before any behind the loop.
+void Lifetimes::linkSources(Instruction& instruction) {
+  bool isPhi = instruction.is(Pseudo::Phi);
+  bool gathers = instruction.is(Pseudo::Join) || instruction.is(Pseudo::Copy);
+  unsigned offset = 0;
+  for (const Operand& source : instruction.sources()) {
+    if (isPhi || (gathers && source.last))
+      link(source, instruction.result(), isPhi ? 0 : offset);
+    offset += source.dwords;
+    if (source.isFixed() && inBank(source) && (source.last || !instruction.is(Pseudo::Call)) &&
+        source.dwords == function.values[source.value()].dwords)
+      lifetimes[source.value()].demanded = source.code - firstCodeOf(bank);
+  }
+  for (const Operand& result : instruction.results())
+    if (result.isTied() && instruction.source(result.tiedSource).last)
+      link(instruction.source(result.tiedSource), result, 0);
+  if (auto accumulator = accumulatorOf(instruction); accumulator && instruction.source(*accumulator).last)
+    link(instruction.source(*accumulator), instruction.result(), 0);
+}
+
+void Lifetimes::findUses() {
+  std::vector<Buckets<Position>::Entry> found;
+  // A phi reads at the end of a predecessor, so its uses are entered there to keep each list sorted.
+  std::vector<Buckets<Value>::Entry> phiSources;
+  for (const Block& block : function.blocks)
+    for (const Instruction* phi : block.phis())
+      for (unsigned index = 0; index < phi->sourceCount; ++index)
+        if (inBank(phi->source(index)))
+          phiSources.push_back({block.predecessors[index].index, phi->source(index).value()});
+  Buckets<Value> readAtEnd(function.blocks.size(), phiSources);
+
+  for (BlockId id : function.blockIds()) {
+    Position position = firstOf(id);
+    for (const Instruction* instruction : function.blocks[id].instructions) {
+      for (const Operand& source : instruction->sources())
+        if (inBank(source) && !instruction->is(Pseudo::Phi))
+          found.push_back({source.payload, position});
+      ++position;
+    }
+    for (Value value : readAtEnd[id.index])
+      found.push_back({value.index, lastOf(id)});
+  }
+  uses = {function.values.size(), found};
+}
+
+Position Lifetimes::firstUseFrom(Value value, Position position) const {
+  std::span<const Position> positions = uses[value.index];
+  auto use = std::ranges::lower_bound(positions, position);
+  return use == positions.end() ? blockStarts.back() : *use;
+}
+
+bool Lifetimes::isUsedIn(Value value, BlockId loop) const {
+  return firstUseFrom(value, firstOf(loop)) <= lastOf(loops.latch(loop));
+}
+
+uint32_t Lifetimes::distanceToUse(Value value, Position position, BlockId block) const {
+  constexpr uint32_t loopExitPenalty = 1 << 24;
+  constexpr unsigned loopsConsidered = 8;
+  Position next = firstUseFrom(value, position);
+  uint32_t penalty = 0;
+  BlockId loop = loops.loopOf(block);
+  for (unsigned level = 0; loop && level < loopsConsidered; ++level, loop = loops.parent(loop)) {
+    Position last = lastOf(loops.latch(loop));
+    if (next <= last)
+      break;
+    if (lifetimes[value].start < firstOf(loop) && isUsedIn(value, loop))
+      return penalty + (last - position) + (firstUseFrom(value, firstOf(loop)) - firstOf(loop));
+    penalty += loopExitPenalty;
+  }
+  return penalty + (next - position);
+}
+
+} // namespace swell::regalloc

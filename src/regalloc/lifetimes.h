@@ -1,0 +1,70 @@
+#pragma once
+
+#include "mir/liveness.h"
+#include "mir/loops.h"
+#include "regalloc/register_mask.h"
+
+#include <optional>
+
+namespace swell::regalloc {
+
+/// The number of an instruction, counted through all blocks in their order.
+using Position = uint32_t;
+
+/// What the allocator knows of a value before it starts.
+struct Lifetime {
+  mir::Instruction* definition = nullptr;
+  Position start = 0;
+  Position end = 0; ///< the last position at which it is live
+  /// A join, phi, copy or tied result that needs no move if this value lies at `offsetInConsumer` in it.
+  mir::Value consumer;
+  uint8_t offsetInConsumer = 0;
+  bool crossesCall = false;
+  Register demanded = noRegister; ///< where an instruction wants it
+};
+
+/// The lifetimes of one bank's values. Building it also sets `Operand::last` on their operands.
+class Lifetimes {
+public:
+  Lifetimes(mir::Function& function, mir::Bank bank, const mir::Liveness& liveness, const mir::LoopNest& loops);
+
+  const Lifetime& operator[](mir::Value value) const { return lifetimes[value]; }
+  bool inBank(mir::Value value) const { return function.values[value].bank == bank; }
+  bool inBank(const mir::Operand& operand) const { return operand.isValue() && inBank(operand.value()); }
+
+  Position firstOf(mir::BlockId block) const { return blockStarts[block.index]; }
+  Position lastOf(mir::BlockId block) const { return blockStarts[block.index + 1] - 1; }
+
+  /// The most dwords that are live at once.
+  unsigned peakPressure() const { return peak; }
+  unsigned peakPressureIn(mir::BlockId loop) const { return loopPeaks[loop]; }
+
+  /// Gathers the positions of uses, which only spilling needs. Call it before any operand is rewritten.
+  void findUses();
+  bool isUsedIn(mir::Value value, mir::BlockId loop) const;
+  /// How far from `position`, in `block`, the value is next needed. Leaving a loop counts as very far.
+  uint32_t distanceToUse(mir::Value value, Position position, mir::BlockId block) const;
+
+private:
+  unsigned walkBackwards(mir::BlockId block);
+  void linkSources(mir::Instruction& instruction);
+  void link(const mir::Operand& source, const mir::Operand& result, unsigned offset);
+  Position firstUseFrom(mir::Value value, Position position) const;
+
+  mir::Function& function;
+  mir::Bank bank;
+  const mir::Liveness& liveness;
+  const mir::LoopNest& loops;
+  IndexMap<mir::Value, Lifetime> lifetimes;
+  IndexMap<mir::Value, mir::BlockId> liveIn; ///< during a walk: the block, while the value is live
+  std::vector<Position> blockStarts;
+  IndexMap<mir::BlockId, unsigned> loopPeaks;
+  unsigned peak = 0;
+  std::vector<Position> calls;
+  Buckets<Position> uses;
+};
+
+/// The source whose register an instruction's result takes in a shorter encoding, if it has one.
+std::optional<unsigned> accumulatorOf(const mir::Instruction& instruction);
+
+} // namespace swell::regalloc

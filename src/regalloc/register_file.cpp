@@ -1,0 +1,268 @@
+#include "regalloc/register_file.h"
+
+#include "mir/effects.h"
+#include "support/error.h"
+
+#include <algorithm>
+
+namespace swell::regalloc {
+
+using namespace mir;
+
+namespace {
+
+bool includes(Phase phase, Phase part) {
+  return (unsigned(phase) & unsigned(part)) != 0;
+}
+
+RegisterMask maskOf(Register first, unsigned dwords) {
+  RegisterMask mask;
+  mask.add(first, dwords);
+  return mask;
+}
+
+} // namespace
+
+RegisterFile::RegisterFile(const Function& function, Bank bank, const Lifetimes& lifetimes,
+                           const RegisterSupply& supply)
+    : function(function), bank(bank), lifetimes(lifetimes), available(supply), entries(function.values.size()) {
+  RegisterMask cheap = supply.usable - supply.costly;
+  for (unsigned number = cheap.next(0); number < supply.comfortable; number = cheap.next(number + 1))
+    comfortable.add(number);
+}
+
+bool RegisterFile::grow() {
+  RegisterMask more = available.usable - available.costly - comfortable;
+  if (!more.any())
+    more = available.usable - comfortable;
+  unsigned added = 0;
+  for (unsigned number = more.next(0); number < RegisterMask::capacity && added < available.step;
+       number = more.next(number + 1), ++added)
+    comfortable.add(number);
+  return added != 0;
+}
+
+void RegisterFile::clear() {
+  for (unsigned number = held.next(0); number < RegisterMask::capacity; number = held.next(number + 1))
+    entries[owners[number]].at = noRegister;
+  held = {};
+}
+
+void RegisterFile::put(Value value, Register first) {
+  unsigned dwords = sizeOf(value);
+  entries[value].at = first;
+  std::fill_n(owners.begin() + first, dwords, value);
+  held.add(first, dwords);
+  if (dies(value))
+    dying.add(first, dwords);
+}
+
+void RegisterFile::release(Value value) {
+  Register first = std::exchange(entries[value].at, noRegister);
+  if (first == noRegister)
+    return;
+  held.remove(first, sizeOf(value));
+  dying.remove(first, sizeOf(value));
+}
+
+void RegisterFile::beginStep(Position at, BlockId in) {
+  ++step;
+  position = at;
+  block = in;
+  dying = pinned = claimedBefore = claimedAfter = {};
+  changed.clear();
+}
+
+void RegisterFile::markSource(Value value, bool diesHere) {
+  Entry& entry = entries[value];
+  entry.sourceIn = step;
+  entry.dies = diesHere;
+  if (diesHere && entry.at != noRegister)
+    dying.add(entry.at, sizeOf(value));
+}
+
+void RegisterFile::noteChange(Value value) {
+  Entry& entry = entries[value];
+  if (std::exchange(entry.changedIn, step) == step)
+    return;
+  entry.origin = entry.at;
+  changed.push_back({value, entry.at});
+}
+
+Register RegisterFile::originOf(Value value) const {
+  return entries[value].changedIn == step ? entries[value].origin : entries[value].at;
+}
+
+void RegisterFile::lift(Value value) {
+  noteChange(value);
+  release(value);
+}
+
+void RegisterFile::claim(const RegisterMask& registers, Phase phase) {
+  if (includes(phase, Phase::Before))
+    claimedBefore = claimedBefore | registers;
+  if (includes(phase, Phase::After))
+    claimedAfter = claimedAfter | registers;
+}
+
+void RegisterFile::claim(Register first, unsigned dwords, Phase phase) {
+  if (includes(phase, Phase::Before))
+    claimedBefore.add(first, dwords);
+  if (includes(phase, Phase::After))
+    claimedAfter.add(first, dwords);
+}
+
+void RegisterFile::pin(Value value) {
+  pinned.add(registerOf(value), sizeOf(value));
+}
+
+RegisterMask RegisterFile::claims(Phase phase) const {
+  return phase == Phase::Before ? claimedBefore : phase == Phase::After ? claimedAfter : claimedBefore | claimedAfter;
+}
+
+RegisterMask RegisterFile::busy(Phase phase) const {
+  return inTheWay(phase) | claims(phase);
+}
+
+llvm::SmallVector<Value, 8> RegisterFile::liftAll(const RegisterMask& registers) {
+  llvm::SmallVector<Value, 8> lifted;
+  for (unsigned number = registers.next(0); number < RegisterMask::capacity; number = registers.next(number + 1)) {
+    if (!held.has(number))
+      continue;
+    lifted.push_back(owners[number]);
+    lift(owners[number]);
+  }
+  return lifted;
+}
+
+void RegisterFile::makeWay() {
+  RegisterMask conflicts = ((held & claimedBefore) | ((held - dying) & claimedAfter)) - pinned;
+  if (!conflicts.any())
+    return;
+  llvm::SmallVector<Value, 8> lifted = liftAll(conflicts);
+  // Across a call there may be no place for all, and then those that are needed soonest should get one.
+  std::ranges::stable_sort(lifted, {}, [&](Value value) { return lifetimes.distanceToUse(value, position, block); });
+  llvm::erase_if(lifted, [&](Value value) {
+    if (isSource(value))
+      return false;
+    if (isConstantDefinition(*lifetimes[value].definition))
+      return true;
+    Register first = comfortablyFree(Phase::Both).findRun(sizeOf(value), alignmentOf(sizeOf(value)));
+    if (first == noRegister)
+      first = (available.usable - busy(Phase::Both)).findRun(sizeOf(value), alignmentOf(sizeOf(value)));
+    if (first != noRegister)
+      put(value, first);
+    return true;
+  });
+  relocate(std::move(lifted));
+}
+
+void RegisterFile::bringIn(Value value, Register preferred) {
+  noteChange(value);
+  unsigned dwords = sizeOf(value);
+  RegisterMask free = comfortablyFree(phaseOf(value));
+  Register first = preferred;
+  if (first == noRegister || first % alignmentOf(dwords) != 0 || !free.hasAll(first, dwords))
+    first = free.findRun(dwords, alignmentOf(dwords));
+  put(value, first != noRegister ? first : makeRoom(dwords, phaseOf(value)));
+}
+
+void RegisterFile::relocate(llvm::SmallVector<Value, 8> values) {
+  unsigned needed = 0;
+  for (Value value : values)
+    needed += sizeOf(value);
+  // Dying sources can sit under the results, which leaves their own registers to the values that live on.
+  if (comfortablyFree(Phase::Both).count() < needed)
+    values.append(liftAll(dying - pinned - claimedAfter));
+  std::ranges::stable_sort(values, {}, [&](Value value) { return std::pair(!dies(value), -int(sizeOf(value))); });
+  for (Value value : values) {
+    unsigned dwords = sizeOf(value);
+    Register underResult = (claimedAfter & comfortablyFree(Phase::Before)).findRun(dwords, alignmentOf(dwords));
+    bringIn(value, dies(value) ? underResult : noRegister);
+  }
+}
+
+Register RegisterFile::cheapestToVacate(unsigned dwords, Phase phase, unsigned largestMoved) const {
+  RegisterMask obstacles = inTheWay(phase);
+  RegisterMask candidates = comfortable - claims(phase) - (pinned & obstacles);
+  Register best = noRegister;
+  unsigned lowestCost = ~0u;
+  for (Register first = candidates.findRun(dwords, alignmentOf(dwords)); first != noRegister;
+       first = candidates.findRun(dwords, alignmentOf(dwords), first + 1)) {
+    unsigned cost = 0;
+    for (unsigned number = obstacles.next(first); number < first + dwords && cost < lowestCost;) {
+      unsigned size = sizeOf(owners[number]);
+      cost = size > largestMoved ? ~0u : cost + size;
+      number = obstacles.next(registerOf(owners[number]) + size);
+    }
+    if (cost < lowestCost) {
+      lowestCost = cost;
+      best = first;
+    }
+  }
+  return best;
+}
+
+// Belady's rule: give up what is needed last. A constant costs no memory access, so it counts as further away.
+Register RegisterFile::bestToEvict(unsigned dwords, Phase phase) const {
+  constexpr unsigned constantWeight = 8;
+  RegisterMask obstacles = inTheWay(phase);
+  std::array<uint64_t, RegisterMask::capacity> distances;
+  distances.fill(UINT64_MAX);
+  for (unsigned number = obstacles.next(0); number < RegisterMask::capacity;) {
+    Value value = owners[number];
+    uint64_t distance = isSource(value) ? 0 : 1 + lifetimes.distanceToUse(value, position, block);
+    if (isConstantDefinition(*lifetimes[value].definition))
+      distance *= constantWeight;
+    std::fill_n(distances.begin() + number, sizeOf(value), distance);
+    number = obstacles.next(number + sizeOf(value));
+  }
+
+  RegisterMask candidates = comfortable - claims(phase) - (pinned & obstacles);
+  Register best = noRegister;
+  uint64_t furthest = 0;
+  for (Register first = candidates.findRun(dwords, alignmentOf(dwords)); first != noRegister;
+       first = candidates.findRun(dwords, alignmentOf(dwords), first + 1)) {
+    uint64_t nearest = *std::min_element(distances.begin() + first, distances.begin() + first + dwords);
+    if (nearest > furthest) {
+      furthest = nearest;
+      best = first;
+    }
+  }
+  return best;
+}
+
+Register RegisterFile::makeRoom(unsigned dwords, Phase phase) {
+  auto vacate = [&](Register first) {
+    llvm::SmallVector<Value, 8> lifted = liftAll(inTheWay(phase) & maskOf(first, dwords));
+    RegisterMask before = claimedBefore;
+    RegisterMask after = claimedAfter;
+    claim(first, dwords, phase);
+    relocate(std::move(lifted));
+    claimedBefore = before;
+    claimedAfter = after;
+    return first;
+  };
+
+  // Moving only smaller values ends the recursion through `relocate`.
+  do {
+    RegisterMask free = comfortablyFree(phase);
+    if (Register first = free.findRun(dwords, alignmentOf(dwords)); first != noRegister)
+      return first;
+    if (free.count() >= dwords)
+      if (Register first = cheapestToVacate(dwords, phase, dwords - 1); first != noRegister)
+        return vacate(first);
+  } while (grow());
+
+  if (Register first = bestToEvict(dwords, phase); first != noRegister) {
+    liftAll(inTheWay(phase) & maskOf(first, dwords));
+    return first;
+  }
+  // A source stands in every window. Here the recursion ends because each level claims more registers.
+  if (Register first = cheapestToVacate(dwords, phase, RegisterMask::capacity); first != noRegister)
+    return vacate(first);
+  fail("an instruction needs more ", bank == Bank::Scalar ? "scalar" : "vector", " registers at once than the ",
+       available.usable.count(), " that the function may use");
+}
+
+} // namespace swell::regalloc

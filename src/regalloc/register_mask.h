@@ -1,0 +1,96 @@
+#pragma once
+
+#include "mir/instruction.h"
+
+#include <array>
+#include <bit>
+
+namespace swell::regalloc {
+
+/// A register's number in its bank.
+using Register = uint16_t;
+constexpr Register noRegister = UINT16_MAX;
+
+constexpr target::OperandCode firstCodeOf(mir::Bank bank) {
+  return bank == mir::Bank::Scalar   ? target::code::firstSgpr
+         : bank == mir::Bank::Vector ? target::code::firstVgpr
+                                     : target::code::firstAgpr;
+}
+
+/// A set of the registers of one bank.
+class RegisterMask {
+public:
+  static constexpr unsigned capacity = 256;
+
+  /// `count` registers, at most 32, from `first`; they must end within the capacity.
+  void add(unsigned first, unsigned count = 1) {
+    uint64_t bits = (uint64_t(1) << count) - 1;
+    words[first / 64] |= bits << first % 64;
+    if (first % 64 + count > 64)
+      words[first / 64 + 1] |= bits >> (64 - first % 64);
+  }
+  void remove(unsigned first, unsigned count = 1) {
+    uint64_t bits = (uint64_t(1) << count) - 1;
+    words[first / 64] &= ~(bits << first % 64);
+    if (first % 64 + count > 64)
+      words[first / 64 + 1] &= ~(bits >> (64 - first % 64));
+  }
+
+  bool has(unsigned number) const { return words[number / 64] >> number % 64 & 1; }
+  bool hasAny(unsigned first, unsigned count) const { return window(first, count) != 0; }
+  bool hasAll(unsigned first, unsigned count) const {
+    return first + count <= capacity && window(first, count) == (uint64_t(1) << count) - 1;
+  }
+  bool any() const { return (words[0] | words[1] | words[2] | words[3]) != 0; }
+  unsigned count() const {
+    return std::popcount(words[0]) + std::popcount(words[1]) + std::popcount(words[2]) + std::popcount(words[3]);
+  }
+
+  /// The lowest member that is at least `from`, or `capacity`.
+  unsigned next(unsigned from) const {
+    for (unsigned word = from / 64; word < words.size(); ++word) {
+      uint64_t bits = word == from / 64 ? words[word] >> from % 64 << from % 64 : words[word];
+      if (bits)
+        return word * 64 + std::countr_zero(bits);
+    }
+    return capacity;
+  }
+
+  /// The lowest aligned run of `count` members that starts at or after `from`, or `noRegister`.
+  Register findRun(unsigned count, unsigned alignment, unsigned from = 0) const {
+    for (unsigned first = next(from); first < capacity; first = next(first + 1))
+      if ((first & (alignment - 1)) == 0 && hasAll(first, count))
+        return first;
+    return noRegister;
+  }
+
+  RegisterMask operator|(const RegisterMask& other) const {
+    return combine(other, [](uint64_t a, uint64_t b) { return a | b; });
+  }
+  RegisterMask operator&(const RegisterMask& other) const {
+    return combine(other, [](uint64_t a, uint64_t b) { return a & b; });
+  }
+  RegisterMask operator-(const RegisterMask& other) const {
+    return combine(other, [](uint64_t a, uint64_t b) { return a & ~b; });
+  }
+
+private:
+  uint64_t window(unsigned first, unsigned count) const {
+    uint64_t bits = words[first / 64] >> first % 64;
+    if (first % 64 + count > 64)
+      bits |= words[first / 64 + 1] << (64 - first % 64);
+    return bits & ((uint64_t(1) << count) - 1);
+  }
+
+  template <typename Operation>
+  RegisterMask combine(const RegisterMask& other, Operation operation) const {
+    RegisterMask result;
+    for (unsigned word = 0; word < words.size(); ++word)
+      result.words[word] = operation(words[word], other.words[word]);
+    return result;
+  }
+
+  std::array<uint64_t, capacity / 64> words{};
+};
+
+} // namespace swell::regalloc

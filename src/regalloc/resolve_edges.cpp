@@ -1,0 +1,150 @@
+#include "regalloc/resolve_edges.h"
+
+#include <algorithm>
+
+namespace swell::regalloc {
+
+using namespace mir;
+
+namespace {
+
+class EdgeResolver {
+public:
+  EdgeResolver(Function& function, Bank bank, const Borders& borders, const Liveness& liveness, const LoopNest& loops,
+               const Lifetimes& lifetimes, SpillSlots& slots)
+      : function(function), bank(bank), borders(borders), liveness(liveness), loops(loops), lifetimes(lifetimes),
+        slots(slots), transfers(function, bank, lifetimes, slots), hoistedFrom(function.blocks.size()) {}
+
+  std::vector<EdgeCode> run() {
+    std::vector<EdgeCode> critical;
+    for (BlockId id : function.blockIds()) {
+      const auto& predecessors = function.blocks[id].predecessors;
+      if (predecessors.size() < 2)
+        continue;
+      for (unsigned index = 0; index < predecessors.size(); ++index) {
+        EdgeCode edge{predecessors[index], id, index};
+        gather(edge);
+        if (edge.instructions.empty())
+          continue;
+        Block& from = function.blocks[edge.from];
+        if (from.successors.size() == 1 || tryHoist(edge))
+          insertAtEnd(from, edge.instructions);
+        else
+          critical.push_back(std::move(edge));
+      }
+    }
+    return critical;
+  }
+
+private:
+  bool isOurPhi(const Instruction& phi) const {
+    return !phi.result().isValue() && function.bankOf(phi.result()) == bank;
+  }
+
+  /// Where the edge reads `source`. A back edge may itself overwrite that slot, and then it reads a copy.
+  Operand locate(EdgeCode& edge, const Operand& source) {
+    Operand found = transfers.locate(source, source.isValue() ? borders.atExit(edge.from, source.value()) : noRegister);
+    if (!found.isSlot() || liveness.definingBlock(source.value()) != edge.to ||
+        !lifetimes[source.value()].definition->result().isSlot())
+      return found;
+    Operand copy =
+        inSlot(Operand::of(slots.temporary(source.dwords, lifetimes.lastOf(edge.from)), source.dwords), bank);
+    edge.instructions.push_back(function.create(Pseudo::Transfer, copy, found));
+    return copy;
+  }
+
+  void gather(EdgeCode& edge) {
+    const std::vector<Placement>& entry = borders.entries[edge.to];
+    const std::vector<Placement>& exit = borders.exits[edge.from];
+    auto wanted = entry.begin();
+    auto held = exit.begin();
+    for (Value value : liveness.liveIn(edge.to)) {
+      if (!lifetimes.inBank(value))
+        continue;
+      while (held != exit.end() && held->value < value)
+        ++held;
+      Register origin = held != exit.end() && held->value == value ? held->first : noRegister;
+      Register destination = wanted != entry.end() && wanted->value == value ? (wanted++)->first : noRegister;
+      if (origin == destination)
+        continue;
+      Operand whole = function.whole(value);
+      if (destination != noRegister)
+        transfers.add(transfers.physical(whole, destination), transfers.locate(whole, origin));
+      else if (slots.evict(value, edge.from))
+        transfers.add(inSlot(whole, bank), transfers.physical(whole, origin));
+    }
+    for (const Instruction* phi : function.blocks[edge.to].phis()) {
+      const Operand& result = phi->result();
+      const Operand& source = phi->source(edge.predecessorIndex);
+      bool keepsItsSlot = result.isSlot() && source.isValue() && source.payload == result.payload;
+      if (isOurPhi(*phi) && !result.last && !keepsItsSlot)
+        transfers.add(result, locate(edge, source));
+    }
+    transfers.flush(edge.instructions);
+  }
+
+  /// The registers that the block's branch, or its edge to `successor`, still reads.
+  RegisterMask neededOnEdge(BlockId from, BlockId successor) const {
+    RegisterMask needed;
+    auto need = [&](Value value) {
+      if (Register first = borders.atExit(from, value); first != noRegister)
+        needed.add(first, function.values[value].dwords);
+    };
+    for (Value value : liveness.liveIn(successor))
+      need(value);
+    const Block& block = function.blocks[successor];
+    // A search among very many predecessors would be quadratic; all that is live out will do instead.
+    constexpr unsigned mostSearched = 16;
+    if (block.predecessors.size() > mostSearched) {
+      std::ranges::for_each(liveness.liveOut(from), need);
+    } else {
+      unsigned index = block.indexOfPredecessor(from);
+      for (const Instruction* phi : block.phis())
+        if (phi->source(index).isValue())
+          need(phi->source(index).value());
+    }
+    for (const Operand& source : function.blocks[from].terminator().sources())
+      if (source.isRegister() && function.bankOf(source) == bank)
+        needed.add(source.code - firstCodeOf(bank), source.dwords);
+    return needed;
+  }
+
+  /// Whether a few moves can run before the branch, for both of its edges, which saves a block.
+  bool tryHoist(const EdgeCode& edge) {
+    const Instruction& copy = *edge.instructions.front();
+    if (edge.instructions.size() != 1 || !copy.is(Pseudo::ParallelCopy) || hoistedFrom[edge.from])
+      return false;
+    const Block& from = function.blocks[edge.from];
+    bool divergent = from.terminator().is(Pseudo::BranchOnLanes);
+    bool leavesLoop = bool(loops.outermostLoopLeft(edge.from, edge.to));
+    unsigned affordable = edge.to <= edge.from ? ~0u : leavesLoop ? (divergent ? 2 : 0) : (divergent ? 32 : 4);
+    RegisterMask needed = neededOnEdge(edge.from, from.successors[from.successors[0] == edge.to]);
+    unsigned dwords = 0;
+    for (const Operand& result : copy.results()) {
+      dwords += result.dwords;
+      if (dwords > affordable || needed.hasAny(result.code - firstCodeOf(bank), result.dwords))
+        return false;
+    }
+    hoistedFrom[edge.from] = true;
+    return true;
+  }
+
+  Function& function;
+  Bank bank;
+  const Borders& borders;
+  const Liveness& liveness;
+  const LoopNest& loops;
+  const Lifetimes& lifetimes;
+  SpillSlots& slots;
+  Transfers transfers;
+  IndexMap<BlockId, bool> hoistedFrom;
+};
+
+} // namespace
+
+std::vector<EdgeCode> resolveEdges(Function& function, Bank bank, const Borders& borders, const Liveness& liveness,
+                                   const LoopNest& loops, const Lifetimes& lifetimes, SpillSlots& slots) {
+  return EdgeResolver(function, bank, borders, liveness, loops, lifetimes, slots).run();
+}
+
+} // namespace swell::regalloc

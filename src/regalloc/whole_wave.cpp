@@ -1,0 +1,95 @@
+#include "regalloc/whole_wave.h"
+
+#include "mir/liveness.h"
+#include "mir/loops.h"
+#include "support/error.h"
+#include "target/opcode_info.h"
+
+#include <algorithm>
+
+namespace swell::regalloc {
+
+using namespace mir;
+
+namespace {
+
+bool writesWholeWave(const Function& function, const Instruction& instruction, Bank bank) {
+  return instruction.isReal() && instruction.resultCount && instruction.result().isValue() &&
+         target::info(instruction.opcode).has(target::Flag::IgnoresExec) &&
+         function.bankOf(instruction.result()) == bank;
+}
+
+/// The blocks in which an inactive lane may hold a vector value.
+IndexMap<BlockId, bool> findSharedBlocks(const Function& function) {
+  if (function.kind == FunctionKind::Callable)
+    return IndexMap<BlockId, bool>(function.blocks.size(), true);
+  Liveness liveness(function);
+  LoopNest loops(function);
+  auto isVector = [&](Value value) { return function.values[value].bank != Bank::Scalar; };
+  IndexMap<BlockId, bool> holdsVectors(function.blocks.size());
+  for (BlockId id : function.blockIds())
+    holdsVectors[id] = !function.blocks[id].phis().empty() || std::ranges::any_of(liveness.liveIn(id), isVector);
+
+  IndexMap<BlockId, bool> shared(function.blocks.size());
+  uint32_t apartUntil = 0;
+  for (BlockId id : function.blockIds()) {
+    const Block& block = function.blocks[id];
+    if (block.divergentLoop)
+      apartUntil = std::max(apartUntil, loops.latch(id).index + 1);
+    shared[id] = id.index < apartUntil;
+    if (shared[id] || block.terminator().is(Pseudo::BranchOnLanes))
+      for (BlockId successor : block.successors)
+        if (holdsVectors[successor])
+          apartUntil = std::max(apartUntil, successor.index);
+  }
+  return shared;
+}
+
+void isolate(Function& function, Block& block, Bank bank, target::OperandCode window) {
+  std::vector<Instruction*> rebuilt;
+  for (Instruction* instruction : block.instructions) {
+    if (!writesWholeWave(function, *instruction, bank)) {
+      rebuilt.push_back(instruction);
+      continue;
+    }
+    Operand result = instruction->result();
+    Operand registers = Operand::registers(window, result.dwords);
+    if (result.isTied())
+      rebuilt.push_back(
+          function.create(Pseudo::Copy, registers, std::exchange(instruction->source(result.tiedSource), registers)));
+    instruction->result() = registers;
+    rebuilt.push_back(instruction);
+    rebuilt.push_back(function.create(Pseudo::Copy, function.whole(result.value()), registers));
+  }
+  block.instructions = std::move(rebuilt);
+}
+
+} // namespace
+
+RegisterMask isolateWholeWaveWrites(Function& function, Bank bank, const RegisterMask& candidates) {
+  IndexMap<BlockId, unsigned> widest(function.blocks.size());
+  for (BlockId id : function.blockIds())
+    for (const Instruction* instruction : function.blocks[id].instructions)
+      if (writesWholeWave(function, *instruction, bank))
+        widest[id] = std::max<unsigned>(widest[id], instruction->result().dwords);
+  if (std::ranges::max(widest) == 0)
+    return {};
+
+  IndexMap<BlockId, bool> shared = findSharedBlocks(function);
+  unsigned dwords = 0;
+  for (BlockId id : function.blockIds())
+    dwords = std::max(dwords, shared[id] ? widest[id] : 0);
+  if (dwords == 0)
+    return {};
+  Register first = candidates.findRun(dwords, function.alignmentOf(bank, dwords));
+  if (first == noRegister)
+    fail("no registers are left for an instruction that ignores EXEC in divergent control flow");
+  for (BlockId id : function.blockIds())
+    if (shared[id] && widest[id])
+      isolate(function, function.blocks[id], bank, firstCodeOf(bank) + first);
+  RegisterMask window;
+  window.add(first, dwords);
+  return window;
+}
+
+} // namespace swell::regalloc

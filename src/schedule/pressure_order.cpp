@@ -1,0 +1,134 @@
+#include "schedule/orders.h"
+
+#include <algorithm>
+
+namespace swell::schedule {
+namespace {
+
+class PressureScheduler {
+public:
+  explicit PressureScheduler(const Graph& graph) : graph(graph), states(graph.size()) {
+    std::vector<Buckets<NodeId>::Entry> entries;
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      states[id].waitingFor = graph.predecessors(id).size();
+      for (uint32_t unit : graph.uses(id))
+        entries.push_back({unit, id});
+    }
+    readers = {uint32_t(graph.units().size()), entries};
+    for (const Unit& unit : graph.units())
+      remaining.push_back(unit.readers);
+  }
+
+  Order run(Sweep sweep) {
+    Order drivers;
+    for (NodeId id = 0; id < graph.size(); ++id) {
+      classify(id);
+      if (!states[id].lazy)
+        drivers.push_back(id);
+    }
+    if (sweep == Sweep::ByDepth)
+      std::ranges::stable_sort(drivers, {}, [&](NodeId id) { return states[id].depth; });
+    // The terminator depends on everything, so it takes along what nothing else has asked for.
+    for (NodeId id : drivers)
+      demand(id);
+    return std::move(order);
+  }
+
+private:
+  struct State {
+    uint32_t waitingFor = 0;
+    uint32_t depth = 0;
+    bool lazy = false;
+    bool done = false;
+  };
+
+  void classify(NodeId id) {
+    const Node& node = graph.node(id);
+    State& state = states[id];
+    int32_t freedLazy = 0;
+    bool usesUp = false;
+    for (uint32_t index : graph.uses(id)) {
+      const Unit& unit = graph.units()[index];
+      if (unit.liveOut || readers[index].back() != id)
+        continue;
+      if (unit.definition != Unit::outside && states[unit.definition].lazy)
+        freedLazy += readers[index].size() == 1 ? unit.weight.vector : 0;
+      else
+        usesUp |= unit.weight.vector > 0 && readers[index].size() == 1;
+    }
+    bool makesValue = node.defined.vector > 0 || node.defined.scalar > 0;
+    state.lazy = id + 1 < graph.size() && makesValue && (node.isLoad || (!usesUp && freedLazy <= node.defined.vector));
+    for (const Dependence& dependence : graph.predecessors(id))
+      state.depth = std::max(state.depth, states[dependence.node].depth + !state.lazy);
+  }
+
+  bool paysAtOnce(NodeId id) const {
+    Pressure freed;
+    for (uint32_t unit : graph.uses(id))
+      if (remaining[unit] == 1)
+        freed += graph.units()[unit].weight;
+    Pressure change = graph.node(id).defined - freed;
+    if (states[id].lazy)
+      return change.vector < 0 || (change.vector == 0 && change.scalar < 0);
+    return change.vector <= 0 && change.scalar <= 0;
+  }
+
+  void place(NodeId id) {
+    states[id].done = true;
+    order.push_back(id);
+    for (uint32_t unit : graph.uses(id)) {
+      if (--remaining[unit] != 1 || graph.units()[unit].liveOut)
+        continue;
+      // Its last reader now frees it.
+      for (NodeId reader : readers[unit])
+        if (!states[reader].done)
+          eager.push_back(reader);
+    }
+    for (const Dependence& dependence : llvm::reverse(graph.successors(id)))
+      if (--states[dependence.node].waitingFor == 0)
+        eager.push_back(dependence.node);
+  }
+
+  void placeWithFollowers(NodeId id) {
+    place(id);
+    while (!eager.empty()) {
+      NodeId next = eager.back();
+      eager.pop_back();
+      if (!states[next].done && states[next].waitingFor == 0 && paysAtOnce(next))
+        place(next);
+    }
+  }
+
+  /// Places a node after all that it depends on, depth first.
+  void demand(NodeId root) {
+    path.assign(1, {root, 0});
+    while (!path.empty()) {
+      auto& [id, next] = path.back();
+      std::span<const Dependence> predecessors = graph.predecessors(id);
+      if (states[id].done) {
+        path.pop_back();
+      } else if (next < predecessors.size()) {
+        NodeId predecessor = predecessors[next++].node;
+        path.emplace_back(predecessor, 0);
+      } else {
+        placeWithFollowers(id);
+      }
+    }
+  }
+
+  const Graph& graph;
+  std::vector<State> states;
+  Buckets<NodeId> readers;
+  std::vector<uint32_t> remaining;
+  std::vector<NodeId> eager;
+  std::vector<std::pair<NodeId, uint32_t>> path;
+  Order order;
+};
+
+} // namespace
+
+Order orderForPressure(const Graph& graph, Sweep sweep) {
+  return PressureScheduler(graph).run(sweep);
+}
+
+} // namespace swell::schedule

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "mir/function.h"
+
+namespace swell::schedule {
+
+/// Orders the instructions of each block.
+///
+/// First it finds the fewest registers that the function can do with, and from those its occupancy. Then it hides
+/// latency, with all the registers that cost no occupancy. Without `reorder` it only measures the pressure.
+void scheduleFunction(mir::Function& function, bool reorder);
+
+/// Switches the denormal mode around the instructions that need another than the function's.
+void insertModeSwitches(mir::Function& function);
+
+} // namespace swell::schedule
