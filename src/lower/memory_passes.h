@@ -22,9 +22,8 @@ void splitOffsets(ir::Function& function);
 /// Joins loads, and stores, of adjacent bytes within a block.
 void mergeAccesses(ir::Function& function);
 
-/// Adds to each address the part of its offset that the instruction cannot hold, and writes a divergent global address
-/// as a uniform base plus 32 unsigned bits where that is provably the same.
-void fitAddresses(ir::Function& function);
+/// Writes a divergent global address as a uniform base plus 32 unsigned bits, where that is provably the same.
+void formScalarBases(ir::Function& function);
 
 /// Lets one lane do the work of the wave in an atomic operation whose address and operand are uniform.
 void combineAtomics(ir::Function& function);

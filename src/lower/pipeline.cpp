@@ -27,7 +27,7 @@ constexpr Pass table[] = {
     {"close-loops",       closeDivergentLoops,         0,     true},
     {"offsets",           splitOffsets,                1,     true},
     {"simplify",          simplify,                    1,     true},
-    {"addresses",         fitAddresses,                1,     true},
+    {"scalar-bases",      formScalarBases,             1,     true},
     {"combine-integers",  combineIntegers,             1,     true},
     {"combine-float",     combineFloat,                1,     true},
     {"dead-code",         ir::removeDeadCode,          0,     true},
