@@ -1,3 +1,5 @@
 # The commands.
 swell_tool(swellc swell_driver)
 target_link_options(swellc PRIVATE LINKER:--warn-unresolved-symbols) # until every stage has landed
+swell_tool(swell-run swell_emulator)
+target_compile_definitions(swell-run PRIVATE SWELL_VERSION="${PROJECT_VERSION}")

@@ -16,6 +16,9 @@ constexpr uint64_t sharedAperture = 0x0001'0000'0000'0000;  ///< the flat addres
 constexpr uint64_t privateAperture = 0x0002'0000'0000'0000; ///< the flat address of private byte 0
 constexpr uint64_t scratchBacking = 0x7d00'0000'0000;       ///< the waves' scratch lies in the 2^40 bytes from here
 constexpr uint64_t firstAllocation = 0x7e00'0000'0000;      ///< code, buffers and what the runtime owns
+/// The queue's scratch starts just below a 4 GiB boundary, so that a lost carry shows.
+constexpr uint64_t queueScratch = scratchBacking + 0xffff'ff00;
+constexpr uint64_t hiddenPrivateBase = queueScratch - 0x1000; ///< what FLAT_SCRATCH counts from on gfx7 and gfx8
 } // namespace layout
 
 /// A contiguous piece of device memory.
@@ -24,12 +27,11 @@ struct Region {
   std::string name; ///< for reports; empty for a page that was filled lazily
   bool writable = true;
   std::vector<uint8_t> bytes;
-  std::vector<uint8_t> stored; ///< 1 for each byte that a kernel stored; empty while there is none
+  std::vector<uint8_t> stored; ///< for each byte, the tag of the last dispatch that stored it, or 0; may be empty
 
   bool contains(uint64_t start, uint64_t size) const {
     return start - address < bytes.size() && size <= bytes.size() - (start - address);
   }
-  void markStored(uint64_t start, size_t size);
 };
 
 /// Global memory: regions with gaps between them, where the gaps either fault or are filled on demand.
@@ -54,6 +56,10 @@ public:
   void read(uint64_t address, std::span<uint8_t> bytes);
   void write(uint64_t address, std::span<const uint8_t> bytes);
 
+  /// Changes the tag that kernels' stores leave in `Region::stored`.
+  void beginDispatch() { tag = tag % UINT8_MAX + 1; }
+  uint8_t dispatchTag() const { return tag; }
+
   /// Calls `visit` for each run of bytes that kernels stored, by rising address. Runs end where regions and pages do.
   void forEachStored(const std::function<void(uint64_t address, std::span<const uint8_t> bytes)>& visit) const;
   /// Where `address` lies, as in "4 bytes past the end of argument 0".
@@ -65,6 +71,7 @@ private:
   std::map<uint64_t, Region> regions;
   std::unordered_map<uint64_t, Region> pages;
   Filler filler;
+  uint8_t tag = 0;
   uint64_t nextFree = layout::firstAllocation;
 };
 

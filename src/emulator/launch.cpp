@@ -1,0 +1,133 @@
+// Running a launch, and comparing what it left with what was expected.
+
+#include "emulator/launch.h"
+
+#include "support/error.h"
+
+#include <llvm/Support/MathExtras.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace swell::emulator {
+
+namespace {
+
+using Kind = LaunchArgument::Kind;
+
+uint64_t placeBuffer(const LaunchArgument& argument, size_t index, Memory& memory) {
+  uint64_t address = argument.address ? *argument.address : memory.reserve(argument.bytes.size());
+  memory.map(address, argument.bytes.size(), concat("argument ", index)).bytes = argument.bytes;
+  return address;
+}
+
+uint32_t placeLocal(const LaunchArgument& argument, const KernelArgument& slot, const Kernel& kernel,
+                    Dispatch& dispatch) {
+  uint32_t fixed = kernel.descriptor.ldsBytes;
+  uint64_t start = llvm::alignTo(uint64_t(fixed) + dispatch.dynamicLdsBytes, std::max(slot.pointeeAlignment, 1u));
+  dispatch.dynamicLdsBytes = uint32_t(std::min<uint64_t>(start + argument.localBytes - fixed, INT32_MAX));
+  return uint32_t(start);
+}
+
+/// The gap from a finite value to its neighbour away from zero, or towards zero from the largest.
+double unitInLastPlace(ElementType type, uint64_t bits) {
+  double next = floatValue(type, bits + 1);
+  return std::abs((std::isinf(next) ? floatValue(type, bits - 1) : next) - floatValue(type, bits));
+}
+
+bool matches(const Expectation& expectation, uint64_t actualBits, uint64_t expectedBits) {
+  ElementType type = expectation.type;
+  if (actualBits == expectedBits)
+    return true;
+  if (!isFloat(type)) {
+    bool isBelow = isSigned(type) ? int64_t(actualBits) < int64_t(expectedBits) : actualBits < expectedBits;
+    return double(isBelow ? expectedBits - actualBits : actualBits - expectedBits) <= expectation.absoluteTolerance;
+  }
+  double actual = floatValue(type, actualBits);
+  double expected = floatValue(type, expectedBits);
+  if (std::isnan(actual) || std::isnan(expected))
+    return std::isnan(actual) && std::isnan(expected);
+  if (expectation.exact || std::isinf(expected))
+    return false;
+  double tolerance = expectation.ulps * unitInLastPlace(type, expectedBits) + expectation.absoluteTolerance +
+                     expectation.relativeTolerance * std::abs(expected);
+  return std::abs(actual - expected) <= tolerance;
+}
+
+const Kernel& kernelOf(const CodeObject& object, const Launch& launch) {
+  if (const Kernel* kernel = object.findKernel(launch.kernel))
+    return *kernel;
+  std::string known;
+  for (const Kernel& kernel : object.kernels)
+    append(known, known.empty() ? "" : ", ", kernel.name);
+  fail("kernel: the code object has no kernel '", launch.kernel, "'; it has ", known.empty() ? "none" : known);
+}
+
+} // namespace
+
+BoundLaunch bindArguments(const Launch& launch, const Kernel& kernel, Memory& memory) {
+  std::vector<const KernelArgument*> slots;
+  for (const KernelArgument& slot : kernel.arguments)
+    if (!slot.isHidden())
+      slots.push_back(&slot);
+  if (slots.size() != launch.arguments.size())
+    fail("args: ", kernel.name, " takes ", slots.size(), " arguments, not ", launch.arguments.size());
+  for (const MemoryContents& contents : launch.memory)
+    memory.map(contents.address, contents.bytes.size(), concat("the memory at ", Hex{contents.address})).bytes =
+        contents.bytes;
+
+  BoundLaunch bound{launch.dispatch, std::vector<uint64_t>(slots.size())};
+  std::vector<uint8_t>& kernarg = bound.dispatch.arguments;
+  kernarg.assign(kernel.kernargBytes, 0);
+  for (size_t index = 0; index < slots.size(); ++index) {
+    const LaunchArgument& argument = launch.arguments[index];
+    const KernelArgument& slot = *slots[index];
+    if (argument.kind == Kind::Value) {
+      if (argument.bytes.size() > slot.size)
+        fail("args[", index, "]: ", argument.bytes.size(), " bytes, but the kernel takes ", slot.size);
+      std::ranges::copy(argument.bytes, kernarg.begin() + slot.offset);
+      continue;
+    }
+    bool isBuffer = argument.kind == Kind::Buffer;
+    if (slot.size != (isBuffer ? 8 : 4))
+      fail("args[", index, "]: the kernel takes a ", slot.kind, " of ", slot.size, " bytes, not a ",
+           isBuffer ? "buffer" : "local");
+    bound.addresses[index] =
+        isBuffer ? placeBuffer(argument, index, memory) : placeLocal(argument, slot, kernel, bound.dispatch);
+    std::memcpy(&kernarg[slot.offset], &bound.addresses[index], slot.size);
+  }
+  return bound;
+}
+
+LaunchResult runLaunch(const std::shared_ptr<Program>& program, const Launch& launch, const Options& options) {
+  const Kernel& kernel = kernelOf(codeObjectOf(*program), launch);
+  Device device;
+  LoadedProgram loaded = device.load(program);
+  BoundLaunch bound = bindArguments(launch, kernel, device.memory);
+  LaunchResult result{device.run(loaded, kernel, bound.dispatch, options)};
+  result.buffers.resize(launch.arguments.size());
+  for (size_t index = 0; index < launch.arguments.size(); ++index) {
+    if (launch.arguments[index].kind != Kind::Buffer)
+      continue;
+    result.buffers[index].resize(launch.arguments[index].bytes.size());
+    device.memory.read(bound.addresses[index], result.buffers[index]);
+  }
+  return result;
+}
+
+std::optional<std::string> findMismatch(const Expectation& expectation, std::span<const uint8_t> buffer) {
+  if (buffer.size() < expectation.bytes.size())
+    return concat("argument ", expectation.argument, " has only ", buffer.size(), " bytes");
+  ElementType type = expectation.type;
+  for (size_t index = 0; index < expectation.bytes.size() / sizeOf(type); ++index) {
+    uint64_t actual = elementAt(buffer, type, index);
+    uint64_t expected = elementAt(expectation.bytes, type, index);
+    if (!matches(expectation, actual, expected) && !std::ranges::binary_search(expectation.skipped, index))
+      return concat("argument ", expectation.argument, '[', index, "] is ", formatElement(type, actual), ", not ",
+                    formatElement(type, expected));
+  }
+  return std::nullopt;
+}
+
+} // namespace swell::emulator

@@ -1,0 +1,373 @@
+// Reading and writing launch files.
+
+#include "emulator/launch.h"
+#include "support/error.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+#include <llvm/Support/JSON.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/Regex.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace swell::emulator {
+
+namespace {
+
+namespace json = llvm::json;
+
+constexpr uint64_t largestBuffer = uint64_t(1) << 31;
+constexpr int deepestNesting = 32;
+
+/// A JSON value with the path that leads to it, for errors.
+class Field {
+public:
+  Field(const json::Value& value, std::string path) : value(value), path(std::move(path)) {}
+
+  template <typename... Parts>
+  [[noreturn]] void refuse(const Parts&... parts) const {
+    fail(path, ": ", parts...);
+  }
+
+  const json::Object& object() const {
+    if (!value.getAsObject())
+      refuse("expected an object");
+    return *value.getAsObject();
+  }
+
+  /// A misspelt field must not pass for an absent one.
+  void allowOnly(std::initializer_list<llvm::StringRef> names) const {
+    for (const auto& member : object())
+      if (!llvm::is_contained(names, llvm::StringRef(member.first)))
+        refuse("unknown field '", member.first.str(), "'; the fields are ", llvm::join(names, ", "));
+  }
+
+  std::optional<Field> find(std::string_view name) const {
+    const json::Value* member = object().get(name);
+    return member ? std::optional(Field(*member, concat(path, '.', name))) : std::nullopt;
+  }
+
+  Field operator[](std::string_view name) const {
+    std::optional<Field> member = find(name);
+    if (!member)
+      refuse("the field '", name, "' is missing");
+    return *member;
+  }
+
+  std::vector<Field> list() const {
+    if (!value.getAsArray())
+      refuse("expected a list");
+    std::vector<Field> items;
+    for (const json::Value& item : *value.getAsArray())
+      items.emplace_back(item, concat(path, '[', items.size(), ']'));
+    return items;
+  }
+
+  std::string string() const {
+    if (!value.getAsString())
+      refuse("expected a string");
+    return value.getAsString()->str();
+  }
+
+  uint64_t integer(uint64_t least = 0, uint64_t most = UINT64_MAX) const {
+    std::optional<uint64_t> number = value.getAsUINT64();
+    if (uint64_t parsed = 0; value.getAsString() && !value.getAsString()->getAsInteger(0, parsed))
+      number = parsed;
+    if (!number || *number < least || *number > most)
+      refuse("expected an integer from ", least, " to ", most);
+    return *number;
+  }
+
+  /// JSON has no infinities and NaNs, so they come as strings.
+  double number() const {
+    if (double parsed = 0; value.getAsString() && llvm::to_float(*value.getAsString(), parsed))
+      return parsed;
+    if (!value.getAsNumber())
+      refuse("expected a number");
+    return *value.getAsNumber();
+  }
+
+  bool boolean() const {
+    if (!value.getAsBoolean())
+      refuse("expected true or false");
+    return *value.getAsBoolean();
+  }
+
+  const json::Value& value;
+
+private:
+  std::string path;
+};
+
+/// Bytes, with their type where the file gives one.
+struct Data {
+  std::vector<uint8_t> bytes;
+  std::optional<ElementType> type;
+};
+
+ElementType typeNamed(const Field& field, std::string_view name) {
+  std::optional<ElementType> type = findElementType(name);
+  if (!type)
+    field.refuse("unknown type '", name, "'; the types are i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64");
+  return *type;
+}
+
+uint64_t elementBits(const Field& field, ElementType type) {
+  if (isFloat(type))
+    return floatBits(type, field.number());
+  unsigned width = 8 * sizeOf(type);
+  if (!isSigned(type))
+    return field.integer(0, llvm::maxUIntN(width));
+  std::optional<int64_t> number = field.value.getAsInteger();
+  if (!number || !llvm::isIntN(width, *number))
+    field.refuse("expected an integer from ", llvm::minIntN(width), " to ", llvm::maxIntN(width));
+  return uint64_t(*number);
+}
+
+Data parseElements(const Field& field, ElementType type) {
+  Data data{.type = type};
+  for (const Field& element : field.value.getAsArray() ? field.list() : std::vector{field}) {
+    uint64_t bits = elementBits(element, type);
+    for (unsigned byte = 0; byte < sizeOf(type); ++byte)
+      data.bytes.push_back(uint8_t(bits >> 8 * byte));
+  }
+  return data;
+}
+
+Data parseNumpy(const Field& field, llvm::StringRef file) {
+  auto contents = llvm::arrayRefFromStringRef(file);
+  if (!file.starts_with("\x93NUMPY") || file.size() < 12)
+    field.refuse("not a NumPy file");
+  bool isVersion1 = contents[6] == 1;
+  uint64_t headerSize = elementAt(contents.drop_front(8), isVersion1 ? ElementType::U16 : ElementType::U32, 0);
+  uint64_t dataStart = (isVersion1 ? 10 : 12) + headerSize;
+  if (dataStart > file.size())
+    field.refuse("the NumPy file is cut short");
+  llvm::StringRef header = file.substr(dataStart - headerSize, headerSize);
+  llvm::SmallVector<llvm::StringRef> match;
+  if (!llvm::Regex("'descr': *'[<|=]([iufb])([1248])'").match(header, &match))
+    field.refuse("the NumPy file must hold little-endian integers or floating-point numbers");
+  if (header.contains("'fortran_order': True"))
+    field.refuse("the NumPy file is in Fortran order");
+  ElementType type = typeNamed(field, concat(match[1] == "b" ? 'u' : match[1][0], 8 * (match[2][0] - '0')));
+  return {contents.drop_front(dataStart).vec(), type};
+}
+
+Data readFile(const Field& field, std::string_view folder) {
+  llvm::SmallString<128> path(field.string());
+  llvm::sys::path::make_absolute(llvm::Twine(folder), path);
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file)
+    field.refuse("cannot read ", std::string(path), ": ", file.getError().message());
+  if (path.ends_with(".npy"))
+    return parseNumpy(field, (*file)->getBuffer());
+  return {llvm::arrayRefFromStringRef((*file)->getBuffer()).vec()};
+}
+
+/// A string of hex digits, `{"TYPE": numbers}` or `{"file": path}`.
+Data parseData(const Field& field, std::string_view folder) {
+  if (std::optional<llvm::StringRef> digits = field.value.getAsString()) {
+    std::string bytes;
+    if (digits->size() % 2 || !llvm::tryGetFromHex(*digits, bytes))
+      field.refuse("expected two hex digits for each byte");
+    return {{bytes.begin(), bytes.end()}};
+  }
+  if (!field.value.getAsObject() || field.object().size() != 1)
+    field.refuse(R"(expected hex digits, a typed list such as {"f32": [1, 2.5]}, or {"file": PATH})");
+  std::string key = field.object().begin()->first.str();
+  return key == "file" ? readFile(field[key], folder) : parseElements(field[key], typeNamed(field, key));
+}
+
+LaunchArgument parseArgument(const Field& field, std::string_view folder) {
+  if (std::optional<Field> local = field.find("local")) {
+    field.allowOnly({"local"});
+    return {.kind = LaunchArgument::Kind::Local, .localBytes = uint32_t(local->integer(0, 1 << 24))};
+  }
+  if (std::optional<Field> value = field.find("value")) {
+    field.allowOnly({"value"});
+    Data data = parseData(*value, folder);
+    return {.kind = LaunchArgument::Kind::Value, .bytes = std::move(data.bytes), .type = data.type};
+  }
+  if (!field.find("buffer"))
+    field.refuse("expected one of the fields value, buffer and local");
+  field.allowOnly({"buffer", "size", "address"});
+  Data data = parseData(field["buffer"], folder);
+  if (std::optional<Field> size = field.find("size"))
+    data.bytes.resize(size->integer(data.bytes.size(), largestBuffer));
+  LaunchArgument argument{.kind = LaunchArgument::Kind::Buffer, .bytes = std::move(data.bytes), .type = data.type};
+  if (std::optional<Field> address = field.find("address"))
+    argument.address = address->integer();
+  return argument;
+}
+
+Expectation parseExpectation(const Field& field, const Launch& launch, std::string_view folder) {
+  field.allowOnly({"arg", "type", "data", "ulp", "atol", "rtol", "exact", "skip"});
+  Expectation expectation;
+  uint64_t index = field["arg"].integer();
+  if (index >= launch.arguments.size() || launch.arguments[index].kind != LaunchArgument::Kind::Buffer)
+    field["arg"].refuse("argument ", index, " is not a buffer");
+  expectation.argument = unsigned(index);
+
+  Field given = field["data"];
+  Data data = given.value.getAsArray() ? parseElements(given, typeNamed(field["type"], field["type"].string()))
+                                       : parseData(given, folder);
+  expectation.type = data.type && !field.find("type") ? *data.type : typeNamed(field["type"], field["type"].string());
+  expectation.bytes = std::move(data.bytes);
+  if (expectation.bytes.size() % sizeOf(expectation.type))
+    given.refuse("not a whole number of ", nameOf(expectation.type), " elements");
+  if (size_t size = launch.arguments[index].bytes.size(); expectation.bytes.size() > size)
+    given.refuse(expectation.bytes.size(), " bytes, but the buffer has ", size);
+
+  auto tolerance = [&](std::string_view name) { return field.find(name) ? field[name].number() : 0; };
+  expectation.ulps = tolerance("ulp");
+  expectation.absoluteTolerance = tolerance("atol");
+  expectation.relativeTolerance = tolerance("rtol");
+  expectation.exact = field.find("exact") && field["exact"].boolean();
+  if (std::optional<Field> skip = field.find("skip"))
+    for (const Field& element : skip->list())
+      expectation.skipped.push_back(element.integer());
+  std::ranges::sort(expectation.skipped);
+  return expectation;
+}
+
+/// One to three numbers; the rest keep their values.
+template <typename Number>
+void parseTriple(const Field& field, std::array<Number, 3>& triple, uint64_t least) {
+  std::vector<Field> items = field.list();
+  if (items.empty() || items.size() > 3)
+    field.refuse("expected one to three numbers");
+  for (size_t axis = 0; axis < items.size(); ++axis)
+    triple[axis] = Number(items[axis].integer(least, std::numeric_limits<Number>::max()));
+}
+
+Dispatch parseDispatch(const Field& field) {
+  Dispatch dispatch;
+  parseTriple(field["grid"], dispatch.grid, 1);
+  parseTriple(field["block"], dispatch.block, 1);
+  dispatch.dimensions = unsigned(field.find("dims") ? field["dims"].integer(1, 3) : field["grid"].list().size());
+  if (std::optional<Field> offset = field.find("offset"))
+    parseTriple(*offset, dispatch.globalOffset, 0);
+  if (std::optional<Field> lds = field.find("dynamic_lds"))
+    dispatch.dynamicLdsBytes = uint32_t(lds->integer(0, 1 << 24));
+  return dispatch;
+}
+
+Launch parseLaunch(const Field& field, std::string_view folder) {
+  field.allowOnly({"name", "kernel", "grid", "block", "dims", "offset", "dynamic_lds", "args", "memory", "expect"});
+  auto optionalList = [&](std::string_view name) {
+    return field.find(name) ? field[name].list() : std::vector<Field>();
+  };
+  Launch launch;
+  launch.kernel = field["kernel"].string();
+  launch.name = field.find("name") ? field["name"].string() : launch.kernel;
+  launch.dispatch = parseDispatch(field);
+  for (const Field& argument : optionalList("args"))
+    launch.arguments.push_back(parseArgument(argument, folder));
+  for (const Field& contents : optionalList("memory")) {
+    contents.allowOnly({"address", "data"});
+    launch.memory.push_back({contents["address"].integer(), parseData(contents["data"], folder).bytes});
+  }
+  for (const Field& expectation : optionalList("expect"))
+    launch.expectations.push_back(parseExpectation(expectation, launch, folder));
+  return launch;
+}
+
+/// LLVM's JSON parser recurses once for each level.
+void checkNesting(std::string_view text) {
+  int depth = 0;
+  bool inString = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    char character = text[at];
+    if (inString && character == '\\')
+      ++at;
+    else if (character == '"')
+      inString = !inString;
+    else if (!inString)
+      depth += (character == '[' || character == '{') - (character == ']' || character == '}');
+    if (depth > deepestNesting)
+      fail("lists and objects are nested more than ", deepestNesting, " deep");
+  }
+}
+
+std::string hexDigits(const std::vector<uint8_t>& bytes) {
+  return llvm::toHex(bytes, /*LowerCase=*/true);
+}
+
+json::Object toJson(const LaunchArgument& argument) {
+  if (argument.kind == LaunchArgument::Kind::Local)
+    return json::Object{{"local", argument.localBytes}};
+  json::Object object{{argument.kind == LaunchArgument::Kind::Value ? "value" : "buffer", hexDigits(argument.bytes)}};
+  if (argument.address)
+    object["address"] = concat(Hex{*argument.address});
+  return object;
+}
+
+json::Object toJson(const MemoryContents& contents) {
+  return json::Object{{"address", concat(Hex{contents.address})}, {"data", hexDigits(contents.bytes)}};
+}
+
+json::Object toJson(const Expectation& expectation) {
+  return json::Object{
+      {"arg", expectation.argument},
+      {"type", std::string(nameOf(expectation.type))},
+      {"data", hexDigits(expectation.bytes)},
+      {"ulp", expectation.ulps},
+      {"atol", expectation.absoluteTolerance},
+      {"rtol", expectation.relativeTolerance},
+      {"exact", expectation.exact},
+      {"skip", json::Array(expectation.skipped)},
+  };
+}
+
+template <typename Item>
+json::Array toJson(const std::vector<Item>& items) {
+  json::Array array;
+  for (const Item& item : items)
+    array.push_back(toJson(item));
+  return array;
+}
+
+std::string validUtf8(const std::string& text) {
+  return json::isUTF8(text) ? text : json::fixUTF8(text);
+}
+
+} // namespace
+
+std::vector<Launch> parseLaunches(std::string_view text, std::string_view folder) {
+  if (text.starts_with("\xef\xbb\xbf"))
+    text.remove_prefix(3);
+  checkNesting(text);
+  llvm::Expected<json::Value> document = json::parse(text);
+  if (!document)
+    fail("not JSON: ", llvm::toString(document.takeError()));
+  if (document->getAsObject())
+    return {parseLaunch(Field(*document, "launch"), folder)};
+  std::vector<Launch> launches;
+  for (const Field& field : Field(*document, "launches").list())
+    launches.push_back(parseLaunch(field, folder));
+  return launches;
+}
+
+std::string printLaunches(const std::vector<Launch>& launches) {
+  json::Array array;
+  for (const Launch& launch : launches) {
+    array.push_back(json::Object{
+        {"name", validUtf8(launch.name)},
+        {"kernel", validUtf8(launch.kernel)},
+        {"grid", json::Array(launch.dispatch.grid)},
+        {"block", json::Array(launch.dispatch.block)},
+        {"dims", launch.dispatch.dimensions},
+        {"offset", json::Array(launch.dispatch.globalOffset)},
+        {"dynamic_lds", launch.dispatch.dynamicLdsBytes},
+        {"args", toJson(launch.arguments)},
+        {"memory", toJson(launch.memory)},
+        {"expect", toJson(launch.expectations)},
+    });
+  }
+  return llvm::formatv("{0:2}\n", json::Value(std::move(array)));
+}
+
+} // namespace swell::emulator

@@ -1,0 +1,15 @@
+#pragma once
+
+// What the runtime and the hardware set up before a kernel's first instruction.
+
+#include "emulator/wave.h"
+
+namespace swell::emulator {
+
+/// The runtime's part: checks the dispatch, and makes the kernarg segment, the packet and the queue.
+void prepareRun(Run& run, uint64_t loadAddress);
+
+/// The hardware's part: gives a wave the registers that the descriptor asks for, and garbage in the rest.
+void startWave(Wave& wave);
+
+} // namespace swell::emulator

@@ -1,0 +1,80 @@
+#include "emulator/rules/waits.h"
+
+#include "emulator/wave.h"
+
+namespace swell::emulator {
+
+using namespace target;
+
+namespace {
+
+std::string_view counterName(const Subtarget& subtarget, Queue queue) {
+  constexpr std::string_view names[2][3] = {{"vmcnt", "lgkmcnt", "lgkmcnt"}, {"loadcnt", "dscnt", "kmcnt"}};
+  return names[subtarget.has(Feature::SplitCounters)][size_t(queue)];
+}
+
+} // namespace
+
+void Waits::issue(const Wave& wave, const Step& step, QueueSet queues) {
+  const Subtarget& subtarget = wave.subtarget;
+  Operand result = step.results[0];
+  bool hasResult = result.isPresent() && result.code != code::null;
+  if (hasResult && wave.run.options.checkRules) {
+    // A load may overwrite the result of an earlier one that is sure to arrive first.
+    Tickets arrived = completedCounts;
+    Queue queue = *queues.begin();
+    if (queue == Queue::Lds || (queue == Queue::Vector && subtarget.has(Feature::VmemWritesInOrder)))
+      arrived[size_t(queue)] = UINT32_MAX;
+    if (wave.exec() || queue == Queue::Scalar)
+      checkArrived(subtarget, result, arrived, "overwritten");
+  }
+
+  // Before gfx10, a FLAT instruction leaves at once the counter of the path that it does not take.
+  bool countsInBoth = step.info->format == Format::Flat && subtarget.generation >= Generation::Gfx10;
+  bool countsAsLoad =
+      step.has(Flag::Load) || result.isPresent() || !step.info->writesMemory() || !subtarget.has(Feature::StoreCounter);
+  Pending pending{.load = &step};
+  for (Queue queue : {Queue::Vector, Queue::Lds, Queue::Scalar}) {
+    bool isTaken = std::ranges::find(queues, queue) != queues.end();
+    if ((isTaken || (countsInBoth && queue != Queue::Scalar)) && (queue != Queue::Vector || countsAsLoad))
+      ++issuedCounts[size_t(queue)];
+    if (isTaken)
+      pending.tickets[size_t(queue)] = issued(queue);
+  }
+  bool isEmptyFlat = step.info->format == Format::Flat && !wave.exec();
+  if (hasResult && !isEmptyFlat && result.code + result.dwords <= code::end)
+    std::fill_n(&registers[result.code], result.dwords, pending);
+}
+
+void Waits::await(Queue queue, unsigned count) {
+  uint32_t& done = completedCounts[size_t(queue)];
+  if (issued(queue) - done > count && (queue != Queue::Scalar || count == 0))
+    done = issued(queue) - count;
+}
+
+void Waits::check(const Subtarget& subtarget, const Step& step) const {
+  if (issuedCounts == completedCounts)
+    return;
+  for (Operand range : step.reads)
+    checkArrived(subtarget, range, completedCounts, "read");
+  if (step.isValu() || step.has(Flag::Salu))
+    for (Operand range : step.writes)
+      checkArrived(subtarget, range, completedCounts, "overwritten");
+}
+
+void Waits::checkArrived(const Subtarget& subtarget, Operand range, Tickets arrived, const char* use) const {
+  for (unsigned name = range.code; name < unsigned(range.code + range.dwords); ++name) {
+    const Pending& pending = registers[name];
+    for (size_t index = 0; index < arrived.size(); ++index) {
+      if (pending.tickets[index] <= arrived[index])
+        continue;
+      auto queue = Queue(index);
+      report(Status::BrokenRule, "missing wait: ", toString(Operand::registers(OperandCode(name))), " is ", use,
+             " before '", toString(subtarget, *pending.load), "' has surely written it; it needs ",
+             counterName(subtarget, queue), '(', queue == Queue::Scalar ? 0 : issued(queue) - pending.tickets[index],
+             ") [ISA manuals: Data Dependency Resolution]");
+    }
+  }
+}
+
+} // namespace swell::emulator

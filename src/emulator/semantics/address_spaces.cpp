@@ -1,0 +1,156 @@
+#include "emulator/semantics/address_spaces.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace swell::emulator {
+
+using namespace target;
+
+namespace {
+
+template <bool isStore, typename Bytes>
+void transfer(uint8_t* memory, Bytes bytes, size_t size) {
+  auto copy = [size](uint8_t* to, const uint8_t* from) {
+    size == 4 ? std::memcpy(to, from, 4) : std::memcpy(to, from, size);
+  };
+  if constexpr (isStore)
+    copy(memory, bytes);
+  else
+    copy(bytes, memory);
+}
+
+unsigned naturalAlignment(unsigned size) {
+  return std::min(std::bit_ceil(size), 16u);
+}
+
+} // namespace
+
+Location Accessor::privateLocation(uint64_t offset) const {
+  uint64_t base = wave.pairAt(code::flatScratch);
+  if (wave.subtarget.generation <= Generation::Gfx8)
+    base = layout::hiddenPrivateBase + (base >> 32 << 8);
+  if (base != wave.scratchAddress)
+    report(Status::MemoryFault, "FLAT_SCRATCH does not point to the wave's scratch");
+  return {Space::Scratch, base + uint64_t(int64_t(offset) >> 2) * 4 * wave.size + 4 * lane + offset % 4};
+}
+
+void Accessor::fault(Location location, unsigned size, std::string_view cause) const {
+  std::string place = concat("address ", Hex{location.address}, ", ", wave.run.memory.describe(location.address));
+  if (location.space == Space::Lds)
+    place = concat("LDS address ", Hex{location.address}, ", where the work-group has ", wave.run.ldsBytes, " bytes");
+  if (auto offset = int64_t(location.address - wave.scratchAddress); location.space == Space::Scratch)
+    place = concat("private address ", (offset >> std::countr_zero(4 * wave.size)) * 4 + (offset & 3),
+                   ", where the work-item has ", wave.run.scratchBytes, " bytes");
+  report(Status::MemoryFault, lane == scalarUnit ? "the scalar unit" : concat("lane ", lane),
+         step.info->writesMemory() ? " writes " : " reads ", size, " bytes at ", place, cause.empty() ? "" : ": ",
+         cause);
+}
+
+void Accessor::checkAlignment(Location location, unsigned size) const {
+  const Subtarget& subtarget = wave.subtarget;
+  unsigned alignment = std::min(size, 4u);
+  if (step.has(Flag::Atomic)) {
+    alignment = size;
+  } else if (location.space == Space::Lds) {
+    bool isWgpMode = wave.run.kernel.descriptor.resources1 >> 29 & 1;
+    bool isBuggy = size > 4 && isWgpMode && subtarget.has(Feature::LdsMisalignedBug);
+    bool isFree = subtarget.has(Feature::UnalignedDsAccess) && !isBuggy;
+    alignment = isFree ? 1 : step.isDs() || isBuggy ? naturalAlignment(size) : alignment;
+  } else if (!step.isSmem()) {
+    bool isFree = subtarget.has(location.space == Space::Global ? Feature::UnalignedBufferAccess
+                                                                : Feature::UnalignedScratchAccess);
+    alignment = isFree ? 1 : alignment;
+  }
+  if (location.address % alignment)
+    fault(location, size, concat("it must be aligned to ", alignment));
+}
+
+/// Each of these gives the number of bytes that were in bounds.
+template <bool isStore>
+unsigned Accessor::accessGlobal(uint64_t address, Bytes<isStore> bytes, unsigned size) {
+  Memory& memory = wave.run.memory;
+  Region*& region = wave.run.recentRegion;
+  for (unsigned done = 0; done < size;) {
+    if (!region || !region->contains(address + done, 1))
+      region = memory.find(address + done);
+    if (!region)
+      return done;
+    size_t start = address + done - region->address;
+    size_t piece = std::min<size_t>(size - done, region->bytes.size() - start);
+    if constexpr (isStore) {
+      if (!region->writable)
+        fault({Space::Global, address}, size, "it is read-only");
+      region->stored.resize(region->bytes.size());
+      std::fill_n(&region->stored[start], piece, memory.dispatchTag());
+    } else if (step.isSmem() && !region->stored.empty() && wave.run.options.checkRules &&
+               !wave.invalidatedScalarCache && std::memchr(&region->stored[start], memory.dispatchTag(), piece)) {
+      report(Status::BrokenRule, "a scalar load reads what the kernel stored at ", Hex{address}, ", ",
+             memory.describe(address), ": the scalar cache does not see vector stores [AMDGPUUsage: Memory Model]");
+    }
+    transfer<isStore>(&region->bytes[start], bytes + done, piece);
+    done += unsigned(piece);
+  }
+  return size;
+}
+
+template <bool isStore>
+unsigned Accessor::accessLds(uint64_t address, Bytes<isStore> bytes, unsigned size) {
+  std::vector<uint8_t>& lds = wave.group.lds;
+  if (wave.subtarget.has(Feature::DsNeedsM0) && step.isDs() && address + size > uint64_t(wave.m0()) + 1)
+    fault({Space::Lds, address}, size, concat("M0 limits it to ", Hex{wave.m0()}));
+  if (address >= lds.size())
+    return 0;
+  size = std::min(size, unsigned(lds.size() - address));
+  if (wave.group.races.isWatching())
+    wave.group.races.access(wave, step, unsigned(address), size, isStore ? bytes : nullptr);
+  transfer<isStore>(&lds[address], bytes, size);
+  return size;
+}
+
+template <bool isStore>
+unsigned Accessor::accessScratch(uint64_t address, Bytes<isStore> bytes, unsigned size) {
+  uint64_t offset = address - wave.scratchAddress;
+  unsigned row = 4 * wave.size;
+  if (offset % row / 4 != lane)
+    fault({Space::Scratch, address}, size, "that is another lane's scratch");
+  for (unsigned done = 0; done < size; offset += row - offset % 4) {
+    if (offset >= uint64_t(wave.run.scratchBytes) * wave.size)
+      return done;
+    if (size_t touched = wave.scratch.size(); offset >= touched) {
+      wave.scratch.resize((offset / row + 1) * row);
+      wave.run.garbage.fill(&wave.scratch[touched], wave.scratch.size() - touched);
+    }
+    unsigned piece = std::min(size - done, unsigned(4 - offset % 4));
+    transfer<isStore>(&wave.scratch[offset], bytes + done, piece);
+    done += piece;
+  }
+  return size;
+}
+
+template <bool isStore>
+void Accessor::access(Location location, Bytes<isStore> bytes, unsigned size) {
+  bool isAligned =
+      (location.address & (naturalAlignment(location.space == Space::Scratch ? std::min(size, 4u) : size) - 1)) == 0;
+  if (!isAligned)
+    checkAlignment(location, size);
+  unsigned done = location.space == Space::Global ? accessGlobal<isStore>(location.address, bytes, size)
+                  : location.space == Space::Lds  ? accessLds<isStore>(location.address, bytes, size)
+                                                  : accessScratch<isStore>(location.address, bytes, size);
+  if (done == size)
+    return;
+  if (isStore || !done || !isAligned)
+    fault(location, size);
+  if constexpr (!isStore)
+    wave.run.garbage.fill(bytes + done, size - done);
+}
+
+void Accessor::load(Location location, uint8_t* bytes, unsigned size) {
+  access<false>(location, bytes, size);
+}
+
+void Accessor::store(Location location, const uint8_t* bytes, unsigned size) {
+  access<true>(location, bytes, size);
+}
+
+} // namespace swell::emulator

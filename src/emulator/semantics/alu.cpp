@@ -1,0 +1,332 @@
+// What surrounds every ALU kernel: operands, DPP, SDWA, halves, modifiers, the float mode and EXEC.
+
+#include "emulator/semantics/dpp.h"
+#include "emulator/semantics/lanes.h"
+#include "target/opcodes.h"
+
+#include <algorithm>
+#include <cfenv>
+#include <cmath>
+
+namespace swell::emulator {
+
+using namespace target;
+
+double decodeHalf(uint16_t bits, const FloatControls& controls) {
+  if (unsigned exponent = bits >> 10 & 31; exponent - 1 < 30)
+    return std::bit_cast<double>(uint64_t(bits >> 15) << 63 | uint64_t((bits & 0x7fff) + ((1023 - 15) << 10)) << 42);
+  return formats::f16.decode(controls.flushesInputs ? flushDenormal(bits) : bits);
+}
+
+uint16_t encodeHalf(double value, const LaneCall& call) {
+  auto bits = uint16_t(formats::f16.encode(value, call.other.rounding, call.wave.mode.bits & Mode::halfOverflowClamps));
+  return call.other.flushesOutputs ? flushDenormal(bits) : bits;
+}
+
+namespace {
+
+constexpr unsigned resultSlot = 3; ///< in `opSel`, and among the enables of VGPR indexing
+constexpr unsigned sdwaDword = 6;
+enum SdwaUnused : uint8_t { Pad, SignExtend, Preserve };
+
+/// A byte or word that SDWA selects.
+struct SdwaField {
+  unsigned shift;
+  unsigned width;
+
+  explicit SdwaField(unsigned select)
+      : shift(select < 4 ? 8 * select : 16 * (select & 1)), width(select < 4 ? 8 : 16) {}
+  uint32_t mask() const { return ((1u << width) - 1) << shift; }
+  uint32_t extract(uint32_t bits, bool isSigned) const {
+    uint32_t top = bits << (32 - shift - width);
+    return isSigned ? uint32_t(int32_t(top) >> (32 - width)) : top >> (32 - width);
+  }
+};
+
+/// Makes the host round as the wave does.
+class HostRounding {
+public:
+  explicit HostRounding(Rounding rounding) : isChanged(rounding != Rounding::Nearest) {
+    constexpr int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    if (isChanged)
+      std::fesetround(modes[size_t(rounding)]);
+  }
+  HostRounding(const HostRounding&) = delete;
+  ~HostRounding() {
+    if (isChanged)
+      std::fesetround(FE_TONEAREST);
+  }
+
+private:
+  bool isChanged;
+};
+
+FloatControls controlsFor(const Wave& wave, Denormals denormals, bool isSingle) {
+  bool keepsAll = denormals == Denormals::Selected && !wave.subtarget.has(Feature::MinMaxHonourDenormals);
+  bool flushesAll = denormals == Denormals::Flushed;
+  bool keepsInputs = keepsAll || denormals == Denormals::InputsKept || wave.mode.keepsInputDenormals(isSingle);
+  bool keepsOutputs = keepsAll || wave.mode.keepsOutputDenormals(isSingle);
+  return {wave.mode.rounding(isSingle), flushesAll || !keepsInputs, flushesAll || !keepsOutputs};
+}
+
+/// One ALU instruction on its way from sources to results.
+class Operation {
+public:
+  Operation(Wave& wave, const Step& step)
+      : wave(wave), step(step), modifiers(step.modifiers), call{.wave = wave, .step = step},
+        active(step.isValu() && !step.has(Flag::IgnoresExec) ? wave.exec() : 1) {}
+
+  void compute() {
+    if (!active)
+      return;
+    call.begin = std::countr_zero(active);
+    call.end = std::bit_width(active);
+    if (step.has(Flag::UsesMode)) {
+      call.single = controlsFor(wave, step.semantics->denormals, true);
+      call.other = controlsFor(wave, step.semantics->denormals, false);
+    }
+    for (unsigned slot = 0; slot < step.info->sourceCount; ++slot)
+      fetch(slot);
+    OperandType type = step.info->results[0].type;
+    bool isSingle = type == OperandType::F32 || type == OperandType::V2F32 || step.has(Flag::Mix) ||
+                    step.opcode == Opcode::v_cvt_pk_u8_f32;
+    HostRounding rounding((isSingle ? call.single : call.other).rounding);
+    runKernel(0);
+    if (step.semantics->isPacked)
+      runHighHalf();
+  }
+
+  void commit() {
+    Operand result = step.results[0];
+    uint64_t mask = call.maskOut & active;
+    if (step.has(Flag::Compare)) {
+      if (step.has(Flag::WritesScc))
+        wave.scc = mask;
+      if (step.has(Flag::WritesExec))
+        wave.setExec(mask);
+      wave.write(result, mask);
+    } else if (!isVectorRegister(result.code)) {
+      wave.write(result, results[0][0]);
+    } else {
+      wave.write(step.results[1], mask);
+      commitVector(result);
+    }
+  }
+
+private:
+  bool isSet(uint8_t bits, unsigned slot) const { return bits >> slot & 1; }
+
+  /// What VGPR indexing adds to the register in a slot.
+  unsigned indexFor(Operand operand, unsigned slot) const {
+    bool applies = (wave.mode.bits & Mode::indexesVgprs) && isVgpr(operand.code) && (wave.m0() >> (12 + slot) & 1);
+    return applies ? wave.m0() & 0xff : 0;
+  }
+
+  /// Replaces a dword of a source by a function of it.
+  template <typename Function>
+  void transform(unsigned slot, unsigned dword, Function function) {
+    const uint32_t* from = call.sources[slot][dword];
+    uint32_t* to = copies[slot][dword].data();
+    for (unsigned lane = call.begin, end = call.end; lane < end; ++lane)
+      to[lane] = function(from[lane]);
+    call.sources[slot][dword] = to;
+  }
+
+  void fetch(unsigned slot) {
+    OperandInfo details = step.info->sources[slot];
+    if (details.type == OperandType::Mask) {
+      call.maskIn = wave.readMask(step.sources[slot]);
+      return;
+    }
+    bool isMixedHalf = step.has(Flag::Mix) && isSet(modifiers.opSelHi, slot);
+    fetchBits(slot, isMixedHalf ? OperandType::F16 : details.type, details.dwords);
+    if (slot == 0 && step.isDpp())
+      applyDpp(details.dwords);
+    if (details.isPacked() && step.info->format == Format::Vop3p) {
+      arrangeHalves(slot, details);
+      return;
+    }
+    if (step.encoding == Encoding::Sdwa && slot < 2)
+      applySdwa(slot);
+    if ((details.is16Bit() || isMixedHalf) && isSet(modifiers.opSel, slot))
+      transform(slot, 0, [](uint32_t bits) { return bits >> 16; });
+    if (isMixedHalf)
+      transform(slot, 0,
+                [&](uint32_t bits) { return std::bit_cast<uint32_t>(float(decodeHalf(uint16_t(bits), call.other))); });
+    if (isSet(modifiers.neg | modifiers.abs, slot))
+      applySign(slot, details);
+  }
+
+  void fetchBits(unsigned slot, OperandType type, unsigned dwords) {
+    Operand operand = step.sources[slot];
+    if (isVectorRegister(operand.code)) {
+      unsigned index = indexFor(operand, slot);
+      for (unsigned dword = 0; dword < dwords; ++dword)
+        call.sources[slot][dword] =
+            (index ? wave.indexedSource(operand.code + index + dword) : wave.vector(operand.code + dword)).data();
+      return;
+    }
+    uint64_t value = wave.read(operand, type);
+    unsigned begin = step.isDpp() ? 0 : call.begin;
+    unsigned end = step.isDpp() ? wave.size : call.end;
+    for (unsigned dword = 0; dword < dwords; ++dword) {
+      std::fill(&copies[slot][dword][begin], copies[slot][dword].data() + end, uint32_t(value >> 32 * dword));
+      call.sources[slot][dword] = copies[slot][dword].data();
+    }
+  }
+
+  void applyDpp(unsigned dwords) {
+    DppPattern pattern = dppPattern(wave, step);
+    active &= pattern.enabled;
+    for (unsigned dword = 0; dword < dwords; ++dword) {
+      Lanes moved{};
+      forEachLane(pattern.valid, [&](unsigned lane) { moved[lane] = call.sources[0][dword][pattern.source[lane]]; });
+      copies[0][dword] = moved;
+      call.sources[0][dword] = copies[0][dword].data();
+    }
+  }
+
+  void applySdwa(unsigned slot) {
+    unsigned select = slot ? modifiers.sdwaSource1 : modifiers.sdwaSource0;
+    bool isSigned = isSet(modifiers.sdwaSignExtend, slot);
+    if (select != sdwaDword)
+      transform(slot, 0,
+                [field = SdwaField(select), isSigned](uint32_t bits) { return field.extract(bits, isSigned); });
+  }
+
+  /// Applies `op_sel`, `op_sel_hi`, `neg_lo` and `neg_hi`.
+  void arrangeHalves(unsigned slot, OperandInfo details) {
+    unsigned low = isSet(modifiers.opSel, slot);
+    unsigned high = isSet(modifiers.opSelHi, slot);
+    uint32_t negatesLow = details.isFloat() && isSet(modifiers.neg, slot);
+    uint32_t negatesHigh = details.isFloat() && isSet(modifiers.abs, slot);
+    if (details.dwords == 1) {
+      uint32_t signs = negatesLow << 15 | negatesHigh << 31;
+      transform(slot, 0,
+                [=](uint32_t bits) { return ((bits >> 16 * low & 0xffff) | bits >> 16 * high << 16) ^ signs; });
+      return;
+    }
+    LanePointers halves = call.sources[slot];
+    for (unsigned lane = call.begin; lane < call.end; ++lane) {
+      uint32_t first = halves[low][lane] ^ negatesLow << 31;
+      copies[slot][1][lane] = halves[high][lane] ^ negatesHigh << 31;
+      copies[slot][0][lane] = first;
+    }
+    call.sources[slot] = {copies[slot][0].data(), copies[slot][1].data()};
+  }
+
+  void applySign(unsigned slot, OperandInfo details) {
+    bool isPackedFormat = step.info->format == Format::Vop3p;
+    if (isPackedFormat && !details.isFloat())
+      return; // the bits say which factors of a dot product are signed
+    uint32_t sign = details.is16Bit() ? 0x8000 : details.isPacked() ? 0x8000'8000 : 0x8000'0000;
+    bool takesAbsolute = isSet(modifiers.abs, slot) && !(isPackedFormat && step.info->sources[0].isPacked());
+    uint32_t kept = takesAbsolute ? ~sign : ~0u;
+    uint32_t flipped = isSet(modifiers.neg, slot) ? sign : 0;
+    transform(slot, details.dwords - 1, [=](uint32_t bits) { return (bits & kept) ^ flipped; });
+  }
+
+  void runKernel(unsigned half) {
+    call.result = {results[half].data(), results[1].data()};
+    step.semantics->kernel(call);
+    if (!modifiers.clamp && !modifiers.omod)
+      return;
+    OperandType type = step.info->results[0].type;
+    if (type == OperandType::F32 || type == OperandType::V2F32)
+      applyOutputModifiers<float>(true);
+    else if (type == OperandType::F64)
+      applyOutputModifiers<double>(false);
+    else if (type == OperandType::F16 || (type == OperandType::V2F16 && step.semantics->isPacked))
+      applyOutputModifiers<Half>(false);
+  }
+
+  void runHighHalf() {
+    bool isWide = step.info->results[0].dwords == 2;
+    for (unsigned slot = 0; slot < step.info->sourceCount; ++slot) {
+      if (isWide)
+        call.sources[slot][0] = call.sources[slot][1];
+      else
+        transform(slot, 0, [](uint32_t bits) { return bits >> 16; });
+    }
+    runKernel(1);
+    for (unsigned lane = call.begin; lane < call.end && !isWide; ++lane)
+      results[0][lane] |= results[1][lane] << 16;
+  }
+
+  /// The hardware ignores `omod` in IEEE mode, and where it keeps denormal results.
+  template <typename Float>
+  void applyOutputModifiers(bool isSingle) {
+    constexpr float factors[] = {1, 2, 4, 0.5};
+    bool scales = modifiers.omod && !(wave.mode.bits & Mode::ieee) && !wave.mode.keepsOutputDenormals(isSingle);
+    bool clampsNan = (wave.mode.bits & Mode::dx10Clamp) || !wave.subtarget.has(Feature::IeeeModeBit);
+    call.sources[0] = {call.result[0], call.result[1]};
+    call.single.flushesInputs = call.other.flushesInputs = false;
+    for (unsigned lane = call.begin; lane < call.end; ++lane) {
+      Float value = detail::loadLane<Float>(call, 0, lane);
+      if (scales)
+        value = value == 0 ? 0 : value * factors[modifiers.omod];
+      if (modifiers.clamp && (clampsNan || !std::isnan(value)))
+        value = value > 1 ? Float(1) : value > 0 ? value : Float(0);
+      detail::storeLane(call, lane, value);
+    }
+    call.other = controlsFor(wave, step.semantics->denormals, false);
+    call.single = controlsFor(wave, step.semantics->denormals, true);
+  }
+
+  void commitVector(Operand result) {
+    unsigned index = indexFor(result, resultSlot);
+    for (unsigned dword = 0; dword < result.dwords; ++dword) {
+      Lanes& target = index ? wave.indexedResult(result.code + index + dword) : wave.vector(result.code + dword);
+      const Lanes& values = results[dword];
+      if (step.encoding == Encoding::Sdwa && modifiers.sdwaResult != sdwaDword)
+        commitField(target, SdwaField(modifiers.sdwaResult), SdwaUnused(modifiers.sdwaUnused));
+      else if (step.info->results[0].is16Bit() && step.encoding != Encoding::Sdwa)
+        commitHalf(target);
+      else if (uint64_t run = active >> call.begin; (run & (run + 1)) == 0)
+        std::copy_n(&values[call.begin], std::bit_width(run), &target[call.begin]);
+      else
+        forEachLane(active, [&](unsigned lane) { target[lane] = values[lane]; });
+    }
+  }
+
+  void commitHalf(Lanes& target) {
+    bool isHigh = step.has(Flag::Mix) ? step.opcode == Opcode::v_fma_mixhi_f16 || step.opcode == Opcode::v_mad_mixhi_f16
+                                      : isSet(modifiers.opSel, resultSlot);
+    commitField(target, SdwaField(4 + isHigh), !isHigh && step.zeroesHighHalf ? Pad : Preserve);
+  }
+
+  void commitField(Lanes& target, SdwaField field, SdwaUnused unused) {
+    uint32_t kept = unused == Preserve ? ~field.mask() : 0;
+    forEachLane(active, [&](unsigned lane) {
+      uint32_t value = field.extract(results[0][lane] << field.shift, unused == SignExtend);
+      target[lane] = (target[lane] & kept) | value << field.shift;
+    });
+  }
+
+  Wave& wave;
+  const Step& step;
+  const Modifiers& modifiers;
+  LaneCall call;
+  uint64_t active;
+  std::array<std::array<Lanes, 2>, 3> copies;
+  std::array<Lanes, 2> results;
+};
+
+} // namespace
+
+void executeAlu(Wave& wave, const Step& step) {
+  Operation operation(wave, step);
+  operation.compute();
+  operation.commit();
+}
+
+void executePair(Wave& wave, const Step& step) {
+  Operation x(wave, step);
+  Operation y(wave, *step.pair);
+  x.compute();
+  y.compute();
+  x.commit();
+  y.commit();
+}
+
+} // namespace swell::emulator

@@ -1,0 +1,74 @@
+#include "emulator/semantics/dpp.h"
+
+#include "target/immediates.h"
+
+namespace swell::emulator {
+
+using namespace target;
+
+namespace {
+
+constexpr int noLane = -1;
+
+int dpp16Source(int control, int lane) {
+  int row = lane & ~15;
+  int column = lane & 15;
+  int amount = control & 15;
+  if (control < dpp::rowShiftLeft)
+    return (lane & ~3) | (control >> 2 * (lane & 3) & 3);
+  switch (control - amount) {
+  case dpp::rowShiftLeft:
+    return column + amount < 16 ? lane + amount : noLane;
+  case dpp::rowShiftRight:
+    return column >= amount ? lane - amount : noLane;
+  case dpp::rowRotateRight:
+    return row | ((column - amount) & 15);
+  case dpp::rowShare:
+    return row | amount;
+  case dpp::rowXorMask:
+    return lane ^ amount;
+  default:
+    break;
+  }
+  switch (control) {
+  case dpp::waveShiftLeft:
+    return lane < 63 ? lane + 1 : noLane;
+  case dpp::waveRotateLeft:
+    return (lane + 1) & 63;
+  case dpp::waveShiftRight:
+    return lane > 0 ? lane - 1 : noLane;
+  case dpp::waveRotateRight:
+    return (lane - 1) & 63;
+  case dpp::rowMirror:
+    return lane ^ 15;
+  case dpp::rowHalfMirror:
+    return lane ^ 7;
+  case dpp::rowBroadcast15:
+    return row ? row - 1 : noLane;
+  case dpp::rowBroadcast31:
+    return lane >= 32 ? 31 : noLane;
+  default:
+    report(Status::Unsupported, "the DPP control ", Hex{unsigned(control)}, " is reserved");
+  }
+}
+
+} // namespace
+
+DppPattern dppPattern(const Wave& wave, const Step& step) {
+  const Modifiers& modifiers = step.modifiers;
+  bool isDpp8 = step.encoding == Encoding::Dpp8 || step.encoding == Encoding::Vop3Dpp8;
+  uint64_t readable = modifiers.fetchInactive ? wave.allLanes() : wave.exec();
+  DppPattern pattern;
+  forEachLane(wave.exec(), [&](unsigned lane) {
+    int source = isDpp8 ? int(lane & ~7) | (modifiers.immediate >> 3 * (lane & 7) & 7)
+                        : dpp16Source(modifiers.immediate, int(lane));
+    bool isValid = source != noLane && (readable >> source & 1);
+    bool isUnmasked = (modifiers.rowMask >> lane / 16 & 1) && (modifiers.bankMask >> lane / 4 % 4 & 1);
+    pattern.source[lane] = uint8_t(source);
+    pattern.valid |= uint64_t(isValid) << lane;
+    pattern.enabled |= uint64_t(isDpp8 || (isUnmasked && (isValid || modifiers.boundControl))) << lane;
+  });
+  return pattern;
+}
+
+} // namespace swell::emulator

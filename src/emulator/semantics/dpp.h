@@ -1,0 +1,16 @@
+#pragma once
+
+#include "emulator/wave.h"
+
+namespace swell::emulator {
+
+/// Where each lane of a DPP instruction gets its first source.
+struct DppPattern {
+  std::array<uint8_t, maxLanes> source;
+  uint64_t valid = 0;   ///< the lanes that have a source; the others read 0
+  uint64_t enabled = 0; ///< the lanes that write their result
+};
+
+DppPattern dppPattern(const Wave& wave, const Step& step);
+
+} // namespace swell::emulator

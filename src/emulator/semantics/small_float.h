@@ -1,0 +1,16 @@
+#pragma once
+
+#include "emulator/float_formats.h"
+#include "target/subtarget.h"
+
+#include <string_view>
+
+namespace swell::emulator {
+
+/// The format that a mnemonic calls `f16`, `fp8` and so on; null for any other name.
+const FloatFormat* findFloatFormat(std::string_view name, const target::Subtarget& subtarget);
+
+/// The factor that the eight exponent bits of a scale stand for.
+double scaleFactor(uint8_t exponent);
+
+} // namespace swell::emulator
