@@ -1,7 +1,8 @@
 #pragma once
 
-#include "ir/function.h"
+#include "ir/known_bits.h"
 #include "select/operation.h"
+#include "target/opcode_info.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -25,9 +26,10 @@ public:
   const ir::Function& function;
   mir::Function& machine;
   const target::Subtarget& subtarget;
+  ir::KnownBitsAnalysis knownBits;
 
   bool has(Feature feature) const { return subtarget.has(feature); }
-  bool has(Opcode opcode) const;
+  bool has(Opcode opcode) const { return target::hasOpcode(subtarget, opcode); }
   bool atLeast(Generation generation) const { return subtarget.generation >= generation; }
   /// The one of two scalar opcodes that suits a lane mask.
   Opcode forWave(Opcode wave32, Opcode wave64) const { return subtarget.isWave32() ? wave32 : wave64; }
@@ -46,6 +48,8 @@ public:
   void defineResult(ir::Value producer, unsigned index, const Source& source);
 
   uint32_t useCount(ir::Value value) const { return uses[value]; }
+  /// Whether nothing ahead of `user`, phis aside, reads `value`.
+  bool isFirstUse(ir::Value value, ir::Value user) const { return firstUsers[value] == user; }
   /// Whether folding `value` into the instruction being selected removes it: it has one use, and is in this block.
   bool isFoldable(ir::Value value) const { return uses[value] == 1 && function[value].block == currentBlock; }
   bool isFoldable(ir::Value value, ir::Op op) const { return function.op(value) == op && isFoldable(value); }
@@ -60,6 +64,8 @@ public:
   mir::Operand inBank(mir::Bank bank, const Source& source);
   mir::Operand inVector(const Source& source) { return inBank(mir::Bank::Vector, source); }
   mir::Operand inScalar(const Source& source) { return inBank(mir::Bank::Scalar, source); }
+  /// Like `inBank`, for a source that its instruction overwrites: a copy is not shared.
+  mir::Operand forOverwriting(mir::Bank bank, const Source& source);
   /// A source for a `Copy`, a `Join` or a `Phi`: constants stay constants, as far as those can hold them.
   mir::Operand copyable(const Source& source);
   /// Some dwords of `source`. It sees through `join`, so a part may be a constant or in another bank.
@@ -81,8 +87,16 @@ public:
   mir::Instruction& append(mir::Pseudo pseudo, llvm::ArrayRef<mir::Operand> results = {},
                            llvm::ArrayRef<mir::Operand> sources = {});
   mir::Instruction& append(mir::Instruction* instruction);
+  /// Emits an instruction whose last source is no operand of the encoding: M0, or a register's old value.
+  mir::Instruction& appendWithImplicit(Opcode opcode, llvm::ArrayRef<mir::Operand> results,
+                                       llvm::ArrayRef<mir::Operand> sources);
+  /// Emits an instruction that stays in its place, and has no operand but its 16 bits.
+  mir::Instruction& appendOrdered(Opcode opcode, int32_t immediate = 0);
   /// The instruction that defines `operand`, or null if it is no value.
   mir::Instruction* definition(const mir::Operand& operand) const;
+
+  /// The source that gives an instruction `value` in M0.
+  mir::Operand inM0(const Source& value);
 
   /// Refuses `value`, naming its operation and the processor.
   [[noreturn]] void unsupported(ir::Value value) const;
@@ -92,8 +106,8 @@ public:
   /// Defines the uniform `condition` as what the last instruction left in SCC. If that instruction is a compare, it is
   /// repeated wherever SCC is wanted.
   void defineFromScc(ir::Value condition);
-  /// Notes that SCC now equals `condition`, which is already defined.
-  void noteInScc(ir::Value condition) { conditionInScc = condition; }
+  /// Whether one scalar compare decides `condition`.
+  bool isScalarCompare(ir::Value condition) const { return scalarCompares.contains(condition.index); }
   /// Puts the uniform `condition` into SCC.
   void moveToScc(ir::Value condition);
 
@@ -105,8 +119,8 @@ public:
   // For the driver of selection.
 
   void enterBlock(ir::Block block);
-  /// Makes `block`, which has been selected, take further instructions ahead of its terminator.
-  void reopenBlock(ir::Block block);
+  /// `source` in a new value of `bank`, made at the end of `block`, which has been selected.
+  mir::Operand copyAtEnd(ir::Block block, mir::Bank bank, const Source& source);
   void setLocation(uint32_t newLocation) { location = newLocation; }
   ir::Block block() const { return currentBlock; }
 
@@ -119,7 +133,7 @@ private:
     uint32_t header;
     uint32_t latch;
     uint32_t preheader;
-    unsigned hoistedVectors = 0;
+    std::array<unsigned, 3> hoistedDwords{}; ///< by bank
   };
   /// A copy that blocks up to `lastBlock` may use.
   struct SharedCopy {
@@ -131,11 +145,13 @@ private:
 
   void layOutFrame();
   void insert(mir::Instruction* instruction, uint32_t block);
-  mir::Operand readFirstLane(const Source& source);
-  mir::Instruction* createCopy(mir::Bank bank, const Source& source);
+  mir::Operand copyIn(uint32_t block, mir::Bank bank, const Source& source);
+  mir::Operand readFirstLane(uint32_t block, const Source& source);
+  Source applyModifiers(Source source, const target::OperandInfo& slot, bool half, bool signs);
   Loop* loopToHoistFrom(mir::Bank bank, const Source& source);
 
   IndexMap<ir::Value, uint32_t> uses;
+  IndexMap<ir::Value, ir::Value> firstUsers;
   IndexMap<ir::Value, mir::Operand> places;
   std::vector<uint64_t> constants; ///< what the constants in `places` index
   IndexMap<mir::Value, Definition> definitions;

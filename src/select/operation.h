@@ -2,8 +2,8 @@
 
 #include "mir/function.h"
 
+#include <algorithm>
 #include <array>
-#include <initializer_list>
 
 namespace swell::select {
 
@@ -53,6 +53,23 @@ struct Operation {
     std::ranges::copy(inputs, sources.begin());
   }
 };
+
+/// How an operation's sources get into its instruction.
+struct Fit {
+  enum class Move : uint8_t { None, ToScalar, ToVector };
+
+  /// With modifiers folded into constants. The operand of a constant that does not move is its encoding.
+  std::array<Source, 4> sources;
+  std::array<Move, 4> moves{};
+  uint8_t looseSigns = 0;  ///< the sources whose `neg` and `abs` need an instruction of their own
+  uint8_t looseHalves = 0; ///< the sources whose high half must first be shifted down
+  bool possible = true;    ///< false if the opcode is missing, or lacks `clamp` or `omod`
+
+  unsigned count(Move move) const { return unsigned(std::ranges::count(moves, move)); }
+};
+
+/// Works out the fewest moves that make `operation` one instruction. It changes nothing.
+Fit planFit(const mir::Function& function, const Operation& operation);
 
 /// Whether one instruction holds `operation` as it stands: its constants, its scalars and its modifiers.
 bool fits(const mir::Function& function, const Operation& operation);

@@ -1,0 +1,226 @@
+// Walks a function, hands each instruction to the patterns of its topic, and does phis and branches itself.
+
+#include "select/select.h"
+
+#include "select/abi.h"
+#include "select/float.h"
+#include "select/integers.h"
+#include "select/intrinsics.h"
+#include "select/memory.h"
+#include "support/error.h"
+#include "target/opcodes.h"
+
+namespace swell::select {
+namespace {
+
+using ir::Op;
+using mir::Bank;
+using mir::Operand;
+using mir::Pseudo;
+
+bool isFloatOperation(Op op) {
+  return (op >= Op::FpExt && op <= Op::UiToFp) || (op >= Op::FAdd && op < Op::Load);
+}
+
+class Selector {
+public:
+  Selector(const ir::Function& function, mir::Function& machine)
+      : function(function), machine(machine), context(function, machine), abi(context), memory(context) {}
+
+  void run() {
+    machine.blocks.resize(function.blockCount());
+    for (ir::Block block : function.blocks()) {
+      mir::Block& target = machine.blocks[mir::BlockId(block.index)];
+      for (ir::Block predecessor : function[block].predecessors)
+        target.predecessors.emplace_back(predecessor.index);
+      for (ir::Block successor : function[block].successors)
+        target.successors.emplace_back(successor.index);
+      target.divergentLoop = function[block].divergentLoop;
+
+      context.enterBlock(block);
+      if (block == function.entry())
+        abi.enter();
+      for (ir::Value value : function.instructions(block)) {
+        context.setLocation(function[value].location);
+        select(value);
+      }
+    }
+    for (const auto& [value, instruction] : phis)
+      fillPhi(value, *instruction);
+  }
+
+private:
+  void select(ir::Value value) {
+    const ir::Instruction& instruction = function[value];
+    switch (instruction.op) {
+    case Op::Phi:
+      return startPhi(value);
+    case Op::Result:
+      return;
+    case Op::Bitcast:
+      return context.define(value, context.source(value, 0));
+    case Op::Freeze:
+      return selectFreeze(value);
+    case Op::StackAddress:
+      return context.define(value, emitStackAddress(context, value));
+    case Op::Select:
+      if (!selectFloatChoice(context, value))
+        selectChoice(context, value);
+      return;
+    case Op::And:
+    case Op::Or:
+    case Op::Xor:
+      return instruction.type == ir::i1 ? selectConditionLogic(context, value) : selectLogic(context, value);
+    case Op::ICmp:
+      return selectCompare(context, value);
+    case Op::Trunc:
+    case Op::ZExt:
+    case Op::SExt:
+    case Op::AnyExt:
+      return selectResize(context, value);
+    case Op::BuildVector:
+      if (!selectFloatPair(context, value))
+        selectBuildVector(context, value);
+      return;
+    case Op::Extract:
+      return selectExtract(context, value);
+    case Op::Load:
+      return memory.selectLoad(value);
+    case Op::Store:
+      return memory.selectStore(value);
+    case Op::AtomicRmw:
+    case Op::AtomicCmpXchg:
+      return memory.selectAtomic(value);
+    case Op::Fence:
+      return memory.selectFence(value);
+    case Op::Intrinsic:
+      return selectIntrinsic(value);
+    case Op::Br:
+      context.append(Pseudo::Jump);
+      return;
+    case Op::CondBr:
+      return selectBranch(value);
+    case Op::Unreachable:
+      context.append(Pseudo::Unreachable);
+      return;
+    default:
+      if (isFloatOperation(instruction.op))
+        return selectFloat(context, value);
+      if (instruction.op >= Op::Add && instruction.op <= Op::ByteSwap)
+        return selectArithmetic(context, value);
+      if (!abi.select(value))
+        context.unsupported(value);
+    }
+  }
+
+  void selectIntrinsic(ir::Value value) {
+    if (!selectFloatIntrinsic(context, value) && !abi.select(value) && !selectCrossLaneIntrinsic(context, value) &&
+        !memory.selectBufferIntrinsic(value) && !selectWaveIntrinsic(context, value) &&
+        !memory.selectIntrinsic(value) && !selectIntegerIntrinsic(context, value))
+      context.unsupported(value);
+  }
+
+  void selectFreeze(ir::Value value) {
+    const Source source = context.source(value, 0);
+    llvm::SmallVector<Source, 4> dwords;
+    for (unsigned i = 0; i < source.dwords(); ++i)
+      dwords.push_back(context.part(source, i));
+    if (std::ranges::none_of(dwords, &Source::isUndefined))
+      return context.define(value, source);
+    std::ranges::replace_if(dwords, &Source::isUndefined, Source::constant(0));
+    context.define(value, context.join(dwords));
+  }
+
+  void selectBranch(ir::Value branch) {
+    ir::Value condition = function.operand(branch, 0);
+    const bool divergent = function[condition].divergent;
+    if (const ir::Value operand = negatedOperand(function, condition); operand && !divergent) {
+      auto& successors = machine.blocks[mir::BlockId(context.block().index)].successors;
+      std::swap(successors[0], successors[1]);
+      condition = operand;
+    }
+    if (divergent) {
+      context.append(Pseudo::BranchOnLanes, {}, {context.inScalar(context.source(condition))});
+      return;
+    }
+    context.moveToScc(condition);
+    context.append(Pseudo::BranchOnScc);
+  }
+
+  /// Guesses, from a few of the instructions behind it, whether a uniform value of a loop will be in vector registers.
+  /// A wrong guess only costs a copy.
+  bool looksVector(ir::Value root) const {
+    llvm::SmallVector<ir::Value, 16> reached{root};
+    for (size_t i = 0; i < reached.size() && i < 24; ++i) {
+      const ir::Instruction& instruction = function[reached[i]];
+      if (!instruction.block || instruction.type == ir::i1)
+        continue;
+      if (instruction.block < context.block()) {
+        if (!instruction.type.isVoid() && !context.isScalar(context.source(reached[i])))
+          return true;
+      } else if (instruction.op == Op::Load) {
+        const ir::MemoryAccess& access = instruction.memory;
+        if (access.space != ir::AddressSpace::Constant && !access.has(ir::access::Invariant | ir::access::Unclobbered))
+          return true;
+      } else if (isFloatOperation(instruction.op) &&
+                 (!context.has(Feature::ScalarFloat) || instruction.type == ir::f64)) {
+        return true;
+      } else if (instruction.op == Op::FunnelShr || instruction.op == Op::BytePermute) {
+        return true;
+      } else if (instruction.isPure() || (instruction.op == Op::Phi && instruction.block != context.block())) {
+        llvm::append_range(reached, function.operands(reached[i]).first(std::min(instruction.operandCount(), 4u)));
+      }
+    }
+    return false;
+  }
+
+  Bank bankOfPhi(ir::Value phi) const {
+    if (function.type(phi) == ir::i1)
+      return Bank::Scalar;
+    bool vector = function[phi].divergent;
+    const auto& predecessors = function[context.block()].predecessors;
+    for (unsigned i = 0; i < predecessors.size() && !vector; ++i) {
+      vector = predecessors[i] < context.block() ? !context.isScalar(context.source(phi, i))
+                                                 : looksVector(function.operand(phi, i));
+    }
+    return vector ? Bank::Vector : Bank::Scalar;
+  }
+
+  void startPhi(ir::Value phi) {
+    const ir::Instruction& instruction = function[phi];
+    const bool isMask = instruction.type == ir::i1;
+    const Operand result = isMask ? machine.newLaneMask() : machine.newValue(bankOfPhi(phi), instruction.type.dwords());
+    const llvm::SmallVector<Operand, 4> sources(instruction.operandCount());
+    mir::Instruction& selected = context.append(Pseudo::Phi, {result}, sources);
+    selected.mergesLanes = isMask && instruction.divergent;
+    context.define(phi, result);
+    phis.emplace_back(phi, &selected);
+  }
+
+  void fillPhi(ir::Value phi, mir::Instruction& selected) {
+    const Bank bank = machine.bankOf(selected.result());
+    const auto& predecessors = function[function[phi].block].predecessors;
+    context.setLocation(0);
+    for (unsigned i = 0; i < predecessors.size(); ++i) {
+      const Source source = context.source(phi, i);
+      const bool direct = source.isConstant() ? source.dwords() == 1 || int64_t(source.bits) == int32_t(source.bits)
+                                              : source.isUndefined() || machine.bankOf(source.operand) == bank;
+      selected.source(i) = direct ? context.copyable(source) : context.copyAtEnd(predecessors[i], bank, source);
+    }
+  }
+
+  const ir::Function& function;
+  mir::Function& machine;
+  Context context;
+  Abi abi;
+  Memory memory;
+  std::vector<std::pair<ir::Value, mir::Instruction*>> phis;
+};
+
+} // namespace
+
+void selectInstructions(const ir::Function& function, mir::Function& machine) {
+  Selector(function, machine).run();
+}
+
+} // namespace swell::select
