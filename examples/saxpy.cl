@@ -1,0 +1,6 @@
+// y = a * x + y
+kernel void saxpy(float a, global const float* x, global float* y, int n) {
+  int i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+  if (i < n)
+    y[i] = a * x[i] + y[i];
+}
