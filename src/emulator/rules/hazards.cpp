@@ -54,7 +54,12 @@ const char* findStaticProblem(const Subtarget& subtarget, const Step& step) {
   if (step.pair)
     return canPair(subtarget, step, *step.pair) ? nullptr
                                                 : "the halves of a VOPD pair conflict in a register bank or a constant";
-  return encodingProblem(subtarget, step);
+  // The hardware ignores the high half of a 16-bit literal, which compilers fill differently.
+  Instruction instruction = step;
+  for (unsigned slot = 0; slot < step.info->sourceCount; ++slot)
+    if (step.info->sources[slot].is16Bit())
+      instruction.sources[slot].literal &= 0xffff;
+  return encodingProblem(subtarget, instruction);
 }
 
 void Hazards::check(const Wave& wave, const Step& step) {

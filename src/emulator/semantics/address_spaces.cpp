@@ -139,7 +139,9 @@ void Accessor::access(Location location, Bytes<isStore> bytes, unsigned size) {
                                                   : accessScratch<isStore>(location.address, bytes, size);
   if (done == size)
     return;
-  if (isStore || !done || !isAligned)
+  uint64_t alignment = location.address & -location.address;
+  bool staysInBlock = isAligned || (done - 1) / alignment == (size - 1) / alignment;
+  if (isStore || !done || !staysInBlock)
     fault(location, size);
   if constexpr (!isStore)
     wave.run.garbage.fill(bytes + done, size - done);

@@ -19,7 +19,7 @@ public:
 
   Accessor(Wave& wave, const Step& step) : wave(wave), step(step) {}
 
-  /// A load that is aligned to its size may run past the end of its object, and gets garbage there.
+  /// A load may run past the end of its object as far as its alignment makes that safe, and gets garbage there.
   void load(Location location, uint8_t* bytes, unsigned size);
   void store(Location location, const uint8_t* bytes, unsigned size);
 

@@ -80,6 +80,16 @@ double wide(Lane lane, double a) {
   return std::bit_cast<double>(errs(lane, a) ? bits | unreliable : bits & ~unreliable);
 }
 
+/// The manuals promise that Newton's method takes a reciprocal to the correctly rounded one.
+template <typename Float, Float estimate(Lane, Float), unsigned steps>
+Float convergent(Lane lane, Float a) {
+  Float first = estimate(lane, a);
+  Float refined = first;
+  for (unsigned step = 0; step < steps; ++step)
+    refined = std::fma(std::fma(-a, refined, Float(1)), refined, refined);
+  return refined == 1 / a ? first : 1 / a;
+}
+
 /// Older processors take only 256 revolutions either way.
 template <typename Float, double function(double)>
 Float trigonometric(Lane lane, Float turns) {
@@ -124,8 +134,8 @@ void addApproximateSemantics(SemanticsTable& table) {
   using enum Denormals;
   table.add({
       {v_rcp_f16, lanewise<half<reciprocal>>},
-      {v_rcp_f32, lanewise<single<reciprocal>, Flushed>},
-      {v_rcp_f64, lanewise<wide<reciprocal>>},
+      {v_rcp_f32, lanewise<convergent<float, single<reciprocal>, 1>, Flushed>},
+      {v_rcp_f64, lanewise<convergent<double, wide<reciprocal>, 2>>},
       {v_sqrt_f16, lanewise<half<squareRoot>>},
       {v_sqrt_f32, lanewise<single<squareRoot>, Flushed>},
       {v_sqrt_f64, lanewise<wide<squareRoot>>},
