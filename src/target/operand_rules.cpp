@@ -175,6 +175,8 @@ private:
     bool isBufferOffset = isBuffer(format) && slot == slot::bufferOffset && operand.code != code::literal &&
                           !subtarget.has(Feature::RestrictedScalarOffset);
     bool isRegisterField = format == Format::Sopk && expected.kind != OperandKind::Literal;
+    if (opcode == Opcode::v_pk_fmac_f16 && operand.code != code::literal)
+      return "generations differ in what an inline constant means here";
     bool isUnknownType =
         expected.is16Bit() && !subtarget.has(Feature::Instructions16Bit) && operand.code != code::literal;
     if (expected.type == OperandType::Mask || isRegisterField || isUnknownType || (isMemory(format) && !isBufferOffset))
@@ -275,6 +277,9 @@ private:
       return modifiers.opSel < 4;
     if (syntax::hasByteSelect(subtarget, opcode))
       return syntax::opSelOfByteSelect(opcode, syntax::byteSelectOf(opcode, modifiers.opSel)) == modifiers.opSel;
+    if (opcode == Opcode::v_cndmask_b16 &&
+        (!isVgpr(instruction.sources[0].code) || !isVgpr(instruction.sources[1].code)))
+      return false;
     if (details.has(Flag::Dot) && format == Format::Vop3 && modifiers.opSel & 3)
       return false;
     uint8_t allowed = 0;
@@ -342,6 +347,9 @@ private:
     if (second.isPresent() && !isVgpr(second.code) &&
         (!subtarget.has(Feature::DppScalarSource1) || format == Format::Vop3p))
       return "DPP's second source must be a VGPR";
+    if (details.has(Flag::Dot) && format == Format::Vop3p && !details.has(Flag::Modifiers) &&
+        !isVgpr(instruction.sources[2].code))
+      return "the addend must be a VGPR";
     if (modifiers.fetchInactive && !subtarget.has(Feature::Dpp8))
       return "the processor cannot fetch from inactive lanes";
     if (isDpp8(encoding))
@@ -393,6 +401,9 @@ private:
     bool isFloatAddition = details.has(Flag::Atomic) && details.has(Flag::Vmem) &&
                            !subtarget.has(Feature::AtomicFaddReturns) &&
                            nameOf(opcode).find("add_f") != std::string_view::npos;
+    bool isGlobalAddition = opcode == Opcode::global_atomic_add_f32 || opcode == Opcode::global_atomic_pk_add_f16;
+    if (isGlobalAddition && isAgpr(result.code))
+      return "this atomic cannot return a value in an AGPR";
     if (isFloatAddition && result.isPresent())
       return "this atomic cannot return a value";
     Operand data = instruction.sources[slot::data];

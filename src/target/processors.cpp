@@ -68,7 +68,7 @@ auto listProcessors() {
            {True16, True16Syntax, Vop3Dpp, DualIssue, DelayAlu, ShortClauses, FlatScratchInstructions,
             ArchitectedFlatScratch, ScratchWithBothAddresses, ScratchSwizzleBug, PackedWorkItemIds, AtomicFaddReturns,
             AtomicFaddDenormals, VcmpxPermlaneHazard, ValuPartialForwardingHazard, ValuMaskWriteHazard},
-           {Sdwa, SdwaScalar, BackOffBarrier});
+           {Sdwa, SdwaScalar});
   Features rdna35 = with(rdna3, {ScalarFloat, DppScalarSource1});
   Features rdna4 =
       with(rdna35,

@@ -1,0 +1,88 @@
+#include "finish/issue.h"
+
+#include "support/error.h"
+
+#include <utility>
+
+namespace swell::finish {
+
+using target::Encoding;
+
+namespace {
+
+/// Whether some of the result's old bits can survive, in lanes or in a part of the register.
+bool keepsPartOfResult(const target::Instruction& instruction, const target::OpcodeInfo& info) {
+  constexpr unsigned preserve = 2;
+  if (info.has(Flag::ReadsResult) ||
+      (instruction.encoding == Encoding::Sdwa && instruction.modifiers.sdwaUnused == preserve))
+    return true;
+  return usesDpp(instruction) && target::isVgpr(instruction.results[0].code);
+}
+
+} // namespace
+
+Issue::Issue(const target::Subtarget& subtarget, const CodeInstruction* first)
+    : instructions(first, first->encoding == Encoding::DualX ? 2 : 1), info(&target::info(first->opcode)) {
+  for (const CodeInstruction& half : instructions) {
+    const target::OpcodeInfo& details = target::info(half.opcode);
+    for (unsigned slot = 0; slot < details.sourceCount; ++slot)
+      reads.add(Range::of(half.sources[slot]));
+    for (unsigned slot = 0; slot < details.resultCount; ++slot)
+      writes.add(Range::of(half.results[slot]));
+  }
+  uint16_t maskDwords = subtarget.laneMaskDwords();
+  if (keepsPartOfResult(*first, *info))
+    reads.add(Range::of(first->results[0]));
+  if (has(Flag::ReadsM0) || (isDs() && (first->modifiers.gds || target::readsM0(subtarget, opcode()))))
+    reads.add(m0Range);
+  if (has(Flag::WritesExec))
+    writes.add({code::exec, maskDwords});
+  if (has(Flag::Valu))
+    return;
+  if (has(Flag::ReadsScc))
+    reads.add(sccRange);
+  if (has(Flag::ReadsVcc))
+    reads.add({code::vcc, maskDwords});
+  if (has(Flag::ReadsExec))
+    reads.add({code::exec, maskDwords});
+  if (has(Flag::WritesScc))
+    writes.add(sccRange);
+  if (has(Flag::WritesM0))
+    writes.add(m0Range);
+}
+
+CodeInstruction makeControl(Opcode opcode, unsigned immediate, const CodeInstruction& next) {
+  CodeInstruction control;
+  control.opcode = opcode;
+  control.modifiers.immediate = immediate;
+  control.location = next.location;
+  if (target::info(opcode).sourceCount)
+    control.sources[0] = target::Operand::registers(code::null);
+  return control;
+}
+
+CodeInstruction makeAlu(Opcode opcode, target::Operand result, std::initializer_list<target::Operand> sources,
+                        const CodeInstruction& next) {
+  CodeInstruction instruction;
+  instruction.opcode = opcode;
+  instruction.results[0] = result;
+  std::ranges::copy(sources, instruction.sources.begin());
+  instruction.location = next.location;
+  return instruction;
+}
+
+bool usesDpp(const target::Instruction& instruction) {
+  return instruction.encoding >= Encoding::Dpp16 && instruction.encoding <= Encoding::Vop3Dpp8;
+}
+
+Opcode oppositeBranch(Opcode branch) {
+  using enum Opcode;
+  constexpr std::pair<Opcode, Opcode> opposites[] = {
+      {s_cbranch_scc0, s_cbranch_scc1}, {s_cbranch_vccz, s_cbranch_vccnz}, {s_cbranch_execz, s_cbranch_execnz}};
+  for (auto [one, other] : opposites)
+    if (branch == one || branch == other)
+      return branch == one ? other : one;
+  internalError(target::nameOf(branch), " is not a conditional branch");
+}
+
+} // namespace swell::finish
