@@ -5,6 +5,7 @@
 #include "driver/stopwatch.h"
 #include "import/import.h"
 #include "lower/abi.h"
+#include "lower/structors.h"
 #include "support/error.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -193,6 +194,7 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
   checkModule(*module, subtargets.module);
   finished("import");
 
+  lower::addStructorKernels(*module, subtargets.module);
   const ir::CallGraph calls(*module);
   lower::assignResources(*module, calls);
   finished("resources");

@@ -32,6 +32,8 @@ public:
         gotSlot(program.symbols.size(), noSlot) {}
 
   std::string link() && {
+    defineBounds(SHT_INIT_ARRAY, "__init_array_start", "__init_array_end");
+    defineBounds(SHT_FINI_ARRAY, "__fini_array_start", "__fini_array_end");
     scanSymbols();
     scanRelocations();
     addSections();
@@ -73,6 +75,20 @@ private:
   Elf64_Sym entryOf(SymbolId id) const {
     const Placement& place = layout.symbols[id];
     return symbolEntry(program.symbols[id], place.section ? sectionIndex[place.section] : 0, addressOf(id), place.size);
+  }
+
+  /// Defines the symbols around the sections of one type, which follow one another.
+  void defineBounds(uint32_t type, std::string_view startName, std::string_view endName) {
+    Placement start, end;
+    for (SectionId id(0); id.index < program.sections.size(); ++id.index) {
+      if (program.sections[id].type != type)
+        continue;
+      start = start.section ? start : Placement{id};
+      end = {id, layout.sections[id].size};
+    }
+    for (SymbolId id(0); start.section && id.index < program.symbols.size(); ++id.index)
+      if (const std::string& name = program.symbols[id].name; !isDefined(id) && (name == startName || name == endName))
+        layout.symbols[id] = name == startName ? start : end;
   }
 
   void scanSymbols() {

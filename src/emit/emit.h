@@ -6,9 +6,16 @@
 
 namespace swell::emit {
 
+/// The code from `offset` on comes from a source location, as the module numbers them.
+struct LineEntry {
+  uint32_t offset;
+  uint32_t location;
+};
+
 /// One function in machine code.
 struct FunctionCode {
   Definition definition; ///< all but its section
+  std::vector<LineEntry> lines;
   mir::Resources resources;
   bool hasDynamicObjects = false; ///< on its stack
 };

@@ -11,6 +11,9 @@
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/Support/MathExtras.h>
 
+#include <algorithm>
+#include <utility>
+
 namespace swell::emit {
 
 using namespace llvm::ELF;
@@ -76,7 +79,11 @@ public:
   Encoder(const ir::Function& function, const mir::Code& code)
       : function(function), code(code), subtarget(function.subtarget), blockStart(code.blocks.size()) {}
 
-  void encode(Definition& definition) {
+  void encode(FunctionCode& result) {
+ Definition& definition = result.definition;
+ uint32_t location = 0;
+ if (moveTo(location, function.location))
+ result.lines.push_back({0, location});
     if (function.abi.entry.preloadedDwords) {
       constexpr uint32_t nop = 0xbf800000;
       target::encode(subtarget, preloadFallback(function), words);
@@ -86,6 +93,8 @@ public:
       blockStart[block] = words.size();
       const std::vector<CodeInstruction>& instructions = code.blocks[block].instructions;
       for (auto instruction = instructions.begin(); instruction != instructions.end(); ++instruction) {
+        if (moveTo(location, instruction->location))
+ result.lines.push_back({uint32_t(4 * words.size()), location});
         if (instruction->encoding == target::Encoding::DualX) {
           encodePair(subtarget, instruction[0], instruction[1], words);
           ++instruction;
@@ -104,6 +113,14 @@ public:
   }
 
   void print(std::string& text) const {
+    uint32_t location = 0;
+    auto printLocation = [&](uint32_t next) {
+      if (!moveTo(location, next))
+        return;
+      const ir::SourceLocation& source = function.module->locations[location];
+      append(text, "\t.loc\t", source.file + 1, ' ', source.line, ' ', source.column, '\n');
+    };
+    printLocation(function.location);
     if (function.abi.entry.preloadedDwords) {
       for (const target::Instruction& instruction : preloadFallback(function))
         append(text, '\t', toString(subtarget, instruction), '\n');
@@ -117,8 +134,10 @@ public:
       if (isTarget[block])
         append(text, label(block.index), ":\n");
       for (const CodeInstruction& instruction : code.blocks[block].instructions) {
-        if (instruction.encoding != target::Encoding::DualY)
+        if (instruction.encoding != target::Encoding::DualY) {
+          printLocation(instruction.location);
           text += '\t';
+        }
         target::print(text, subtarget, instruction, expressionOf(instruction, branchesSeen));
         if (instruction.encoding != target::Encoding::DualX)
           text += '\n';
@@ -142,6 +161,9 @@ private:
   IndexMap<mir::BlockId, uint32_t> blockStart;
   std::vector<Branch> branches;
   uint32_t programCounter = 0; ///< what the last `s_getpc_b64` gave
+
+  /// Says whether `next` starts another row of the line table. Code without a location stays in the row before it.
+  static bool moveTo(uint32_t& location, uint32_t next) { return next && std::exchange(location, next) != next; }
 
   void noteReference(const CodeInstruction& instruction, Definition& definition) {
     uint32_t last = words.size() - 1;
@@ -193,7 +215,7 @@ FunctionCode encodeFunction(const ir::Function& function, const mir::Code& code,
   definition.alignment = std::max<uint64_t>(function.module->symbols[function.symbol].alignment,
                                             isEntryPoint(function.signature.convention) ? entryAlignment : instructionAlignment);
   Encoder encoder(function, code);
-  encoder.encode(definition);
+  encoder.encode(result);
   if (withListing)
     encoder.print(definition.listing);
   return result;

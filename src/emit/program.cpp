@@ -2,6 +2,7 @@
 
 #include "emit/descriptor.h"
 #include "emit/elf_file.h"
+#include "emit/line_table.h"
 #include "support/error.h"
 #include "support/version.h"
 
@@ -80,6 +81,9 @@ public:
     for (const ir::Symbol& symbol : module.symbols)
       program.symbols.add(convert(symbol));
     section(".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR);
+    std::optional<DebugSections> debug;
+    if (!module.files.empty())
+      debug = describeLines(module, functions, program);
     for (size_t index = 0; index < functions.size(); ++index)
       addFunction(*module.functions[index], std::move(functions[index].definition), usages[index]);
     if (isHsa && !functions.empty() && (subtarget.generation >= Generation::Gfx10 || subtarget.has(target::Feature::UnifiedRegisterFile)))
@@ -91,6 +95,10 @@ public:
       else if (symbol.kind == ir::Symbol::Kind::Variable && symbol.isDefined && !isInLds(symbol))
         addVariable(SymbolId(id.index), symbol);
     }
+    addStructors(module.constructors, ".init_array", SHT_INIT_ARRAY);
+    addStructors(module.destructors, ".fini_array", SHT_FINI_ARRAY);
+    for (size_t index = 0; debug && index < DebugSections::names.size(); ++index)
+      add(std::move(debug->definitions[index]), section(DebugSections::names[index], SHT_PROGBITS, 0));
     std::string producer = concat("swell ", version, '\0');
     add({.size = producer.size(), .bytes = producer, .listing = concat("\t.asciz\t\"swell ", version, "\"\n")},
         section(".comment", SHT_PROGBITS, SHF_MERGE | SHF_STRINGS));
@@ -100,6 +108,7 @@ public:
       program.preamble = concat("\t.amdgcn_target \"", name, "\"\n\t.amdhsa_code_object_version ", module.codeObjectVersion, '\n');
       add(describeModule(module, usages, name, withListing), section(".note", SHT_NOTE, SHF_ALLOC));
     }
+    program.preamble += listFiles(module);
     checkNames();
     return std::move(program);
   }
@@ -184,6 +193,20 @@ private:
                                         SymbolId(address.symbol.index), address.addend});
     }
     add(std::move(definition), sectionOf(variable));
+  }
+
+  /// The linker sorts the arrays by the priority in their sections' names.
+  void addStructors(std::span<const ir::Structor> structors, std::string_view name, uint32_t type) {
+    constexpr uint32_t defaultPriority = 65535;
+    std::vector<std::pair<uint32_t, size_t>> order;
+    for (size_t index = 0; index < structors.size(); ++index)
+      order.emplace_back(std::min(structors[index].priority, defaultPriority), index);
+    std::ranges::sort(order);
+    for (auto [priority, index] : order) {
+      Relocation address{0, R_AMDGPU_ABS64, SymbolId(structors[index].function.index), 0};
+      add({.alignment = 8, .size = 8, .relocations = {address}},
+          section(priority == defaultPriority ? std::string(name) : concat(name, '.', priority), type, SHF_ALLOC | SHF_WRITE));
+    }
   }
 
   void addAlias(SymbolId id, const ir::Symbol& alias) {
