@@ -7,8 +7,15 @@
 #include "ir/divergence.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
+#include "linearize/linearize.h"
 #include "lower/pipeline.h"
+#include "mir/passes.h"
+#include "mir/printer.h"
+#include "mir/verifier.h"
+#include "regalloc/regalloc.h"
+#include "schedule/schedule.h"
 #include "select/abi.h"
+#include "select/select.h"
 #include "support/error.h"
 
 #include <algorithm>
@@ -23,11 +30,12 @@ struct Unit {
   const Options& options;
   CompiledFunction& result;
   mir::Function machine{function.subtarget};
+  regalloc::Allocation allocation{.check = options.verify};
   mir::Code code;
 };
 
 /// What a pass leaves, and so how to print and verify it.
-enum class Form : uint8_t { Ir, IrWithDivergence, Ssa, Allocated, Code, Bytes };
+enum class Form : uint8_t { Ir, IrWithDivergence, LaneGraph, WaveGraph, Code, Bytes };
 
 struct MachinePass {
   std::string_view name;
@@ -35,6 +43,16 @@ struct MachinePass {
   unsigned level; ///< the lowest `-O` level that runs it
   Form form;
 };
+
+template <void (*pass)(mir::Function&)>
+void onMachine(Unit& unit) {
+  pass(unit.machine);
+}
+
+template <void (*pass)(mir::Function&, regalloc::Allocation&)>
+void onAllocation(Unit& unit) {
+  pass(unit.machine, unit.allocation);
+}
 
 template <void (*pass)(mir::Code&)>
 void onCode(Unit& unit) {
@@ -48,7 +66,15 @@ void selectInstructions(Unit& unit) {
     limits.vgprs = std::min<unsigned>(limits.vgprs, unit.options.maxVgprs);
   if (unit.options.maxSgprs)
     limits.sgprs = std::min<unsigned>(limits.sgprs, unit.options.maxSgprs);
-  fail("instruction selection is not connected yet");
+  select::selectInstructions(unit.function, unit.machine);
+}
+
+void scheduleInstructions(Unit& unit) {
+  schedule::scheduleFunction(unit.machine, unit.options.optimization >= 2);
+}
+
+void buildCode(Unit& unit) {
+  unit.code = regalloc::buildCode(unit.machine, unit.allocation);
 }
 
 void encode(Unit& unit) {
@@ -60,7 +86,16 @@ void encode(Unit& unit) {
 // clang-format off
 constexpr MachinePass machinePasses[] = {
     // name               function                                  level  leaves
-    {"select",            selectInstructions,                       0,     Form::Ssa},
+    {"select",            selectInstructions,                       0,     Form::LaneGraph},
+    {"merge-tuples",      onMachine<mir::mergeTuples>,              1,     Form::LaneGraph},
+    {"sweep",             onMachine<mir::removeDeadCode>,           0,     Form::LaneGraph},
+    {"schedule",          scheduleInstructions,                     0,     Form::LaneGraph},
+    {"mode-switches",     onMachine<schedule::insertModeSwitches>,  0,     Form::LaneGraph},
+    {"split-tuples",      onMachine<mir::splitTuples>,              1,     Form::LaneGraph},
+    {"allocate-vectors",  onAllocation<regalloc::allocateVectors>,  0,     Form::LaneGraph},
+    {"linearize",         onMachine<linearize::linearize>,          0,     Form::WaveGraph},
+    {"allocate-scalars",  onAllocation<regalloc::allocateScalars>,  0,     Form::WaveGraph},
+    {"build-code",        buildCode,                                0,     Form::Code},
     {"peepholes",         onCode<finish::applyPeepholes>,           1,     Form::Code},
     {"encodings",         onCode<finish::chooseEncodings>,          0,     Form::Code},
     {"dual-issue",        onCode<finish::pairInstructions>,         2,     Form::Code},
@@ -76,7 +111,7 @@ constexpr MachinePass machinePasses[] = {
 std::string print(const Unit& unit, Form form) {
   if (form <= Form::IrWithDivergence)
     return ir::print(unit.function);
-  return emit::encodeFunction(unit.function, unit.code, true).definition.listing;
+  return form <= Form::WaveGraph ? toString(unit.machine) : emit::encodeFunction(unit.function, unit.code, true).definition.listing;
 }
 
 void verify(const Unit& unit, Form form) {
@@ -84,6 +119,8 @@ void verify(const Unit& unit, Form form) {
     ir::verify(unit.function);
   if (form == Form::IrWithDivergence)
     ir::verifyDivergence(unit.function);
+  if (form == Form::LaneGraph || form == Form::WaveGraph)
+    mir::verify(unit.machine, form == Form::LaneGraph ? mir::Graph::Lane : mir::Graph::Wave);
 }
 
 /// Prints and verifies what pass `name` has left, as far as the options ask.
@@ -111,8 +148,7 @@ std::vector<std::string_view> functionPassNames() {
   return names;
 }
 
-void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result,
-                     std::span<double> seconds) {
+void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result, std::span<double> seconds) {
   Unit unit{function, options, result};
   inspect(unit, "import", Form::Ir);
   size_t index = 0;

@@ -108,6 +108,7 @@ void configure(const ir::Function& function, mir::Function& machine) {
   machine.kind = function.isKernel()    ? mir::FunctionKind::Kernel
                  : isShader(convention) ? mir::FunctionKind::Shader
                                         : mir::FunctionKind::Callable;
+  machine.convention = convention;
   machine.limits = limitsOf(function);
   machine.f32Denormals = denormalsOf(function.floatMode.f32);
   machine.f16F64Denormals = denormalsOf(function.floatMode.f16f64);
