@@ -14,10 +14,7 @@ Graph::Graph(const Function& function, const Liveness& liveness)
 
 Pressure Graph::weigh(Value value, unsigned dwords) const {
   Bank bank = function.values[value].bank;
-  if (bank == Bank::Scalar)
-    return {int32_t(dwords), 0};
-  bool counts = bank == Bank::Vector || function.subtarget.has(target::Feature::UnifiedRegisterFile);
-  return {0, counts ? int32_t(dwords) : 0};
+  return {bank == Bank::Scalar ? int32_t(dwords) : 0, bank == Bank::Vector ? int32_t(dwords) : 0};
 }
 
 Graph::ValueState& Graph::stateOf(Value value) {

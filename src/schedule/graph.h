@@ -7,7 +7,7 @@
 
 namespace swell::schedule {
 
-/// Live dwords. Accumulation registers count as vectors where they share the file.
+/// Live dwords. Accumulators stay where they are whatever the order, so they do not count.
 struct Pressure {
   int32_t scalar = 0;
   int32_t vector = 0;
