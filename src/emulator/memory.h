@@ -40,6 +40,7 @@ public:
   /// Gives the first contents of the aligned page at `address`.
   using Filler = std::function<void(uint64_t address, std::span<uint8_t> page)>;
   static constexpr uint64_t pageSize = 256;
+  static constexpr uint8_t atomicTag = UINT8_MAX; ///< in `Region::stored`, whatever the dispatch
 
   /// A zeroed region far from all others. Its address depends only on the allocations before it.
   Region& allocate(uint64_t size, std::string name);
@@ -57,7 +58,7 @@ public:
   void write(uint64_t address, std::span<const uint8_t> bytes);
 
   /// Changes the tag that kernels' stores leave in `Region::stored`.
-  void beginDispatch() { tag = tag % UINT8_MAX + 1; }
+  void beginDispatch() { tag = tag % (atomicTag - 1) + 1; }
   uint8_t dispatchTag() const { return tag; }
 
   /// Calls `visit` for each run of bytes that kernels stored, by rising address. Runs end where regions and pages do.

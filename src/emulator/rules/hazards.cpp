@@ -102,15 +102,15 @@ void Hazards::checkClause(const Subtarget& subtarget, const Step& step) const {
   if (!step.isSmem() && (!step.isVmem() || subtarget.generation >= Generation::Gfx10))
     return;
   auto continuesClause = [&](const Step* earlier) {
-    return earlier && (step.isSmem() ? earlier->isSmem() : earlier->isVmem());
+    return earlier && earlier->results[0].isPresent() && (step.isSmem() ? earlier->isSmem() : earlier->isVmem());
   };
-  bool hasResults = false;
+
   for (unsigned age = 0; age < history.size() && continuesClause(recent(age).step); ++age) {
     const Step& earlier = *recent(age).step;
-    hasResults |= earlier.results[0].isPresent();
+
     bool conflicts = earlier.reads.overlaps(step.results[0]) || earlier.reads.overlaps(earlier.results[0]) ||
-                     (hasResults && step.reads.overlaps(step.results[0]));
-    if (conflicts && hasResults)
+                     step.reads.overlaps(step.results[0]);
+    if (conflicts)
       report(Status::BrokenRule, "hazard: while XNACK may be on, a clause overwrites its own source; it also holds '",
              toString(subtarget, earlier), "' [LLVM: soft clauses]");
   }

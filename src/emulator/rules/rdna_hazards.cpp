@@ -223,8 +223,10 @@ void RdnaHazards::checkScalarReuse(const Subtarget& subtarget, const Step& step,
     reportHazard("VALU read an SGPR, SALU wrote it, and now it is read", "a wait for sa_sdst(0)", name);
   if (step.isValu() && (read & unsafeFromValu).any())
     reportHazard("VALU read an SGPR, VALU wrote it, and now VALU reads it", "a wait for va_sdst(0) or va_vcc(0)", name);
-  if (!step.isValu() && (read & unsafeFromValu).any())
-    unsafeFromValu &= (read & vccSet()).any() ? ~vccSet() : vccSet(); // SALU waits by itself
+  // SALU waits by itself for all of VALU's writes to the kind of register that it reads.
+  for (Scalars kind : {vccSet(), ~vccSet()})
+    if (!step.isValu() && (read & kind).any())
+      unsafeFromValu &= ~kind;
 
   if (step.isValu() && isAnyRead) {
     exposed |= read;

@@ -82,7 +82,8 @@ unsigned Accessor::accessGlobal(uint64_t address, Bytes<isStore> bytes, unsigned
       if (!region->writable)
         fault({Space::Global, address}, size, "it is read-only");
       region->stored.resize(region->bytes.size());
-      std::fill_n(&region->stored[start], piece, memory.dispatchTag());
+      // A stale first guess does no harm to a compare-and-swap loop, so scalar loads may read what atomics wrote.
+      std::fill_n(&region->stored[start], piece, step.has(Flag::Atomic) ? Memory::atomicTag : memory.dispatchTag());
     } else if (step.isSmem() && !region->stored.empty() && wave.run.options.checkRules &&
                !wave.invalidatedScalarCache && std::memchr(&region->stored[start], memory.dispatchTag(), piece)) {
       report(Status::BrokenRule, "a scalar load reads what the kernel stored at ", Hex{address}, ", ",

@@ -256,6 +256,7 @@ void addControlSemantics(SemanticsTable& table) {
                         s_waitcnt_expcnt,
                         s_wait_storecnt,
                         s_wait_samplecnt,
+                        s_wait_bvhcnt,
                         s_wait_expcnt})
     table[opcode].handler = nothing;
 }
