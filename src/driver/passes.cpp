@@ -15,6 +15,7 @@
 #include "regalloc/regalloc.h"
 #include "schedule/schedule.h"
 #include "select/abi.h"
+#include "select/combine.h"
 #include "select/select.h"
 #include "support/error.h"
 
@@ -87,6 +88,7 @@ void encode(Unit& unit) {
 constexpr MachinePass machinePasses[] = {
     // name               function                                  level  leaves
     {"select",            selectInstructions,                       0,     Form::LaneGraph},
+    {"combine",           onMachine<select::combineInstructions>,   1,     Form::LaneGraph},
     {"merge-tuples",      onMachine<mir::mergeTuples>,              1,     Form::LaneGraph},
     {"sweep",             onMachine<mir::removeDeadCode>,           0,     Form::LaneGraph},
     {"schedule",          scheduleInstructions,                     0,     Form::LaneGraph},
@@ -111,7 +113,8 @@ constexpr MachinePass machinePasses[] = {
 std::string print(const Unit& unit, Form form) {
   if (form <= Form::IrWithDivergence)
     return ir::print(unit.function);
-  return form <= Form::WaveGraph ? toString(unit.machine) : emit::encodeFunction(unit.function, unit.code, true).definition.listing;
+  return form <= Form::WaveGraph ? toString(unit.machine)
+                                 : emit::encodeFunction(unit.function, unit.code, true).definition.listing;
 }
 
 void verify(const Unit& unit, Form form) {
@@ -148,7 +151,8 @@ std::vector<std::string_view> functionPassNames() {
   return names;
 }
 
-void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result, std::span<double> seconds) {
+void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result,
+                     std::span<double> seconds) {
   Unit unit{function, options, result};
   inspect(unit, "import", Form::Ir);
   size_t index = 0;

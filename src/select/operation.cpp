@@ -203,8 +203,9 @@ private:
         onBus.push_back(i);
       if (!isLiteral(i))
         continue;
-      const bool encodable = info.sources[i].kind == OperandKind::Literal ||
-                             (!mustBeScalar(i) && (subtarget.has(Feature::Vop3Literal) || suitsShortEncoding(i)));
+      const bool encodable =
+          info.sources[i].kind == OperandKind::Literal ||
+          (!mustBeScalar(i) && !info.has(Flag::Mix) && (subtarget.has(Feature::Vop3Literal) || suitsShortEncoding(i)));
       if (!encodable || !claimLiteral(i))
         fit.moves[i] = Move::ToScalar;
     }

@@ -2,8 +2,10 @@
 
 #include "select/select.h"
 
+#include "ir/intrinsics.h"
 #include "select/abi.h"
 #include "select/float.h"
+#include "select/float_operations.h"
 #include "select/integers.h"
 #include "select/intrinsics.h"
 #include "select/memory.h"
@@ -174,9 +176,20 @@ private:
     return false;
   }
 
+  /// Whether `phi` carries the result of a matrix instruction that can only write accumulation registers.
+  bool accumulates(ir::Value phi) const {
+    return matrixResultBank(context) == Bank::Accumulator &&
+           std::ranges::any_of(function.operands(phi), [&](ir::Value operand) {
+             return function.op(operand) == Op::Intrinsic &&
+                    name(function[operand].intrinsic()).starts_with("amdgcn.mfma");
+           });
+  }
+
   Bank bankOfPhi(ir::Value phi) const {
     if (function.type(phi) == ir::i1)
       return Bank::Scalar;
+    if (accumulates(phi))
+      return Bank::Accumulator;
     bool vector = function[phi].divergent;
     const auto& predecessors = function[context.block()].predecessors;
     for (unsigned i = 0; i < predecessors.size() && !vector; ++i) {

@@ -198,6 +198,9 @@ private:
       emit(s_endpgm);
       return;
     }
+    // Before gfx9 the handler finds the queue in s[0:1]. The wave ends, so what was there does not matter.
+    if (call.operandCount())
+      context.append(s_mov_b64, {Operand::registers(target::sgpr(0), 2)}, {context.inScalar(context.source(value, 0))});
     emit(s_trap, abortTrap);
     if (!context.has(Feature::PrivEnabledTrap2NopBug))
       return;

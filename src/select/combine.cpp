@@ -1,0 +1,33 @@
+#include "select/combine.h"
+
+#include "mir/passes.h"
+
+namespace swell::select {
+
+ValueFacts::ValueFacts(const mir::Function& function) : entries(function.values.size()) {
+  for (mir::BlockId block : function.blockIds()) {
+    for (mir::Instruction* instruction : function.blocks[block].instructions) {
+      for (const mir::Operand& source : instruction->sources())
+        if (source.isValue())
+          ++entries[source.value()].uses;
+      for (const mir::Operand& result : instruction->results()) {
+        if (result.isValue()) {
+          entries[result.value()].definition = instruction;
+          entries[result.value()].block = block;
+        }
+      }
+    }
+  }
+}
+
+void combineInstructions(mir::Function& function) {
+  mir::removeDeadCode(function);
+  const ValueFacts facts(function);
+  bool leftDeadCode = foldLanePermutations(function, facts);
+  leftDeadCode |= foldSubdwords(function, facts);
+  pairLocalAccesses(function);
+  if (leftDeadCode)
+    mir::removeDeadCode(function);
+}
+
+} // namespace swell::select

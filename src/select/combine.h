@@ -1,0 +1,33 @@
+#pragma once
+
+#include "mir/function.h"
+
+namespace swell::select {
+
+/// Merges selected instructions, where that depends on what became of their neighbours. It first sweeps away what
+/// selection left unused, and leaves nothing dead.
+void combineInstructions(mir::Function& function);
+
+/// Who defines each value of a function, and how often it is read.
+struct ValueFacts {
+  struct Entry {
+    mir::Instruction* definition = nullptr;
+    mir::BlockId block;
+    uint32_t uses = 0;
+  };
+
+  explicit ValueFacts(const mir::Function& function);
+
+  IndexMap<mir::Value, Entry> entries;
+};
+
+// The steps. Each says whether it changed anything.
+
+/// Reads bytes and halves in place, through SDWA or `op_sel`, rather than extracting them first.
+bool foldSubdwords(mir::Function& function, const ValueFacts& facts);
+/// Gives a DPP move's permutation to the instruction that reads it.
+bool foldLanePermutations(mir::Function& function, const ValueFacts& facts);
+/// Makes one two-address instruction of two LDS accesses with the same address register.
+bool pairLocalAccesses(mir::Function& function);
+
+} // namespace swell::select
