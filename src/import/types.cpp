@@ -18,6 +18,9 @@ ir::Type importVector(const llvm::FixedVectorType* vector) {
   if (lanes > ir::Type::maxLanes || lanes * element.bits() > limit::vectorBits)
     fail("the type ", describe(vector), " is too large: a vector may have ", ir::Type::maxLanes, " elements and ",
          limit::vectorBits, " bits");
+  // Such a vector goes to memory as one integer.
+  if (element.bits() % 8 != 0 && lanes * element.bits() > ir::Type::maxElementBits)
+    fail("the type ", describe(vector), " is too large: it may have ", ir::Type::maxElementBits, " bits");
   return element.withLanes(unsigned(lanes));
 }
 

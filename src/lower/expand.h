@@ -1,0 +1,32 @@
+#pragma once
+
+#include "ir/builder.h"
+
+namespace swell::lower {
+
+/// A loop of one block, built in place of the point where a builder stands.
+class SimpleLoop {
+public:
+  /// Splits the block ahead of `before`, and moves the builder into the loop. A `guard` that is false skips it.
+  SimpleLoop(ir::Builder& builder, ir::Value before, ir::Value guard = {});
+
+  /// A value that starts as `initial`. `advance` says what it is in the next iteration.
+  ir::Value variable(ir::Value initial) { return builder.phi(body, builder.type(initial), {initial}); }
+  void advance(ir::Value variable, ir::Value next) { builder.function.addOperand(variable, next); }
+  /// Ends the body, and moves the builder back to ahead of `before`.
+  void repeatWhile(ir::Value condition);
+
+private:
+  ir::Builder& builder;
+  ir::Value before;
+  ir::Block body;
+  ir::Block exit;
+};
+
+// The builder stands ahead of the instruction. The result replaces it; none means that it stays.
+
+ir::Value expandMemoryIntrinsic(ir::Builder& builder, ir::Value intrinsic);
+ir::Value expandAtomic(ir::Builder& builder, ir::Value atomic);
+ir::Value expandBufferAccess(ir::Builder& builder, ir::Value access);
+
+} // namespace swell::lower
