@@ -174,6 +174,8 @@ void FunctionImporter::importAtomic(const llvm::AtomicRMWInst& atomic) {
   memory.bytes = type.bytes();
   memory.alignmentLog2 = llvm::Log2(atomic.getAlign());
   memory.atomicOp = importAtomicOp(atomic.getOperation());
+  if (atomic.use_empty())
+    memory.flags |= access::UnusedResult;
   importSynchronization(memory, atomic.getOrdering(), atomic.getSyncScopeID(), atomic.getContext());
   define(atomic, {builder.access(Op::AtomicRmw, type, {operand(atomic, 0), operand(atomic, 1)}, memory)});
 }

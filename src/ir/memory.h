@@ -61,6 +61,7 @@ constexpr uint16_t NotPrivate = 1 << 9; ///< a flat address that is not in scrat
 constexpr uint16_t LastUse = 1 << 10;
 constexpr uint16_t FenceSkipsLocal = 1 << 11; ///< from `amdgpu-synchronize-as`
 constexpr uint16_t FenceSkipsGlobal = 1 << 12;
+constexpr uint16_t UnusedResult = 1 << 13; ///< the input does not use the old value of this atomic
 } // namespace access
 
 /// How an instruction touches memory. Buffer intrinsics have `bytes` too.

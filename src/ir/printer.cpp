@@ -12,7 +12,7 @@ constexpr std::string_view flagNames[] = {"nuw",     "nsw",    "exact", "disjoin
                                           "reassoc", "strict", "tail",  "musttail", "pure", "scalar"};
 constexpr std::string_view accessNames[] = {
     "volatile",  "nontemporal",      "invariant",   "unclobbered", "sext",       "one-as",     "no-fine-grained",
-    "no-remote", "ignore-denormals", "not-private", "last-use",    "skip-local", "skip-global"};
+    "no-remote", "ignore-denormals", "not-private", "last-use",    "skip-local", "skip-global", "unused"};
 constexpr std::string_view spaceNames[] = {"flat",    "global",     "region", "local",    "constant",
                                            "private", "constant32", "buffer", "resource", "strided"};
 constexpr std::string_view orderingNames[] = {"", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"};
