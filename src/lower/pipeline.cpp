@@ -4,6 +4,7 @@
 #include "lower/abi.h"
 #include "lower/control_flow.h"
 #include "lower/float.h"
+#include "lower/legalize.h"
 #include "lower/memory_passes.h"
 #include "lower/simplify.h"
 
@@ -15,12 +16,14 @@ constexpr Pass table[] = {
     // name               function                     level  divergence
     {"shape",             shapeControlFlow,            1,     false},
     {"address-spaces",    inferAddressSpaces,          1,     false},
+    {"expand",            expandOperations,            0,     false},
     {"remainders",        expandRemainders,            0,     false},
     {"shape",             shapeControlFlow,            0,     false},
     {"stack-slots",       promoteStackSlots,           1,     false},
     {"clobbers",          markUnclobberedLoads,        1,     false},
     {"wave-atomics",      combineAtomics,              2,     false},
     {"abi",               lowerAbi,                    0,     false},
+    {"legalize",          legalize,                    0,     false},
     {"divergence",        ir::analyzeDivergence,       0,     false},
     {"branches",          convertBranches,             2,     false},
     {"waterfall",         addWaterfallLoops,           0,     false},
