@@ -235,7 +235,8 @@ bool takesOpSel(const Subtarget& subtarget, Opcode opcode) {
     return subtarget.generation < Generation::Gfx11 && !subtarget.has(Feature::Gfx942Hazards);
   // Without true16 syntax, llvm-mc has no spelling for the halves of these.
   if (subtarget.has(Feature::True16) && !subtarget.has(Feature::True16Syntax))
-    if (format == Format::Vopc || (format == Format::Vop1 && details.results[0].dwords == 1) ||
+    if (format == Format::Vopc || format == Format::Vop2 ||
+        (format == Format::Vop1 && details.results[0].dwords == 1) ||
         (format == Format::Vop3 && details.results[0].type == OperandType::I16 && !details.has(Flag::Clamp)))
       return false;
   return format == Format::Vop3 || format == Format::Vop3p || subtarget.has(Feature::True16);

@@ -14,6 +14,7 @@
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/Program.h>
 
+#include <algorithm>
 #include <fstream>
 
 namespace swell::target {
@@ -98,7 +99,13 @@ std::string fault(const Subtarget& subtarget, const Line& line, const std::vecto
   words.pop_back();
   if (decode(subtarget, words))
     return "decoded though cut short";
-  // PARSE
+  try {
+    std::vector<Statement> parsed = parseAssembly(subtarget, line.text);
+    if (!std::ranges::equal(parsed, line.instructions, {}, &Statement::instruction))
+      return concat("parsed as ", toString(subtarget, parsed[0].instruction));
+  } catch (const Error& error) {
+    return concat("the parser refuses it as ", error.what());
+  }
   return "";
 }
 
