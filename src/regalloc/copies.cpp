@@ -103,7 +103,7 @@ void CopyExpander::writeSwap(OperandCode first, OperandCode second) {
   } else if (target::isAgpr(first) || target::isAgpr(second)) {
     writer.withSpareVgpr(through, std::min(first, second));
   } else if (target::hasOpcode(writer.subtarget, Opcode::v_swap_b32)) {
-    writer.emit(Opcode::v_swap_b32, {a, b}, {b, a});
+    writer.emit(Opcode::v_swap_b32, {a, b}, {a, b});
   } else {
     writer.emit(Opcode::v_xor_b32, {a}, {a, b});
     writer.emit(Opcode::v_xor_b32, {b}, {a, b});
