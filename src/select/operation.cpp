@@ -171,7 +171,7 @@ private:
     const Format format = target::formatOf(subtarget, opcode);
     if (format == Format::Vop1)
       return true;
-    return format == Format::Vop2 && info.resultCount == 1 && (i == 0 || info.commuted != Opcode::invalid);
+    return format == Format::Vop2 && info.resultCount == 1 && (i == 0 || hasOpcode(subtarget, info.commuted));
   }
 
   /// Gives the bus first to what must be scalar, then to registers, then to constants.
