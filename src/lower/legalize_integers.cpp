@@ -251,14 +251,15 @@ private:
   Value saturateSigned() {
     bool adds = op == Op::SAddSat;
     Value wrapped = b.binary(adds ? Op::Add : Op::Sub, x, y);
-    Value overflows = b.bitXor(b.icmp(adds ? Predicate::Slt : Predicate::Sgt, y, 0), b.icmp(Predicate::Slt, wrapped, x));
+    Value overflows =
+        b.bitXor(b.icmp(adds ? Predicate::Slt : Predicate::Sgt, y, 0), b.icmp(Predicate::Slt, wrapped, x));
     Value limit = b.bitXor(b.ashr(wrapped, bits - 1), b.shl(b.constant(type, 1), bits - 1));
     return b.select(overflows, limit, wrapped);
   }
 
   Value funnelShift() {
     bool isLeft = op == Op::FunnelShl;
-    Value amount = operands[2];
+    Value amount = bits > 64 ? moduloWidth(operands[2]) : operands[2];
     if (auto count = function.constantBits(amount)) {
       unsigned remainder = unsigned(*count % bits);
       if (remainder == 0)
@@ -272,10 +273,22 @@ private:
     if (type == i32)
       return b.ternary(Op::FunnelShr, b.lshr(x, 1), b.ternary(Op::FunnelShr, x, y, b.int32(1)), b.bitNot(amount));
     // The other side moves in two steps, so that neither is by the whole width.
-    Value count = b.binary(Op::URem, amount, bits);
+    Value count = bits > 64 ? b.zext(type, amount) : b.binary(Op::URem, amount, bits);
     Value rest = b.sub(b.constant(type, bits - 1), count);
     return isLeft ? b.bitOr(b.shl(x, count), b.lshr(b.lshr(y, 1), rest), flag::Disjoint)
                   : b.bitOr(b.shl(b.shl(x, 1), rest), b.lshr(y, count), flag::Disjoint);
+  }
+
+  /// An i32, found a dword at a time, since it is too late for a loop that divides.
+  Value moduloWidth(Value amount) {
+    if (std::has_single_bit(bits))
+      return b.bitAnd(dword(amount, 0), bits - 1);
+    Value remainder = b.int32(0);
+    for (unsigned i = type.dwords(); i-- > 0;) {
+      Value digit = b.bitAnd(dword(amount, i), lowBitMask(bits - i * 32));
+      remainder = b.low(b.binary(Op::URem, b.pair(digit, remainder), bits));
+    }
+    return remainder;
   }
 
   Value funnelShiftRight(unsigned count) {
@@ -285,7 +298,8 @@ private:
     auto source = [&](unsigned index) { return index < size ? dword(y, index) : dword(x, index - size); };
     Values dwords;
     for (unsigned i = count / 32; dwords.size() < size; ++i)
-      dwords.push_back(count % 32 ? b.ternary(Op::FunnelShr, source(i + 1), source(i), b.int32(count % 32)) : source(i));
+      dwords.push_back(count % 32 ? b.ternary(Op::FunnelShr, source(i + 1), source(i), b.int32(count % 32))
+                                  : source(i));
     return readBits(b, type, b.buildVector(dwords));
   }
 
