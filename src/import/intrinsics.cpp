@@ -102,10 +102,23 @@ constexpr std::pair<id::ID, Op> reductions[] = {
 
 /// These only inform an optimiser, or have no effect on this target.
 constexpr id::ID ignoredIntrinsics[] = {
-    id::assume,        id::lifetime_start, id::lifetime_end, id::experimental_noalias_scope_decl,
-    id::invariant_end, id::donothing,      id::sideeffect,   id::var_annotation,
-    id::dbg_declare,   id::dbg_value,      id::dbg_label,    id::dbg_assign,
-    id::prefetch,      id::fake_use,       id::pseudoprobe,  id::vaend,
+    id::assume,
+    id::lifetime_start,
+    id::lifetime_end,
+    id::experimental_noalias_scope_decl,
+    id::invariant_end,
+    id::donothing,
+    id::sideeffect,
+    id::var_annotation,
+    id::dbg_declare,
+    id::dbg_value,
+    id::dbg_label,
+    id::dbg_assign,
+    id::prefetch,
+    id::fake_use,
+    id::pseudoprobe,
+    id::vaend,
+    id::amdgcn_unreachable,
 };
 
 /// These return their first argument.
@@ -219,6 +232,10 @@ Value FunctionImporter::expandIntrinsic(const llvm::CallInst& call) {
     return threeWayCompare(builder, type, operand(call, 0), operand(call, 1), which == id::scmp);
   case id::is_fpclass:
     return builder.emit(Op::IsFpClass, type, {operand(call, 0)}, 0, immediateArgument(call, 1));
+  case id::convert_from_fp16:
+    return builder.cast(Op::FpExt, type, builder.bitcast(ir::f16, operand(call, 0)));
+  case id::convert_to_fp16:
+    return builder.bitcast(type, builder.cast(Op::FpTrunc, ir::f16, operand(call, 0)));
   case id::lround:
   case id::llround:
     return builder.cast(Op::FpToSi, type, builder.unary(Op::Round, operand(call, 0)));

@@ -26,6 +26,8 @@ private:
 // The builder stands ahead of the instruction. The result replaces it; none means that it stays.
 
 ir::Value expandMemoryIntrinsic(ir::Builder& builder, ir::Value intrinsic);
+/// Expands a `MemCopy` of any constant size without a loop.
+ir::Value unrollCopy(ir::Builder& builder, ir::Value copy);
 ir::Value expandAtomic(ir::Builder& builder, ir::Value atomic);
 ir::Value expandBufferAccess(ir::Builder& builder, ir::Value access);
 

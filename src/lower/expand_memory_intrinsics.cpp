@@ -52,6 +52,8 @@ public:
       transferInLoop(bulk, size, 1, b.bitNot(backwards), b.boolean(false));
   }
 
+  void unroll() { transferUnrolled(0, b.function[size].immediate, false); }
+
 private:
   bool sharesAddresses() const {
     if (writing.space == reading.space || writing.space == AddressSpace::Flat || reading.space == AddressSpace::Flat)
@@ -133,6 +135,11 @@ private:
 
 Value expandMemoryIntrinsic(Builder& builder, Value intrinsic) {
   Expander(builder, intrinsic).run();
+  return builder.undef(voidType);
+}
+
+Value unrollCopy(Builder& builder, Value copy) {
+  Expander(builder, copy).unroll();
   return builder.undef(voidType);
 }
 

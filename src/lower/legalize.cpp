@@ -1,5 +1,6 @@
 #include "lower/legalize.h"
 
+#include "lower/expand.h"
 #include "lower/float.h"
 #include "lower/legality.h"
 #include "lower/legalizer.h"
@@ -109,6 +110,8 @@ private:
       return legalizeLoad(builder, instruction, operands[0], preferredExtension(value));
     case Op::Store:
       return legalizeStore(builder, instruction, operands[0], operands[1]);
+    case Op::MemCopy: // of a `byval` argument, which appears after control flow is shaped
+      return function.isConstant(operands[2]) ? unrollCopy(builder, value) : Value();
     case Op::Intrinsic:
       if (Value lowered = lowerFloat(builder, instruction, operands))
         return lowered;

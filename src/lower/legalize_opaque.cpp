@@ -1,6 +1,7 @@
 // Gives legal types to the operands and results of intrinsics and inline assembly.
 
 #include "ir/intrinsics.h"
+#include "lower/abi.h"
 #include "lower/legality.h"
 #include "lower/legalizer.h"
 #include "support/error.h"
@@ -66,6 +67,11 @@ Value legalizeOpaque(Builder& builder, Value value) {
   Function& function = builder.function;
   const Instruction& instruction = function[value];
   Operands operands = function.operands(value);
+  if (instruction.is(Intrinsic::is_shared) || instruction.is(Intrinsic::is_private)) {
+    AddressSpace space = instruction.is(Intrinsic::is_shared) ? AddressSpace::Local : AddressSpace::Private;
+    Value aperture = apertureBase(builder, space);
+    return builder.icmp(Predicate::Eq, builder.high(operands[0]), aperture);
+  }
   if (instruction.op == Op::Intrinsic && instruction.type != i32 && instruction.type != f32)
     if (unsigned moved = movedOperands(instruction.intrinsic()))
       return moveByDwords(builder, instruction, operands, moved);

@@ -42,6 +42,8 @@ constexpr Direct directOperations[] = {
     {Op::MulHiS, s_mul_hi_i32, v_mul_hi_i32},
     {Op::Mul24U, invalid, v_mul_u32_u24},
     {Op::Mul24S, invalid, v_mul_i32_i24},
+    {Op::MulHi24U, invalid, v_mul_hi_u32_u24},
+    {Op::MulHi24S, invalid, v_mul_hi_i32_i24},
     {Op::FunnelShr, invalid, v_alignbit_b32},
     {Op::BitExtractU, invalid, v_bfe_u32},
     {Op::BitExtractS, invalid, v_bfe_i32},
