@@ -1,0 +1,223 @@
+#include "check/check.h"
+
+#include "check/machine.h"
+#include "check/recipe.h"
+#include "support/text.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <map>
+
+namespace swell::check {
+namespace {
+
+constexpr uint64_t launchStepLimit = 4'000'000'000;
+/// Inputs are run on the machine until this many have matched, even if they reach nothing new.
+constexpr unsigned fewestInputs = 8;
+/// How much longer the search goes on while it has nothing to compare.
+constexpr unsigned persistence = 8;
+
+/// The checking of one function.
+class Session {
+public:
+  Session(const Program& program, const Subject& subject, const Machine& machine, const Options& options)
+      : program(program), subject(subject), machine(machine), options(options), survey(program, *subject.kernel),
+        covered(program.blockCount), explored(program.blockCount) {
+    result.name = subject.name;
+  }
+
+  void runLaunches() {
+    for (const emulator::Launch& launch : options.launches) {
+      if (launch.kernel != subject.kernel->name || result.verdict == Verdict::Differ)
+        continue;
+      Input input = inputOf(launch);
+      Outcome outcome = interpret(program, *subject.kernel, input, machine.hardware(), launchStepLimit);
+      judge(input, outcome, true);
+    }
+  }
+
+  /// Tries fresh recipes, and variations of those that reached new blocks. Every choice depends on the IR alone.
+  void search() {
+    Random random(options.seed);
+    std::vector<Recipe> promising;
+    auto budget = static_cast<uint64_t>(options.effort * 1e6);
+    uint64_t spent = 0;
+    for (unsigned attempt = 0; result.verdict != Verdict::Differ; ++attempt) {
+      unsigned stretch = tried ? 1 : persistence;
+      if (spent >= budget * stretch || attempt >= options.mostAttempts || (tried >= fewestInputs && isCovered()))
+        break;
+      bool vary = attempt >= 8 && !promising.empty() && !random.oneIn(4);
+      // Later finds are the deeper ones.
+      size_t parent = vary ? std::max(random.below(promising.size()), random.below(promising.size())) : 0;
+      Recipe recipe = vary ? varied(promising[parent], survey, random) : freshRecipe(survey, attempt, random);
+      Input input = makeInput(recipe, survey);
+      input.name = concat("attempt ", attempt);
+      Outcome outcome = interpret(program, *subject.kernel, input, machine.hardware(), stepLimit(input, budget, spent));
+      spent += outcome.steps;
+      bool explores = addTo(explored, outcome.reached);
+      if (judge(input, outcome, tried < fewestInputs) || (explores && !outcome.outOfSteps))
+        promising.push_back(recipe);
+    }
+  }
+
+  Result finish() {
+    forEachBlock([&](uint32_t block) {
+      ++result.blocks;
+      result.blocksReached += covered[block];
+    });
+    if (result.verdict == Verdict::Undecided && result.values)
+      result.verdict = Verdict::Agree;
+    if (result.verdict == Verdict::Undecided && !obstacles.empty()) {
+      auto commonest =
+          llvm::max_element(obstacles, [](const auto& a, const auto& b) { return a.second.weight < b.second.weight; });
+      result.report = commonest->first;
+      if (commonest->second.place)
+        append(result.report, "\n  at: ", describe(*commonest->second.place));
+    }
+    return result;
+  }
+
+private:
+  struct Obstacle {
+    uint64_t weight = 0;
+    const Operation* place = nullptr;
+  };
+
+  /// Enough for each work-item to pass through the code a few times, and more as a fruitless search goes on.
+  uint64_t stepLimit(const Input& input, uint64_t budget, uint64_t spent) const {
+    uint64_t operations = 0;
+    for (const Function* function : survey.functions)
+      for (const Block& block : function->blocks)
+        operations += block.operations.size();
+    uint64_t items = uint64_t(input.grid[0]) * input.grid[1] * input.grid[2];
+    uint64_t modest = std::clamp((items + 1) * (16 * operations + 1000), budget / 64, budget / 2);
+    return tried ? modest : std::max(modest, spent / 2);
+  }
+
+  /// Visits the blocks of the function and of what it calls, but not those of a generated kernel.
+  template <typename Visit>
+  void forEachBlock(Visit visit) const {
+    for (const Function* function : survey.functions)
+      if (function != subject.kernel || function == subject.function)
+        for (uint32_t block = 0; block < function->blocks.size(); ++block)
+          visit(function->firstBlock + block);
+  }
+
+  bool isCovered() const {
+    bool all = true;
+    forEachBlock([&](uint32_t block) { all &= covered[block]; });
+    return all;
+  }
+
+  /// Returns whether that added any.
+  bool addTo(std::vector<bool>& blocks, const std::vector<bool>& reached) const {
+    bool added = false;
+    forEachBlock([&](uint32_t block) {
+      added |= reached[block] && !blocks[block];
+      blocks[block] = blocks[block] || reached[block];
+    });
+    return added;
+  }
+
+  void note(const Input& input, const Outcome& outcome, std::string_view what, const Operation* place = nullptr) const {
+    if (options.log)
+      options.log(concat(subject.name, ", ", describeInput(input, *subject.kernel), ": ", outcome.steps,
+                         " steps: ", what, place ? "\n  at: " + describe(*place) : ""));
+  }
+
+  void giveUp(const Input& input, const Outcome& outcome, const std::string& why, const Operation* place,
+              unsigned weight) {
+    note(input, outcome, why, place);
+    obstacles[why].weight += weight;
+    obstacles[why].place = place;
+  }
+
+  /// Runs the machine code if the input is worth it. Returns whether the input reached new blocks.
+  bool judge(const Input& input, Outcome& outcome, bool evenIfNothingIsNew) {
+    if (!outcome.undecided.empty()) {
+      giveUp(input, outcome, outcome.undecided, outcome.stoppedAt, 10);
+      return false;
+    }
+    std::vector<Stored> expected = storedValues(program, outcome);
+    bool comparable = llvm::any_of(expected, isCheckable);
+    bool tentative = !outcome.guess.empty();
+    // Blocks that only a tentative input has reached are still worth a strict one.
+    bool isNew = addTo(tentative || !comparable ? reachedSomehow : reachedStrictly, outcome.reached);
+    if (!comparable)
+      giveUp(input, outcome, expected.empty() ? "it stores nothing" : "it stores nothing that the IR fixes", nullptr,
+             expected.empty() ? 1 : 20);
+    if (!isNew && !(comparable && evenIfNothingIsNew))
+      return false;
+    tried += comparable && (!tentative || isNew);
+
+    Trial trial = machine.run(input, outcome, expected, 1'000'000 + 200 * outcome.steps);
+    if (trial.result == Trial::Result::CannotRun) {
+      giveUp(input, outcome, trial.report, nullptr, 1000);
+    } else if (trial.result == Trial::Result::Differs && tentative) {
+      giveUp(input, outcome, outcome.guess, outcome.guessedAt, 100);
+    } else if (trial.result == Trial::Result::Differs) {
+      result.verdict = Verdict::Differ;
+      result.report = concat(trial.report, "\n  on ", describeInput(input, *subject.kernel));
+      result.counterexample = machine.record(input, outcome);
+    } else {
+      note(input, outcome, concat(trial.compared, " values match", tentative ? ", though " + outcome.guess : ""),
+           outcome.guessedAt);
+      addTo(covered, outcome.reached);
+      ++result.inputs;
+      result.tentativeInputs += tentative;
+      result.values += trial.compared;
+      // Only inputs that match for every right compiler count, so that two compilers' counts can be compared.
+      (tentative ? tentativeInstructions : strictInstructions) += trial.instructions;
+      result.instructions = strictInstructions ? strictInstructions : tentativeInstructions;
+    }
+    return isNew;
+  }
+
+  const Program& program;
+  const Subject& subject;
+  const Machine& machine;
+  const Options& options;
+  Survey survey;
+  Result result;
+  std::vector<bool> covered;  ///< by inputs on which the code matched
+  std::vector<bool> explored; ///< by any attempt
+  std::vector<bool> reachedStrictly = covered;
+  std::vector<bool> reachedSomehow = covered;
+  unsigned tried = 0; ///< inputs with something to compare
+  uint64_t strictInstructions = 0;
+  uint64_t tentativeInstructions = 0;
+  std::map<std::string, Obstacle> obstacles;
+};
+
+} // namespace
+
+std::string_view nameOf(Verdict verdict) {
+  return verdict == Verdict::Agree ? "agree" : verdict == Verdict::Differ ? "differ" : "undecided";
+}
+
+std::shared_ptr<emulator::Program> loadCode(std::string_view codeObject) {
+  std::span bytes(reinterpret_cast<const uint8_t*>(codeObject.data()), codeObject.size());
+  return emulator::makeProgram(emulator::CodeObject::parse(bytes));
+}
+
+Result check(const Source& source, const Subject& subject, const std::shared_ptr<emulator::Program>& code,
+             const Options& options) {
+  if (!subject.kernel)
+    return {.name = subject.name, .report = subject.obstacle};
+  if (!subject.kernel->lacks.empty())
+    return {.name = subject.name, .report = "the interpreter lacks " + subject.kernel->lacks};
+  const emulator::Kernel* kernel = emulator::codeObjectOf(*code).findKernel(subject.kernel->name);
+  if (!kernel)
+    return {.name = subject.name,
+            .report = subject.kernel == subject.function ? "the code object lacks this kernel"
+                                                         : "the code object has no kernel that calls it"};
+  Machine machine(code, *kernel, source.program());
+  Session session(source.program(), subject, machine, options);
+  if (llvm::is_contained(llvm::map_range(options.launches, std::mem_fn(&emulator::Launch::kernel)), kernel->name))
+    session.runLaunches();
+  else
+    session.search();
+  return session.finish();
+}
+
+} // namespace swell::check

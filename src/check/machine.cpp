@@ -1,0 +1,161 @@
+#include "check/machine.h"
+
+#include "check/reference/addresses.h"
+#include "support/error.h"
+
+#include <llvm/Support/MathExtras.h>
+
+#include <algorithm>
+
+namespace swell::check {
+namespace {
+
+using emulator::LaunchArgument;
+using emulator::Status;
+
+/// Undefined symbols resolve to this, so that a code object loads. The interpreter stops before any use of one.
+constexpr uint64_t undefinedSymbolAddress = 0x1000;
+
+/// Compares the emulator's memory with the interpreter's.
+class Comparison {
+public:
+  Comparison(emulator::Memory& memory, const emulator::LoadedProgram& loaded, const Program& program,
+             const Input& input)
+      : memory(memory), loaded(loaded), program(program), input(input) {}
+
+  void checkStored(std::span<const Stored> expected) {
+    for (const Stored& stored : expected) {
+      std::optional<uint64_t> address = machineAddress(stored.address);
+      if (!address || !isCheckable(stored))
+        continue;
+      uint8_t bytes[8] = {};
+      memory.read(*address, std::span(bytes, stored.bytes));
+      auto actual = std::bit_cast<uint64_t>(bytes);
+      ++trial.compared;
+      if (!permits(stored.value, actual) && ++wrong == 1)
+        trial.report = describeMismatch(stored, actual, program, input);
+    }
+    if (wrong > 1)
+      append(trial.report, "\n  ", wrong, " of ", trial.compared, " values differ");
+  }
+
+  void checkUntouched(const Memory& reference) {
+    memory.forEachStored([&](uint64_t address, std::span<const uint8_t> bytes) {
+      for (size_t index = 0; index < bytes.size() && !wrong && isInputAddress(address); ++index, ++address) {
+        const Cell* cell = reference.find(address);
+        if ((cell && cell->store) || bytes[index] == reference.initialByte(address))
+          continue;
+        ++wrong;
+        trial.report =
+            concat("at ", describeAddress(address, program, input), "\n  the code stores the byte ", Hex{bytes[index]},
+                   " over ", Hex{reference.initialByte(address)}, "\n  the IR stores nothing");
+      }
+    });
+  }
+
+  Trial trial;
+  uint64_t wrong = 0;
+
+private:
+  std::optional<uint64_t> machineAddress(uint64_t address) const {
+    if (isInputAddress(address))
+      return address;
+    for (const Symbol& symbol : program.symbols)
+      if (uint64_t offset = address - symbol.object.address; offset < symbol.object.size)
+        if (const emulator::Symbol* placed = emulator::codeObjectOf(*loaded.program).findSymbol(symbol.name))
+          return loaded.address + placed->offset + offset;
+    return std::nullopt;
+  }
+
+  emulator::Memory& memory;
+  const emulator::LoadedProgram& loaded;
+  const Program& program;
+  const Input& input;
+};
+
+} // namespace
+
+Hardware Machine::hardware() const {
+  const target::Subtarget& subtarget = emulator::codeObjectOf(*code).subtarget;
+  return {.waveSize = kernel.waveSize(),
+          .generation =
+              7 + static_cast<unsigned>(subtarget.generation) - static_cast<unsigned>(target::Generation::Gfx7),
+          .fnuzFloat8 = !subtarget.has(target::Feature::OcpFp8)};
+}
+
+emulator::Launch Machine::launchOf(const Input& input) const {
+  emulator::Launch launch{.name = input.name, .kernel = kernel.name};
+  launch.dispatch = {input.grid, input.block, input.dimensions, input.offset, input.dynamicLds};
+  for (const Input::Argument& argument : input.arguments) {
+    auto kind = argument.localBytes ? LaunchArgument::Kind::Local : LaunchArgument::Kind::Value;
+    launch.arguments.push_back({kind, argument.bytes, argument.localBytes});
+  }
+  for (const Input::Buffer& buffer : input.buffers)
+    launch.memory.push_back({buffer.address, buffer.bytes});
+  return launch;
+}
+
+emulator::Launch Machine::record(const Input& input, const Outcome& outcome) const {
+  emulator::Launch launch = launchOf(input);
+  if (!input.invent)
+    return launch;
+  for (uint64_t page : outcome.memory.pageAddresses()) {
+    if (!isInputAddress(page))
+      continue;
+    if (launch.memory.empty() || launch.memory.back().address + launch.memory.back().bytes.size() != page)
+      launch.memory.push_back({page});
+    for (uint64_t address = page; address < page + Memory::pageSize; ++address)
+      launch.memory.back().bytes.push_back(outcome.memory.initialByte(address));
+  }
+  return launch;
+}
+
+Trial Machine::run(const Input& input, const Outcome& outcome, std::span<const Stored> expected,
+                   uint64_t instructionLimit) const {
+  emulator::Device device;
+  emulator::LoadedProgram loaded;
+  emulator::Outcome ran;
+  try {
+    loaded = device.load(code, [](std::string_view) { return undefinedSymbolAddress; });
+    emulator::BoundLaunch bound = emulator::bindArguments(launchOf(input), kernel, device.memory);
+    if (input.invent)
+      device.memory.fillLazily([&](uint64_t address, std::span<uint8_t> page) {
+        for (uint8_t& byte : page)
+          byte = outcome.memory.initialByte(address++);
+      });
+    ran = device.run(loaded, kernel, bound.dispatch,
+                     {.instructionLimit = instructionLimit, .checkLdsRaces = !outcome.storesRaced});
+  } catch (const Error& refusal) {
+    return {Trial::Result::CannotRun, concat("the emulator refuses the launch: ", refusal.what())};
+  }
+  if (!ran.completed())
+    return {ran.status == Status::Unsupported ? Trial::Result::CannotRun : Trial::Result::Differs, ran.report};
+
+  Comparison comparison(device.memory, loaded, program, input);
+  comparison.checkStored(expected);
+  comparison.checkUntouched(outcome.memory);
+  comparison.trial.instructions = ran.instructions;
+  comparison.trial.result = comparison.wrong ? Trial::Result::Differs : Trial::Result::Matches;
+  return comparison.trial;
+}
+
+Input inputOf(const emulator::Launch& launch) {
+  const emulator::Dispatch& dispatch = launch.dispatch;
+  Input input{launch.name,           dispatch.grid,       dispatch.block,
+              dispatch.globalOffset, dispatch.dimensions, dispatch.dynamicLdsBytes};
+  for (const LaunchArgument& argument : launch.arguments) {
+    if (argument.kind != LaunchArgument::Kind::Buffer) {
+      input.arguments.push_back({argument.bytes, argument.localBytes});
+      continue;
+    }
+    uint64_t address = argument.address.value_or(bufferAddress(input.arguments.size()));
+    auto pointer = std::bit_cast<std::array<uint8_t, 8>>(address);
+    input.arguments.push_back({{pointer.begin(), pointer.end()}});
+    input.buffers.push_back({address, argument.bytes});
+  }
+  for (const emulator::MemoryContents& contents : launch.memory)
+    input.buffers.push_back({contents.address, contents.bytes});
+  return input;
+}
+
+} // namespace swell::check

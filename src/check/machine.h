@@ -1,0 +1,42 @@
+#pragma once
+
+#include "check/comparison.h"
+#include "emulator/launch.h"
+
+namespace swell::check {
+
+/// How the machine code did on one input.
+struct Trial {
+  enum class Result : uint8_t { Matches, Differs, CannotRun };
+
+  Result result = Result::Matches;
+  std::string report;
+  uint64_t instructions = 0;
+  uint64_t compared = 0; ///< values
+};
+
+/// A kernel's machine code, on the emulator.
+class Machine {
+public:
+  Machine(std::shared_ptr<emulator::Program> code, const emulator::Kernel& kernel, const Program& program)
+      : code(std::move(code)), kernel(kernel), program(program) {}
+
+  Hardware hardware() const;
+  /// Runs an input that has the given outcome in the interpreter, and compares what the two leave in memory.
+  Trial run(const Input& input, const Outcome& outcome, std::span<const Stored> expected,
+            uint64_t instructionLimit) const;
+  /// A launch that holds the input, with all the memory that the interpreter touched.
+  emulator::Launch record(const Input& input, const Outcome& outcome) const;
+
+private:
+  emulator::Launch launchOf(const Input& input) const;
+
+  std::shared_ptr<emulator::Program> code;
+  const emulator::Kernel& kernel;
+  const Program& program;
+};
+
+/// The input that an entry of a launch file describes.
+Input inputOf(const emulator::Launch& launch);
+
+} // namespace swell::check

@@ -1,0 +1,418 @@
+#include "check/reader/reader.h"
+
+#include "check/semantics/semantics.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/ConstantRange.h>
+#include <llvm/IR/GetElementPtrTypeIterator.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Operator.h>
+
+namespace swell::check {
+namespace {
+
+using llvm::dyn_cast;
+using llvm::isa;
+
+bool attributeIsTrue(const llvm::Function& function, llvm::StringRef name) {
+  return function.getFnAttribute(name).getValueAsString() == "true";
+}
+
+/// The flags that hold for every instruction of a function.
+Flags flagsOf(const llvm::Function& function, const Dialect& dialect) {
+  auto flushes = [&](const llvm::fltSemantics& format) {
+    return function.getDenormalMode(format) != llvm::DenormalMode::getIEEE();
+  };
+  return {.noNans = attributeIsTrue(function, "no-nans-fp-math"),
+          .noInfinities = attributeIsTrue(function, "no-infs-fp-math"),
+          .noSignedZeros = attributeIsTrue(function, "no-signed-zeros-fp-math"),
+          .contract = dialect.contractEverywhere,
+          .flushSingle = flushes(llvm::APFloat::IEEEsingle()),
+          .flushOthers = flushes(llvm::APFloat::IEEEdouble())};
+}
+
+void addFlags(const llvm::Instruction& instruction, Flags& flags) {
+  flags.resultUsed = !instruction.use_empty();
+  flags.isVolatile = instruction.isVolatile();
+  flags.atomic = instruction.isAtomic();
+  if (isa<llvm::OverflowingBinaryOperator, llvm::TruncInst>(instruction)) {
+    flags.noSignedWrap = instruction.hasNoSignedWrap();
+    flags.noUnsignedWrap = instruction.hasNoUnsignedWrap();
+  }
+  flags.exact = isa<llvm::PossiblyExactOperator>(instruction) && instruction.isExact();
+  flags.nonNegative = isa<llvm::PossiblyNonNegInst>(instruction) && instruction.hasNonNeg();
+  if (auto* bitwise = dyn_cast<llvm::PossiblyDisjointInst>(&instruction))
+    flags.disjoint = bitwise->isDisjoint();
+  if (auto* comparison = dyn_cast<llvm::ICmpInst>(&instruction))
+    flags.sameSign = comparison->hasSameSign();
+  if (isa<llvm::FPMathOperator>(instruction)) {
+    flags.noNans |= instruction.hasNoNaNs();
+    flags.noInfinities |= instruction.hasNoInfs();
+    flags.noSignedZeros |= instruction.hasNoSignedZeros();
+    flags.contract |= instruction.hasAllowContract();
+    flags.reciprocal = instruction.hasAllowReciprocal();
+    flags.approximate = instruction.hasApproxFunc();
+    flags.reassociate = instruction.hasAllowReassoc();
+  }
+}
+
+LaunchBounds boundsOf(const llvm::Function& kernel) {
+  LaunchBounds bounds;
+  auto read = [&](llvm::StringRef name, std::initializer_list<uint32_t*> numbers) {
+    llvm::StringRef list = kernel.getFnAttribute(name).getValueAsString();
+    for (uint32_t* number : numbers) {
+      auto [first, rest] = list.split(',');
+      if (uint32_t value = 0; !first.trim().getAsInteger(10, value) && value)
+        *number = value;
+      list = rest;
+    }
+  };
+  read("amdgpu-flat-work-group-size", {&bounds.fewestItems, &bounds.mostItems});
+  read("amdgpu-max-num-workgroups", {&bounds.mostGroups[0], &bounds.mostGroups[1], &bounds.mostGroups[2]});
+  if (llvm::MDNode* required = kernel.getMetadata("reqd_work_group_size");
+      required && required->getNumOperands() == 3) {
+    bounds.requiredBlock = {1, 1, 1};
+    for (unsigned axis = 0; axis < 3; ++axis)
+      if (auto* size = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(required->getOperand(axis)))
+        (*bounds.requiredBlock)[axis] = std::clamp<uint64_t>(size->getLimitedValue(), 1, 1024);
+  }
+  return bounds;
+}
+
+/// Whether a value lives only between instructions of its own block.
+bool isLocal(const llvm::Instruction& instruction) {
+  return !isa<llvm::PHINode>(instruction) && llvm::all_of(instruction.users(), [&](const llvm::User* user) {
+    return llvm::cast<llvm::Instruction>(user)->getParent() == instruction.getParent() && !isa<llvm::PHINode>(user);
+  });
+}
+
+void setMeaning(Operation& operation, std::string_view name) {
+  const Meaning* meaning = findMeaning(name);
+  operation.name = name;
+  operation.semantics = meaning ? meaning->semantics : lacking;
+}
+
+class FunctionReader {
+public:
+  FunctionReader(ModuleReader& module, const llvm::Function& source, const Dialect& dialect, Function& function)
+      : module(module), source(source), function(function), commonFlags(flagsOf(source, dialect)),
+        ranks(rankBlocks(source)) {}
+
+  void read() {
+    function.bounds = boundsOf(source);
+    function.resultScalars = module.typeOf(source.getReturnType()).scalars();
+    for (const llvm::BasicBlock& block : source)
+      if (ranks.ofBlock.contains(&block))
+        blockNumbers.try_emplace(&block, blockNumbers.size());
+    function.blocks.resize(blockNumbers.size());
+    readParameters();
+    for (const llvm::BasicBlock& block : source)
+      if (ranks.ofBlock.contains(&block))
+        readBlock(block, function.blocks[blockNumbers[&block]]);
+  }
+
+private:
+  struct Place {
+    Operand operand;
+    unsigned size = 0;
+    unsigned usesLeft = 0; ///< 0 if it is never given back
+  };
+
+  /// Places are shared between values that live inside one block, which keeps the frames of long functions small.
+  Operand operandOf(const llvm::Value* value) {
+    if (auto* constant = dyn_cast<llvm::Constant>(value))
+      return module.operandOf(constant, function);
+    if (auto found = places.find(value); found != places.end())
+      return found->second.operand;
+    Place place{{module.typeOf(value->getType()), function.frameSize}};
+    auto* instruction = dyn_cast<llvm::Instruction>(value);
+    auto* intrinsic = dyn_cast<llvm::IntrinsicInst>(value);
+    bool reduces = intrinsic && intrinsic->getCalledFunction()->getName().starts_with("llvm.vector.reduce.");
+    place.size = place.operand.type.scalars() * (reduces ? 2 : 1);
+    if (instruction && isLocal(*instruction))
+      place.usesLeft = instruction->getNumUses() + 1;
+    if (place.usesLeft && !freePlaces[place.size].empty())
+      place.operand.position = freePlaces[place.size].pop_back_val();
+    else
+      function.frameSize += place.size;
+    places[value] = place;
+    return place.operand;
+  }
+
+  void release(const llvm::Value* value) {
+    auto found = places.find(value);
+    if (found != places.end() && found->second.usesLeft && --found->second.usesLeft == 0)
+      freePlaces[found->second.size].push_back(found->second.operand.position);
+  }
+
+  void readParameters() {
+    bool isKernel = source.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
+    for (const llvm::Argument& argument : source.args()) {
+      Parameter parameter{.value = operandOf(&argument),
+                          .indirect = isKernel ? argument.hasByRefAttr() : argument.hasByValAttr()};
+      llvm::Type* type = parameter.indirect ? argument.getPointeeInMemoryValueType() : argument.getType();
+      llvm::Align alignment = module.layout.getABITypeAlign(type);
+      if (parameter.indirect)
+        alignment = argument.getParamAlign().value_or(alignment);
+      parameter.fields = module.fieldsOf(type);
+      parameter.bytes = module.layout.getTypeAllocSize(type);
+      parameter.offset = llvm::alignTo(function.argumentBytes, alignment);
+      function.argumentBytes = parameter.offset + parameter.bytes;
+      function.parameters.push_back(parameter);
+      restrict(argument, argument.getRange(), argument.getNoFPClass(), source.front().front(), function.blocks[0]);
+    }
+  }
+
+  /// Adds the operations that poison a value outside its declared range or classes.
+  void restrict(const llvm::Value& value, const std::optional<llvm::ConstantRange>& range, unsigned classes,
+                const llvm::Instruction& place, Block& block) {
+    if (!range && !classes)
+      return;
+    Operand operand = operandOf(&value);
+    Operation operation{.result = operand, .operands = {operand}, .numbers = {classes}, .source = &place};
+    if (range)
+      for (const llvm::APInt& bound : {range->getLower(), range->getUpper()})
+        operation.operands.push_back(operandOf(llvm::ConstantInt::get(value.getContext(), bound)));
+    setMeaning(operation, range ? "range" : "nofpclass");
+    if (operand.type.kind != Type::Aggregate)
+      block.operations.push_back(std::move(operation));
+  }
+
+  void readBlock(const llvm::BasicBlock& llvmBlock, Block& block) {
+    block.operations.reserve(llvmBlock.size());
+    for (const llvm::Instruction& instruction : llvmBlock) {
+      if (isa<llvm::PHINode>(instruction))
+        continue;
+      Operation operation{.result = operandOf(&instruction), .flags = commonFlags, .source = &instruction};
+      addFlags(instruction, operation.flags);
+      readInstruction(instruction, operation);
+      block.operations.push_back(std::move(operation));
+      auto* call = dyn_cast<llvm::CallBase>(&instruction);
+      restrict(instruction, rangeOf(instruction), call ? call->getRetNoFPClass() : 0u, instruction, block);
+      for (const llvm::Value* operand : instruction.operand_values())
+        release(operand);
+      release(&instruction);
+    }
+    const llvm::Instruction* terminator = llvmBlock.getTerminator();
+    for (unsigned index = 0; index < terminator->getNumSuccessors(); ++index) {
+      const llvm::BasicBlock* target = terminator->getSuccessor(index);
+      Edge edge{blockNumbers[target], ranks.ofBackEdge.lookup_or({&llvmBlock, target}, ranks.ofBlock[target])};
+      for (const llvm::PHINode& phi : target->phis())
+        edge.moves.push_back({operandOf(&phi), operandOf(phi.getIncomingValueForBlock(&llvmBlock))});
+      block.edges.push_back(std::move(edge));
+    }
+  }
+
+  static std::optional<llvm::ConstantRange> rangeOf(const llvm::Instruction& instruction) {
+    if (const llvm::MDNode* range = instruction.getMetadata(llvm::LLVMContext::MD_range))
+      return llvm::getConstantRangeFromMetadata(*range);
+    auto* call = dyn_cast<llvm::CallBase>(&instruction);
+    return call ? call->getRange() : std::nullopt;
+  }
+
+  void readInstruction(const llvm::Instruction& instruction, Operation& operation) {
+    if (auto* math = dyn_cast<llvm::FPMathOperator>(&instruction))
+      operation.ulps = math->getFPAccuracy();
+    if (auto* call = dyn_cast<llvm::CallInst>(&instruction))
+      return readCall(*call, operation);
+    setMeaning(operation, instruction.getOpcodeName());
+    if (auto* element = dyn_cast<llvm::GetElementPtrInst>(&instruction))
+      return readElementAddress(*element, operation);
+    for (const llvm::Value* operand : instruction.operand_values())
+      if (!isa<llvm::BasicBlock>(operand))
+        operation.operands.push_back(operandOf(operand));
+
+    if (auto* comparison = dyn_cast<llvm::CmpInst>(&instruction)) {
+      operation.numbers = {comparison->getPredicate()};
+      noteCompared(comparison->getOperand(1));
+    } else if (auto* choice = dyn_cast<llvm::SwitchInst>(&instruction)) {
+      operation.operands.resize(1);
+      for (const auto& entry : choice->cases()) {
+        operation.operands.push_back(operandOf(entry.getCaseValue()));
+        noteCompared(entry.getCaseValue());
+      }
+    } else if (auto* shuffle = dyn_cast<llvm::ShuffleVectorInst>(&instruction)) {
+      llvm::append_range(operation.numbers, shuffle->getShuffleMask());
+    } else if (auto* extract = dyn_cast<llvm::ExtractValueInst>(&instruction)) {
+      operation.numbers = {firstScalarOf(extract->getAggregateOperand()->getType(), extract->getIndices())};
+    } else if (auto* insert = dyn_cast<llvm::InsertValueInst>(&instruction)) {
+      operation.numbers = {firstScalarOf(insert->getType(), insert->getIndices())};
+    } else {
+      readAccess(instruction, operation);
+    }
+  }
+
+  void readAccess(const llvm::Instruction& instruction, Operation& operation) {
+    llvm::AtomicOrdering ordering = llvm::AtomicOrdering::NotAtomic;
+    if (auto* load = dyn_cast<llvm::LoadInst>(&instruction)) {
+      operation.fields = module.fieldsOf(load->getType());
+      operation.alignment = load->getAlign().value();
+      ordering = load->getOrdering();
+      if (auto range = rangeOf(*load); range && range->getBitWidth() <= 64)
+        operation.numbers = {range->getLower().getSExtValue(), range->getUpper().getSExtValue()};
+    } else if (auto* store = dyn_cast<llvm::StoreInst>(&instruction)) {
+      operation.fields = module.fieldsOf(store->getValueOperand()->getType());
+      operation.alignment = store->getAlign().value();
+    } else if (auto* update = dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
+      setMeaning(operation, module.keep("atomicrmw." + update->getOperationName(update->getOperation()).str()));
+      operation.alignment = update->getAlign().value();
+      ordering = update->getOrdering();
+    } else if (auto* exchange = dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
+      operation.alignment = exchange->getAlign().value();
+      ordering = exchange->getSuccessOrdering();
+    } else if (auto* fence = dyn_cast<llvm::FenceInst>(&instruction)) {
+      // The fences around a barrier say nothing that the barrier does not.
+      auto scope = source.getContext().getSyncScopeName(fence->getSyncScopeID()).value_or("");
+      if (!scope.starts_with("workgroup") && !scope.starts_with("wavefront"))
+        ordering = fence->getOrdering();
+    } else if (auto* slot = dyn_cast<llvm::AllocaInst>(&instruction)) {
+      operation.numbers = {
+          static_cast<int64_t>(module.layout.getTypeAllocSize(slot->getAllocatedType()).getKnownMinValue())};
+      operation.alignment = slot->getAlign().value();
+      if (operation.result.type.space != Space::Private)
+        throw Untranslatable{"stack slots outside private memory"};
+    }
+    operation.flags.acquire = llvm::isAcquireOrStronger(ordering);
+  }
+
+  void readElementAddress(const llvm::GetElementPtrInst& element, Operation& operation) {
+    operation.flags.inBounds = element.isInBounds();
+    operation.flags.noSignedWrap = element.hasNoUnsignedSignedWrap();
+    operation.flags.noUnsignedWrap = element.hasNoUnsignedWrap();
+    operation.operands = {operandOf(element.getPointerOperand())};
+    operation.numbers = {0};
+    for (auto step = llvm::gep_type_begin(element); step != llvm::gep_type_end(element); ++step) {
+      if (llvm::StructType* structure = step.getStructTypeOrNull()) {
+        uint64_t index = llvm::cast<llvm::Constant>(step.getOperand())->getUniqueInteger().getZExtValue();
+        operation.numbers[0] += module.layout.getStructLayout(structure)->getElementOffset(index);
+      } else {
+        operation.operands.push_back(operandOf(step.getOperand()));
+        operation.numbers.push_back(step.getSequentialElementStride(module.layout).getKnownMinValue());
+      }
+    }
+  }
+
+  int64_t firstScalarOf(llvm::Type* type, llvm::ArrayRef<unsigned> indices) {
+    int64_t first = 0;
+    for (unsigned index : indices) {
+      for (unsigned earlier = 0; earlier < index; ++earlier)
+        first += module.typeOf(llvm::ExtractValueInst::getIndexedType(type, earlier)).scalars();
+      type = llvm::ExtractValueInst::getIndexedType(type, index);
+    }
+    return first;
+  }
+
+  void noteCompared(const llvm::Value* value) {
+    if (auto* constant = dyn_cast<llvm::ConstantInt>(value); constant && constant->getBitWidth() <= 64)
+      function.comparedValues.push_back(constant->getSExtValue());
+  }
+
+  void readCall(const llvm::CallInst& call, Operation& operation) {
+    if (auto* assembly = dyn_cast<llvm::InlineAsm>(call.getCalledOperand()))
+      return readAssembly(call, *assembly, operation);
+    for (const llvm::Value* argument : call.args())
+      if (!argument->getType()->isMetadataTy() && !argument->getType()->isTokenTy())
+        operation.operands.push_back(operandOf(argument));
+    if (!call.getIntrinsicID()) {
+      operation.operands.push_back(operandOf(call.getCalledOperand()));
+      auto* callee = dyn_cast<llvm::Function>(call.getCalledOperand());
+      bool agrees = !callee || callee->getCallingConv() == call.getCallingConv();
+      return setMeaning(operation, agrees ? "call" : "calls in another convention than the callee's");
+    }
+    llvm::StringRef name = llvm::Intrinsic::getBaseName(call.getIntrinsicID());
+    if (name.starts_with("llvm.amdgcn.work") && (name.ends_with(".y") || name.ends_with(".z")))
+      function.dimensions = std::max(function.dimensions, name.ends_with(".z") ? 3u : 2u);
+    operation.flags.atomic = name.contains(".atomic.");
+    if (call.getType()->isStructTy())
+      operation.fields = module.fieldsOf(call.getType());
+    auto* constrained = dyn_cast<llvm::ConstrainedFPIntrinsic>(&call);
+    setMeaning(operation, constrained ? unconstrained(*constrained, name, operation) : std::string_view(name));
+  }
+
+  /// In the default rounding mode, a constrained intrinsic means what its plain form does.
+  std::string_view unconstrained(const llvm::ConstrainedFPIntrinsic& call, llvm::StringRef name, Operation& operation) {
+    auto rounding = call.getRoundingMode().value_or(llvm::RoundingMode::Dynamic);
+    if (rounding != llvm::RoundingMode::Dynamic && rounding != llvm::RoundingMode::NearestTiesToEven)
+      return name;
+    if (auto* comparison = dyn_cast<llvm::ConstrainedFPCmpIntrinsic>(&call)) {
+      operation.numbers = {comparison->getPredicate()};
+      return "fcmp";
+    }
+    llvm::StringRef plain = name.rsplit('.').second;
+    return findMeaning(plain) ? std::string_view(plain) : module.keep("llvm." + plain.str());
+  }
+
+  /// Assembly has a meaning if it is empty, or one simple instruction on its operands and on integers.
+  void readAssembly(const llvm::CallInst& call, const llvm::InlineAsm& assembly, Operation& operation) {
+    llvm::SmallVector<llvm::StringRef> statements;
+    for (llvm::StringRef line : llvm::split(assembly.getAsmString(), '\n'))
+      if (llvm::StringRef statement = line.split(';').first.trim(); !statement.empty())
+        statements.push_back(statement);
+    llvm::InlineAsm::ConstraintInfoVector constraints = assembly.ParseConstraints();
+    unsigned outputs =
+        llvm::count_if(constraints, [](const auto& entry) { return entry.Type == llvm::InlineAsm::isOutput; });
+    setMeaning(operation, "this inline assembly");
+    if (statements.size() > 1 || llvm::any_of(constraints, [](const auto& entry) { return entry.isIndirect; }))
+      return;
+    if (statements.empty()) {
+      for (const llvm::Value* argument : call.args())
+        operation.operands.push_back(operandOf(argument));
+      for (unsigned output = 0; output < outputs; ++output) {
+        llvm::Type* type = outputs > 1 ? call.getType()->getStructElementType(output) : call.getType();
+        int tied = constraints[output].MatchingInput - static_cast<int>(outputs);
+        bool keeps = tied >= 0 && call.getArgOperand(tied)->getType() == type;
+        operation.numbers.append({keeps ? tied : -1, module.typeOf(type).scalars()});
+      }
+      return setMeaning(operation, "asm");
+    }
+    auto [mnemonic, rest] = llvm::getToken(statements[0]);
+    std::string_view name = module.keep("asm " + mnemonic.lower());
+    const Type& type = operation.result.type;
+    if (!outputs && (mnemonic.ends_with("nop") || mnemonic == "s_waitcnt"))
+      return setMeaning(operation, name);
+    rest = rest.trim();
+    if (outputs != 1 || !rest.consume_front("$0,") || type.count != 1 ||
+        type.bits != (name.ends_with("64") ? 64 : 32) ||
+        (name.ends_with("f32") != (type.kind == Type::Float) && name.find("mov") == name.npos))
+      return;
+    for (llvm::StringRef word : llvm::split(rest, ',')) {
+      word = word.trim();
+      bool isArgument = word.consume_front("$");
+      int64_t number = 0;
+      if (word.getAsInteger(0, number) ||
+          (isArgument ? uint64_t(number - 1) >= call.arg_size() : type.kind != Type::Integer))
+        return;
+      const llvm::Value* value = isArgument ? call.getArgOperand(number - 1)
+                                            : llvm::ConstantInt::get(call.getType(), number & lowMask(type.bits));
+      if (value->getType() != call.getType())
+        return;
+      operation.operands.push_back(operandOf(value));
+    }
+    setMeaning(operation, name);
+  }
+
+  ModuleReader& module;
+  const llvm::Function& source;
+  Function& function;
+  Flags commonFlags;
+  BlockRanks ranks;
+  llvm::DenseMap<const llvm::BasicBlock*, uint32_t> blockNumbers;
+  llvm::DenseMap<const llvm::Value*, Place> places;
+  llvm::DenseMap<unsigned, llvm::SmallVector<uint32_t>> freePlaces; ///< by size
+};
+
+} // namespace
+
+void translateFunction(ModuleReader& reader, const llvm::Function& source, const Dialect& dialect, Function& function) {
+  if (source.isDeclarationForLinker())
+    return;
+  try {
+    FunctionReader(reader, source, dialect, function).read();
+  } catch (const Untranslatable& untranslatable) {
+    function.blocks.clear();
+    function.lacks = untranslatable.what;
+  }
+}
+
+} // namespace swell::check

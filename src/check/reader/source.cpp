@@ -1,0 +1,100 @@
+#include "check/reader/source.h"
+
+#include "check/reader/reader.h"
+#include "support/error.h"
+
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/SourceMgr.h>
+
+namespace swell::check {
+namespace {
+
+std::unique_ptr<llvm::Module> parse(std::string_view bytes, llvm::LLVMContext& context) {
+  llvm::StringRef input = bytes;
+  input.consume_front("\xef\xbb\xbf");
+  llvm::ParserCallbacks callbacks(
+      [](llvm::StringRef, llvm::StringRef) { return llvm::Triple("amdgcn-amd-amdhsa").computeDataLayout(); });
+  llvm::SMDiagnostic diagnostic;
+  auto terminated = llvm::MemoryBuffer::getMemBufferCopy(input);
+  std::unique_ptr<llvm::Module> module = llvm::parseIR(*terminated, diagnostic, context, callbacks);
+  if (!module && diagnostic.getLineNo() > 0)
+    fail("line ", diagnostic.getLineNo(), ": ", diagnostic.getMessage());
+  if (!module)
+    fail(diagnostic.getMessage());
+  std::string problems;
+  llvm::raw_string_ostream stream(problems);
+  bool brokenDebugInfo = false;
+  if (llvm::verifyModule(*module, &stream, &brokenDebugInfo))
+    fail("the IR is not valid: ", problems.substr(0, problems.find('\n')));
+  return module;
+}
+
+unsigned codeObjectVersionOf(const llvm::Module& module) {
+  auto* flag = llvm::mdconst::extract_or_null<llvm::ConstantInt>(module.getModuleFlag("amdhsa_code_object_version"));
+  return flag ? flag->getZExtValue() / 100 : 6;
+}
+
+} // namespace
+
+Source::Source(std::string_view bytes, const Dialect& dialect)
+    : context(std::make_unique<llvm::LLVMContext>()), module(parse(bytes, *context)) {
+  std::vector<llvm::Function*> visible;
+  for (llvm::Function& function : *module)
+    if (!function.isDeclarationForLinker() &&
+        (function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL || !function.hasLocalLinkage()))
+      visible.push_back(&function);
+  std::vector<llvm::Function*> kernels;
+  for (llvm::Function* function : visible) {
+    bool isKernel = function->getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
+    checked.push_back({.name = function->getName().str(), .obstacle = isKernel ? "" : obstacleToCalling(*function)});
+    kernels.push_back(isKernel ? function : checked.back().obstacle.empty() ? addCallingKernel(*function) : nullptr);
+  }
+
+  translated.codeObjectVersion = dialect.codeObjectVersion ? dialect.codeObjectVersion : codeObjectVersionOf(*module);
+  ModuleReader reader(*module, translated);
+  llvm::DenseMap<const llvm::Function*, const Function*> translations;
+  auto next = translated.functions.begin();
+  for (const llvm::Function& function : *module) {
+    translateFunction(reader, function, dialect, *next);
+    next->firstBlock = translated.blockCount;
+    translated.blockCount += next->blocks.size();
+    translations[&function] = &*next++;
+  }
+  for (size_t index = 0; index < checked.size(); ++index) {
+    checked[index].function = translations[visible[index]];
+    checked[index].kernel = translations.lookup(kernels[index]);
+  }
+}
+
+Source::~Source() = default;
+
+bool Source::hasGeneratedKernels() const {
+  return llvm::any_of(checked,
+                      [](const Subject& subject) { return subject.kernel && subject.kernel != subject.function; });
+}
+
+std::string Source::text() const {
+  std::string text;
+  llvm::raw_string_ostream(text) << *module;
+  return text;
+}
+
+std::string describe(const Operation& operation) {
+  const llvm::Instruction& instruction = *operation.source;
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  stream << instruction;
+  text.resize(std::min({text.size(), text.find('\n'), text.find(", !")}));
+  text.erase(0, text.find_first_not_of(' '));
+  stream << "  ; in " << instruction.getFunction()->getName() << ", block ";
+  instruction.getParent()->printAsOperand(stream, false);
+  if (const llvm::DILocation* location = instruction.getDebugLoc())
+    stream << ", at " << location->getFilename() << ':' << location->getLine();
+  return text;
+}
+
+} // namespace swell::check

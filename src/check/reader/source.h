@@ -1,0 +1,48 @@
+#pragma once
+
+#include "check/reference/program.h"
+
+#include <memory>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace swell::check {
+
+/// A kernel, or a function that is visible outside its module.
+struct Subject {
+  std::string name;
+  const Function* function = nullptr;
+  const Function* kernel = nullptr; ///< the function itself, or one generated to call it; null if it cannot be run
+  std::string obstacle;             ///< why not
+};
+
+/// The compiler's flags that change what the IR means.
+struct Dialect {
+  bool contractEverywhere = false;
+  unsigned codeObjectVersion = 0; ///< if 0, the module's
+};
+
+/// A module of LLVM IR, ready to interpret.
+class Source {
+public:
+  /// Reads text or bitcode, or fails.
+  Source(std::string_view bytes, const Dialect& dialect);
+  ~Source();
+
+  const Program& program() const { return translated; }
+  const std::vector<Subject>& subjects() const { return checked; }
+  bool hasGeneratedKernels() const;
+  /// The module as text, with the generated kernels.
+  std::string text() const;
+
+private:
+  std::unique_ptr<llvm::LLVMContext> context;
+  std::unique_ptr<llvm::Module> module;
+  Program translated;
+  std::vector<Subject> checked;
+};
+
+} // namespace swell::check

@@ -1,0 +1,236 @@
+#include "check/recipe.h"
+
+#include "check/reference/addresses.h"
+#include "check/reference/real.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+
+namespace swell::check {
+namespace {
+
+using Integers = Flavour::Integers;
+using Floats = Flavour::Floats;
+
+/// The LDS that a launch adds, for all its pointer arguments together and for a variable of no size.
+constexpr uint32_t generatedLdsBytes = 16384;
+
+uint64_t drawFloat(Floats kind, Format format, Random& random) {
+  const FormatInfo& info = infoOf(format);
+  double fraction = static_cast<double>(random.next() >> 11) * 0x1p-53;
+  double sign = random.oneIn(3) ? -1 : 1;
+  if (kind == Floats::Edges && random.oneIn(3))
+    return random.next() & lowMask(info.bits);
+  double number = sign * std::ldexp(1 + fraction, random.between(-4, 5));
+  if (kind == Floats::Whole)
+    number = sign * random.between(1, 8) / (random.oneIn(4) ? 2 : 1);
+  else if (kind == Floats::Unit)
+    number = fraction;
+  else if (kind == Floats::Edges && random.oneIn(2))
+    number = sign * random.pick<double>({0, 0, 1, 0.5, 2, infinity, NAN, info.largest, info.smallestNormal,
+                                         info.smallestNormal * fraction});
+  return encode(roundTo(format, number), format);
+}
+
+uint64_t drawEdge(unsigned bits, Random& random) {
+  unsigned width = random.oneIn(2) ? std::min(bits, 64u) - 1 : random.below(std::min(bits, 64u));
+  switch (random.below(4)) {
+  case 0:
+    return random.between(-2, 2);
+  case 1:
+    return (uint64_t(1) << width) + random.between(-1, 1);
+  case 2:
+    return random.next() & lowMask(width);
+  default:
+    return random.next();
+  }
+}
+
+/// The value of a type at an address.
+uint64_t draw(const Flavour& flavour, const Survey& survey, uint64_t address, const Type& type) {
+  Random random(flavour.salt, address);
+  if (type.kind == Type::Float)
+    return drawFloat(flavour.floats, type.format, random);
+  if (type.kind == Type::Pointer) {
+    uint64_t region = survey.kernel.parameters.size() + random.below(regionCount / 2);
+    return bufferAddress(region) + (uint64_t(random.below(1 << 12)) << 20);
+  }
+  switch (flavour.integers) {
+  case Integers::Constant:
+    return flavour.limit;
+  case Integers::Small:
+    return random.below(flavour.limit + 1);
+  case Integers::Ascending:
+    return (address & lowMask(20)) / ((type.bits + 7) / 8) * (flavour.limit % 3 + 1);
+  case Integers::Compared:
+    if (survey.comparedValues.empty() || random.oneIn(4))
+      return random.below(flavour.limit + 1);
+    return random.pick(survey.comparedValues) + (random.oneIn(2) ? random.between(-1, 1) : 0);
+  case Integers::Floats:
+    return drawFloat(flavour.floats,
+                     type.bits <= 16   ? Format::Half
+                     : type.bits == 32 ? Format::Single
+                                       : Format::Double,
+                     random);
+  case Integers::Edges:
+    return drawEdge(type.bits, random);
+  case Integers::Noise:
+    break;
+  }
+  return random.next();
+}
+
+bool isPointer(const Parameter& parameter) {
+  return parameter.value.type.kind == Type::Pointer && !parameter.indirect;
+}
+
+Flavour anyFlavour(bool inMemory, Random& random) {
+  Flavour flavour{.salt = random.next()};
+  flavour.floats = random.pick({Floats::Whole, Floats::Unit, Floats::Moderate, Floats::Moderate, Floats::Edges});
+  flavour.limit = random.pick({0, 1, 1, 2, 3, 4, 5, 8, 16, 17, 32, 64, 100, 128, 256, 1024});
+  flavour.integers =
+      inMemory
+          ? random.pick({Integers::Constant, Integers::Small, Integers::Small, Integers::Small, Integers::Ascending,
+                         Integers::Compared, Integers::Compared, Integers::Floats, Integers::Edges, Integers::Noise})
+          : random.pick({Integers::Constant, Integers::Constant, Integers::Constant, Integers::Constant,
+                         Integers::Small, Integers::Compared, Integers::Compared, Integers::Edges});
+  return flavour;
+}
+
+/// Chooses a launch of about `items` work-items in each group.
+void chooseShape(Recipe& recipe, const Survey& survey, uint32_t items, bool severalGroups, Random& random) {
+  const LaunchBounds& bounds = survey.kernel.bounds;
+  items = std::max(std::min(items, bounds.mostItems), bounds.fewestItems);
+  recipe.block = {items, 1, 1};
+  for (unsigned axis = 1; axis < survey.dimensions; ++axis) {
+    uint32_t size = random.pick({1, 2, 2, 4, 8, 16});
+    if (recipe.block[0] % size == 0 && recipe.block[0] >= size * size) {
+      recipe.block[0] /= size;
+      recipe.block[axis] = size;
+    }
+  }
+  recipe.block = bounds.requiredBlock.value_or(recipe.block);
+  recipe.groups = {1, 1, 1};
+  unsigned axis = random.below(survey.dimensions);
+  if (severalGroups)
+    recipe.groups[axis] = std::min<uint32_t>(random.between(2, 3), bounds.mostGroups[axis]);
+}
+
+void chooseAnyShape(Recipe& recipe, const Survey& survey, Random& random) {
+  uint32_t items = random.pick({1, 1, 1, 2, 3, 4, 8, 16, 32, 37, 64, 64, 128, 256});
+  chooseShape(recipe, survey, items, random.oneIn(5), random);
+}
+
+} // namespace
+
+Survey::Survey(const Program& program, const Function& kernel) : kernel(kernel), functions{&kernel} {
+  std::vector<bool> seen(program.symbols.size());
+  for (size_t index = 0; index < functions.size(); ++index) {
+    const Function& function = *functions[index];
+    llvm::append_range(comparedValues, function.comparedValues);
+    dimensions = std::max(dimensions, function.dimensions);
+    for (uint16_t number : function.symbols) {
+      const Symbol& symbol = program.symbols[number];
+      usesDynamicLds |= symbol.dynamic;
+      if (symbol.function && !seen[number])
+        functions.push_back(&program.functions[*symbol.function]);
+      seen[number] = true;
+    }
+  }
+  llvm::sort(comparedValues);
+  comparedValues.erase(llvm::unique(comparedValues), comparedValues.end());
+}
+
+Recipe freshRecipe(const Survey& survey, unsigned attempt, Random& random) {
+  struct Opening {
+    uint32_t items;
+    bool severalGroups;
+    uint32_t size; ///< for the integer arguments, or 0 to give them the flavour of memory
+    Integers integers;
+    Floats floats;
+  };
+  constexpr Opening openings[] = {
+      {1, false, 4, Integers::Small, Floats::Whole},  {64, false, 64, Integers::Small, Floats::Moderate},
+      {37, false, 0, Integers::Edges, Floats::Edges}, {1, false, 0, Integers::Noise, Floats::Moderate},
+      {4, true, 16, Integers::Noise, Floats::Unit},   {256, false, 256, Integers::Ascending, Floats::Whole},
+      {1, false, 0, Integers::Edges, Floats::Edges},  {1, false, 1, Integers::Constant, Floats::Unit},
+  };
+  Recipe recipe;
+  if (attempt >= std::size(openings)) {
+    chooseAnyShape(recipe, survey, random);
+    recipe.elsewhere = anyFlavour(true, random);
+    bool alike = random.oneIn(2);
+    for (const Parameter& parameter : survey.kernel.parameters) {
+      recipe.arguments.push_back(alike && isPointer(parameter) ? recipe.elsewhere
+                                                               : anyFlavour(isPointer(parameter), random));
+      recipe.arguments.back().salt = random.next();
+    }
+    return recipe;
+  }
+  const Opening& opening = openings[attempt];
+  chooseShape(recipe, survey, opening.items, opening.severalGroups, random);
+  recipe.elsewhere = {random.next(), opening.integers, opening.floats, std::clamp(opening.size, 1u, 7u)};
+  for (const Parameter& parameter : survey.kernel.parameters) {
+    bool isSize = !isPointer(parameter) && opening.size;
+    recipe.arguments.push_back(isSize ? Flavour{random.next(), Integers::Constant, opening.floats, opening.size}
+                                      : recipe.elsewhere);
+  }
+  return recipe;
+}
+
+Recipe varied(Recipe recipe, const Survey& survey, Random& random) {
+  size_t count = recipe.arguments.size();
+  for (unsigned changes = 1 + random.below(1 + count / 4); changes; --changes) {
+    size_t choice = random.below(count + 2 + count / 8);
+    if (choice < count && random.oneIn(4))
+      recipe.arguments[choice].salt = random.next();
+    else if (choice < count)
+      recipe.arguments[choice] = anyFlavour(isPointer(survey.kernel.parameters[choice]), random);
+    else if (choice == count)
+      recipe.elsewhere = anyFlavour(true, random);
+    else
+      chooseAnyShape(recipe, survey, random);
+  }
+  return recipe;
+}
+
+Input makeInput(const Recipe& recipe, const Survey& survey) {
+  const std::vector<Parameter>& parameters = survey.kernel.parameters;
+  Input input{.block = recipe.block, .dimensions = survey.dimensions};
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    input.grid[axis] = recipe.block[axis] * recipe.groups[axis];
+    if (input.grid[axis] > 1)
+      input.dimensions = std::max(input.dimensions, axis + 1);
+  }
+  auto isLocal = [](const Parameter& parameter) {
+    return isPointer(parameter) && parameter.value.type.space == Space::Local && parameter.value.type.count == 1;
+  };
+  input.dynamicLds = survey.usesDynamicLds ? generatedLdsBytes : 0;
+  for (const auto& [index, parameter] : llvm::enumerate(parameters)) {
+    Input::Argument& argument = input.arguments.emplace_back();
+    if (isLocal(parameter)) {
+      argument.localBytes = std::bit_floor<uint32_t>(generatedLdsBytes / llvm::count_if(parameters, isLocal));
+      continue;
+    }
+    argument.bytes.resize(parameter.bytes);
+    for (const Field& field : parameter.fields) {
+      const Type& type = field.type;
+      llvm::APInt bits(type.bits * type.count, 0);
+      for (unsigned scalar = 0, position = 0; scalar < type.scalars(); position += type.widthAt(scalar++)) {
+        bool ownsRegion = isPointer(parameter) && scalar == 0;
+        uint64_t value =
+            ownsRegion ? bufferAddress(index) : draw(recipe.arguments[index], survey, field.offset + position, type);
+        bits.insertBits(value & lowMask(type.widthAt(scalar)), position, type.widthAt(scalar));
+      }
+      llvm::StoreIntToMemory(bits, argument.bytes.data() + field.offset, type.bytes());
+    }
+  }
+  input.invent = [recipe, &survey](uint64_t address, const Type& type) {
+    uint64_t region = (address >> regionBits) - firstRegion;
+    return draw(region < recipe.arguments.size() ? recipe.arguments[region] : recipe.elsewhere, survey, address, type);
+  };
+  return input;
+}
+
+} // namespace swell::check

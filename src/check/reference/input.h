@@ -1,0 +1,35 @@
+#pragma once
+
+#include "check/reference/value.h"
+
+#include <array>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace swell::check {
+
+/// One launch of a kernel, as both the interpreter and the emulator get it.
+struct Input {
+  struct Argument {
+    std::vector<uint8_t> bytes;
+    uint32_t localBytes = 0; ///< for a pointer to LDS, in place of `bytes`
+  };
+  struct Buffer {
+    uint64_t address = 0;
+    std::vector<uint8_t> bytes;
+  };
+
+  std::string name;
+  std::array<uint32_t, 3> grid = {1, 1, 1}; ///< in work-items
+  std::array<uint32_t, 3> block = {1, 1, 1};
+  std::array<uint64_t, 3> offset = {};
+  unsigned dimensions = 1;
+  uint32_t dynamicLds = 0;
+  std::vector<Argument> arguments;
+  std::vector<Buffer> buffers;
+  /// If set, memory has no bounds, and this says what lies at an address that is first read as `type`.
+  std::function<uint64_t(uint64_t address, const Type& type)> invent;
+};
+
+} // namespace swell::check

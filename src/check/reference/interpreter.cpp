@@ -1,0 +1,131 @@
+#include "check/reference/interpreter.h"
+
+#include "check/reference/addresses.h"
+#include "check/reference/wave.h"
+
+#include <llvm/Support/MathExtras.h>
+
+#include <algorithm>
+#include <deque>
+
+namespace swell::check {
+namespace {
+
+constexpr uint64_t implicitArgumentBytes = 256;
+constexpr uint64_t packetBytes = 64;
+
+/// Writes the fields of the ABI's structures that a launch determines. The others stay undefined.
+void writeLaunchFields(Dispatch& dispatch) {
+  const Input& input = dispatch.input;
+  auto write = [&](const Scalar& base, uint64_t offset, unsigned bytes, uint64_t value) {
+    dispatch.outcome.memory.write(base.bits + offset, bytes, {.bits = value});
+  };
+  const Scalar& hidden = dispatch.implicitArguments;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    write(dispatch.packet, 4 + 2 * axis, 2, input.block[axis]);
+    write(dispatch.packet, 12 + 4 * axis, 4, input.grid[axis]);
+    if (dispatch.program.codeObjectVersion < 5) {
+      write(hidden, 8 * axis, 8, input.offset[axis]);
+      continue;
+    }
+    write(hidden, 4 * axis, 4, input.grid[axis] / input.block[axis]);
+    write(hidden, 12 + 2 * axis, 2, input.block[axis]);
+    write(hidden, 18 + 2 * axis, 2, input.grid[axis] % input.block[axis]);
+    write(hidden, 40 + 8 * axis, 8, input.offset[axis]);
+  }
+  write(dispatch.packet, 2, 2, input.dimensions);
+  if (dispatch.program.codeObjectVersion >= 5)
+    write(hidden, 64, 2, input.dimensions);
+}
+
+void writeArguments(Dispatch& dispatch, const Function& kernel) {
+  const Input& input = dispatch.input;
+  if (input.arguments.size() != kernel.parameters.size())
+    undecided("the launch has ", input.arguments.size(), " arguments for ", kernel.parameters.size(), " parameters");
+  uint64_t hiddenOffset = llvm::alignTo(kernel.argumentBytes, 8);
+  dispatch.arguments = dispatch.pointerTo({argumentBase, hiddenOffset + implicitArgumentBytes});
+  dispatch.implicitArguments = dispatch.arguments;
+  dispatch.implicitArguments.bits += hiddenOffset;
+  dispatch.packet = dispatch.pointerTo({packetBase, packetBytes});
+
+  Memory& memory = dispatch.outcome.memory;
+  uint64_t nextLocal = dynamicLocalBase;
+  for (size_t index = 0; index < input.arguments.size(); ++index) {
+    const Input::Argument& argument = input.arguments[index];
+    const Parameter& parameter = kernel.parameters[index];
+    uint64_t address = argumentBase + parameter.offset;
+    if (argument.localBytes) {
+      nextLocal += dynamicLocalStride;
+      Scalar pointer = dispatch.pointerTo({nextLocal, argument.localBytes});
+      memory.write(address, 4, castAddress(pointer, Space::Flat, Space::Local));
+    }
+    for (size_t byte = 0; byte < std::min<size_t>(argument.bytes.size(), parameter.bytes); ++byte)
+      memory.write(address + byte, 1, {.bits = argument.bytes[byte]});
+  }
+  writeLaunchFields(dispatch);
+}
+
+void run(Wave& wave) {
+  try {
+    wave.run();
+  } catch (const Undecided&) {
+    wave.dispatch.outcome.stoppedAt = wave.current;
+    throw;
+  }
+}
+
+void runGroup(Dispatch& dispatch, const Function& kernel) {
+  const Input& input = dispatch.input;
+  unsigned items = 1;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    uint32_t before = dispatch.groupId[axis] * input.block[axis];
+    dispatch.groupSize[axis] = std::min(input.block[axis], input.grid[axis] - before);
+    items *= dispatch.groupSize[axis];
+  }
+  std::deque<Wave> waves;
+  unsigned waveSize = dispatch.hardware.waveSize;
+  for (unsigned first = 0; first < items; first += waveSize)
+    run(waves.emplace_back(dispatch, kernel, first, std::min(waveSize, items - first)));
+  while (std::ranges::any_of(waves, [](const Wave& wave) { return wave.state == Wave::State::AtBarrier; })) {
+    dispatch.barrierTime = ++dispatch.time;
+    for (Wave& wave : waves) {
+      if (wave.state != Wave::State::AtBarrier)
+        continue;
+      wave.state = Wave::State::Running;
+      run(wave);
+    }
+  }
+  dispatch.outcome.memory.endGroup();
+  ++dispatch.groupNumber;
+}
+
+void runGrid(Dispatch& dispatch, const Function& kernel) {
+  const Input& input = dispatch.input;
+  if (uint64_t(input.block[0]) * input.block[1] * input.block[2] > Wave::itemsPerGroup)
+    undecided("the work-group is too large");
+  auto groups = [&](unsigned axis) { return llvm::divideCeil(input.grid[axis], input.block[axis]); };
+  auto& [x, y, z] = dispatch.groupId;
+  for (z = 0; z < groups(2); ++z)
+    for (y = 0; y < groups(1); ++y)
+      for (x = 0; x < groups(0); ++x)
+        runGroup(dispatch, kernel);
+}
+
+} // namespace
+
+Outcome interpret(const Program& program, const Function& kernel, const Input& input, const Hardware& hardware,
+                  uint64_t stepLimit) {
+  Outcome outcome(program, input);
+  Dispatch dispatch{program, input, hardware, outcome, stepLimit};
+  for (const Symbol& symbol : program.symbols)
+    dispatch.objects.push_back({symbol.object.address, symbol.dynamic ? input.dynamicLds : symbol.object.size});
+  try {
+    writeArguments(dispatch, kernel);
+    runGrid(dispatch, kernel);
+  } catch (const Undecided& stop) {
+    outcome.undecided = stop.reason;
+  }
+  return outcome;
+}
+
+} // namespace swell::check

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "check/reference/memory.h"
+
+namespace swell::check {
+
+/// The facts about a processor that give target intrinsics their meaning.
+struct Hardware {
+  unsigned waveSize = 64;
+  unsigned generation = 9; ///< 9 for gfx9xx, 11 for gfx11xx
+  bool fnuzFloat8 = false; ///< whether 8-bit floats are the kind without infinities or a negative zero
+};
+
+/// What the IR says that a launch does.
+struct Outcome {
+  Outcome(const Program& program, const Input& input) : memory(program, input), reached(program.blockCount) {}
+
+  Memory memory;
+  std::vector<bool> reached;
+  uint64_t steps = 0; ///< the work done, in operations on one element of one lane
+  /// If not empty, why the launch has no defined result.
+  std::string undecided;
+  const Operation* stoppedAt = nullptr;
+  /// If not empty, where the IR left a choice that steered the rest. `memory` is then just one permitted result:
+  /// matching it counts as agreement, but missing it proves nothing.
+  std::string guess;
+  const Operation* guessedAt = nullptr;
+  bool storesRaced = false; ///< the bytes concerned are undefined
+  bool outOfSteps = false;
+};
+
+/// Runs a kernel, each wave in lockstep. The outcome refers to `program` and `input`.
+Outcome interpret(const Program& program, const Function& kernel, const Input& input, const Hardware& hardware,
+                  uint64_t stepLimit);
+
+} // namespace swell::check

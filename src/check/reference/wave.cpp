@@ -1,0 +1,192 @@
+#include "check/reference/wave.h"
+
+#include "check/reference/access.h"
+#include "check/reference/addresses.h"
+
+#include <llvm/Support/MathExtras.h>
+
+#include <algorithm>
+
+namespace swell::check {
+namespace {
+
+constexpr size_t deepestCalls = 64;
+constexpr uint64_t stackStart = 0x1000;
+constexpr uint64_t stackLimit = 0x4'0000;
+
+} // namespace
+
+Scalar Dispatch::pointerTo(const Object& object) {
+  auto [entry, isNew] = objectNumbers.try_emplace({object.address, object.size}, objects.size());
+  if (isNew && objects.size() > UINT16_MAX)
+    undecided("too many objects");
+  if (isNew)
+    objects.push_back(object);
+  return {.bits = object.address, .object = entry->second};
+}
+
+Wave::Wave(Dispatch& dispatch, const Function& kernel, unsigned firstItem, unsigned laneCount)
+    : dispatch(dispatch), firstItem(firstItem), laneCount(laneCount), active{lowMask(laneCount)} {
+  enter(kernel, active);
+  for (const Parameter& parameter : kernel.parameters) {
+    Scalar pointer = dispatch.arguments;
+    pointer.bits += parameter.offset;
+    Scalar* first = out(parameter.value, 0);
+    if (parameter.indirect)
+      *first = pointer;
+    else
+      readFields(dispatch.outcome.memory, pointer.bits, parameter.fields, first);
+    for (unsigned lane = 1; lane < laneCount; ++lane)
+      std::copy_n(first, parameter.value.type.scalars(), out(parameter.value, lane));
+  }
+}
+
+void Wave::run() {
+  while (state == State::Running) {
+    Frame& frame = frames.back();
+    if (!frame.block || frame.next == frame.block->operations.data() + frame.block->operations.size()) {
+      frame.waiting.empty() ? leave() : startNextBlock();
+      continue;
+    }
+    current = frame.next++;
+    active = frame.yetToGo.mask ? frame.yetToGo : frame.lanes;
+    ++dispatch.time;
+    spend(1 + std::popcount(active.mask) * std::max(1u, current->result.type.count));
+    current->semantics(*this, *current);
+  }
+}
+
+void Wave::spend(uint64_t steps) {
+  dispatch.outcome.steps += steps;
+  if (dispatch.outcome.steps <= dispatch.stepLimit)
+    return;
+  dispatch.outcome.outOfSteps = true;
+  undecided("it runs too long");
+}
+
+void Wave::decideInDoubt(const Scalar& value, std::string_view what) {
+  if (value.doubt >= Doubt::Undef)
+    undecided(what, value.doubt == Doubt::Poison ? " is poison" : " is undefined");
+  if (dispatch.outcome.guess.empty())
+    guess(concat(what, " is not fixed by the IR"));
+}
+
+void Wave::guess(std::string_view why) {
+  if (!dispatch.outcome.guess.empty())
+    return;
+  dispatch.outcome.guess = why;
+  dispatch.outcome.guessedAt = current;
+}
+
+void Wave::startNextBlock() {
+  Frame& frame = frames.back();
+  Waiting first = frame.waiting.back();
+  frame.waiting.pop_back();
+  frame.block = &frame.function->blocks[first.block];
+  frame.next = frame.block->operations.data();
+  frame.lanes = first.lanes;
+  dispatch.outcome.reached[frame.function->firstBlock + first.block] = true;
+}
+
+void Wave::follow(unsigned index, Lanes lanes) {
+  if (!lanes.mask)
+    return;
+  Frame& frame = frames.back();
+  const Edge& edge = frame.block->edges[index];
+  spend(edge.moves.size() * std::popcount(lanes.mask) / 2);
+  for (unsigned lane : lanes) {
+    inFlight.clear();
+    for (const Move& move : edge.moves)
+      inFlight.insert(inFlight.end(), in(move.from, lane), in(move.from, lane) + move.from.type.scalars());
+    const Scalar* source = inFlight.data();
+    for (const Move& move : edge.moves) {
+      std::copy_n(source, move.to.type.scalars(), out(move.to, lane));
+      source += move.to.type.scalars();
+    }
+  }
+  auto place = std::ranges::lower_bound(frame.waiting, edge.rank, std::greater(), &Waiting::rank);
+  if (place != frame.waiting.end() && place->rank == edge.rank)
+    place->lanes.mask |= lanes.mask;
+  else
+    frame.waiting.insert(place, {edge.rank, edge.target, lanes});
+}
+
+void Wave::enter(const Function& function, Lanes lanes) {
+  if (!function.lacks.empty())
+    undecided("the interpreter lacks ", function.lacks);
+  if (function.blocks.empty())
+    undecided("it calls the undefined function ", function.name);
+  if (frames.size() == deepestCalls)
+    undecided("calls nest too deeply");
+  size_t size = size_t(function.frameSize) * laneCount;
+  spend(size / 4);
+  frames.push_back({.function = &function,
+                    .values = std::vector<Scalar>(size),
+                    .waiting = {{0, 0, lanes}},
+                    .stackTop = frames.empty() ? stackStart : frames.back().stackTop});
+  values = frames.back().values.data();
+}
+
+void Wave::call(const Function& callee, const Operation& operation, Lanes lanes) {
+  Frame& caller = frames.back();
+  caller.yetToGo = {active.mask & ~lanes.mask};
+  caller.call = &operation;
+  if (caller.yetToGo.mask)
+    --caller.next;
+  const Scalar* callerValues = values;
+  enter(callee, lanes);
+  for (size_t index = 0; index < callee.parameters.size(); ++index) {
+    const Parameter& parameter = callee.parameters[index];
+    const Operand& argument = operation.operands[index];
+    Scalar copy = parameter.indirect ? allocate(parameter.bytes, 16) : Scalar();
+    for (unsigned lane : lanes) {
+      const Scalar* value = argument.constant ? in(argument, lane) : callerValues + indexOf(argument, lane);
+      if (parameter.indirect)
+        Access(*this, operation, lane).copy({copy, Space::Private}, {*value, argument.type.space}, parameter.bytes);
+      std::copy_n(parameter.indirect ? &copy : value, argument.type.scalars(), out(parameter.value, lane));
+    }
+  }
+}
+
+void Wave::returnFrom(const Operation& operation) {
+  if (frames.size() == 1 || operation.operands.empty())
+    return;
+  Frame& caller = frames[frames.size() - 2];
+  const Operand& result = caller.call->result;
+  for (unsigned lane : active)
+    std::copy_n(in(operation, 0, lane), result.type.scalars(), &caller.values[indexOf(result, lane)]);
+}
+
+void Wave::leave() {
+  frames.pop_back();
+  if (frames.empty())
+    state = State::Finished;
+  else
+    values = frames.back().values.data();
+}
+
+Scalar Wave::allocate(uint64_t bytes, uint64_t alignment) {
+  uint64_t& top = frames.back().stackTop;
+  uint64_t offset = llvm::alignTo(top, alignment);
+  if (bytes > stackLimit || offset + bytes > stackLimit)
+    undecided("the stack overflows");
+  top = offset + bytes;
+  Scalar pointer = castAddress(dispatch.pointerTo({privateBase + offset, bytes}), Space::Flat, Space::Private);
+  for (unsigned lane : active)
+    Access(*this, *current, lane).makeUndefined({pointer, Space::Private});
+  return pointer;
+}
+
+void Wave::arriveAtBarrier() {
+  if (active.mask & missedBarrier.mask)
+    undecided("lanes pass different barriers");
+  missedBarrier = {lowMask(laneCount) & ~active.mask};
+  state = State::AtBarrier;
+}
+
+void Wave::synchronise() {
+  for (unsigned lane : active)
+    synchronisedAt[lane] = dispatch.time;
+}
+
+} // namespace swell::check

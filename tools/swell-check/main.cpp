@@ -1,0 +1,203 @@
+// swell-check: runs a module's IR and its machine code on the same inputs, and says where they differ.
+
+#include "check/check.h"
+#include "driver/flags.h"
+#include "support/error.h"
+#include "support/version.h"
+
+#include <llvm/Support/Error.h>
+#include <llvm/Support/JSON.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/raw_ostream.h>
+
+namespace {
+
+using namespace swell;
+namespace cl = llvm::cl;
+using check::Result;
+using check::Verdict;
+
+constexpr const char* overview = R"(checks machine code against its LLVM IR
+
+  swell-check -mcpu=gfx1100 -O3 kernel.bc
+  swell-check kernel.bc --code-object=kernel.hsaco
+
+  Exit status: 0 if some function agrees and none differs, 1 if one differs,
+  2 if the input is refused, 3 if nothing was decided.
+)";
+
+enum ExitStatus { Agreed = 0, Differed = 1, Refused = 2, NothingDecided = 3 };
+
+struct CommandLine {
+  using Text = cl::opt<std::string>;
+  cl::OptionCategory category{"Options"};
+  cl::cat listed{category};
+  driver::Flags flags{category};
+  Text input{cl::Positional, cl::desc("<.ll or .bc file>"), cl::init("-"), listed};
+  Text codeObject{"code-object", cl::desc("Check this code in place of swell's"), cl::value_desc("file"), listed};
+  Text launches{"launch", cl::desc("Run kernels on these launches"), cl::value_desc("file"), listed};
+  Text save{"save", cl::desc("Write the inputs that differ as a launch file"), cl::value_desc("file"), listed};
+  Text emitModule{"emit-module", cl::desc("Only write the IR, with a kernel to call each function"),
+                  cl::value_desc("file"), listed};
+  cl::list<std::string> functions{"function", cl::desc("Check only this function"), cl::value_desc("name"), listed};
+  cl::opt<unsigned> seed{"seed", cl::desc("Of the generated inputs (default: 1)"), cl::init(1), listed};
+  cl::opt<double> effort{"effort", cl::desc("Millions of interpreter steps to spend on each function (default: 8)"),
+                         cl::init(check::Options().effort), listed};
+  cl::opt<bool> json{"json", cl::desc("Print the results as JSON"), listed};
+  cl::opt<bool> verbose{"verbose", cl::desc("Show each attempt"), listed};
+  cl::opt<bool> help{"help", cl::desc("Show this text"), listed};
+  cl::opt<bool> showVersion{"version", cl::desc("Show the version"), listed};
+};
+
+/// Calls `use` with the contents of a file, and names the file in any error.
+template <typename Use>
+auto withFile(const std::string& path, Use use) {
+  try {
+    auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
+    if (!buffer)
+      fail(buffer.getError().message());
+    return use(std::string_view((*buffer)->getBuffer()));
+  } catch (const Error& error) {
+    fail(path == "-" ? "<stdin>" : path, ": ", error.what());
+  }
+}
+
+void writeFile(const std::string& path, std::string_view text) {
+  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& stream) {
+    stream << text;
+    return llvm::Error::success();
+  });
+  if (error)
+    fail("cannot write ", llvm::toString(std::move(error)));
+}
+
+check::Options checkOptions(const CommandLine& commandLine) {
+  if (!(commandLine.effort > 0 && commandLine.effort <= 1000))
+    fail("--effort must be above 0, and at most 1000");
+  check::Options options{.seed = commandLine.seed};
+  options.mostAttempts = std::max(8.0, options.mostAttempts * commandLine.effort / options.effort);
+  options.effort = commandLine.effort;
+  if (commandLine.verbose)
+    options.log = [](std::string_view line) { llvm::errs() << line << '\n'; };
+  if (!commandLine.launches.empty())
+    options.launches = withFile(commandLine.launches, [&](std::string_view text) {
+      llvm::StringRef folder = llvm::sys::path::parent_path(commandLine.launches);
+      return emulator::parseLaunches(text, folder.empty() ? "." : folder);
+    });
+  return options;
+}
+
+/// Refuses a name on the command line, or in the launch file, that the module lacks.
+void requireSubject(const check::Source& source, const std::string& name) {
+  auto hasName = [&](const check::Subject& subject) {
+    return subject.name == name || (subject.kernel && subject.kernel->name == name);
+  };
+  if (llvm::none_of(source.subjects(), hasName))
+    fail("the module has no kernel or visible function named ", name);
+}
+
+void print(const Result& result) {
+  std::string line = concat(result.name, ": ", nameOf(result.verdict));
+  if (result.verdict != Verdict::Agree) {
+    append(line, ": ", result.report);
+  } else {
+    append(line, ": ", result.values, " values on ", result.inputs, result.inputs == 1 ? " input" : " inputs");
+    if (result.tentativeInputs)
+      append(line, " (", result.tentativeInputs, " tentative)");
+    append(line, ", ", result.blocksReached, " of ", result.blocks, " blocks (",
+           100 * result.blocksReached / result.blocks, "%)");
+  }
+  llvm::outs() << line << '\n';
+  llvm::outs().flush();
+}
+
+void printJson(const std::vector<Result>& results) {
+  auto text = [](const std::string& bytes) { return llvm::json::isUTF8(bytes) ? bytes : llvm::json::fixUTF8(bytes); };
+  llvm::json::OStream json(llvm::outs(), 1);
+  json.array([&] {
+    for (const Result& result : results)
+      json.object([&] {
+        json.attribute("name", text(result.name));
+        json.attribute("verdict", llvm::StringRef(nameOf(result.verdict)));
+        json.attribute("instructions", result.instructions);
+        json.attribute("inputs", result.inputs);
+        json.attribute("tentative_inputs", result.tentativeInputs);
+        json.attribute("values", result.values);
+        json.attribute("blocks", result.blocks);
+        json.attribute("blocks_reached", result.blocksReached);
+        if (!result.report.empty())
+          json.attribute("report", text(result.report));
+      });
+  });
+  llvm::outs() << '\n';
+}
+
+ExitStatus checkModule(const CommandLine& commandLine) {
+  driver::Options compilation = commandLine.flags.options();
+  check::Options options = checkOptions(commandLine);
+  std::optional<check::Source> source;
+  std::shared_ptr<emulator::Program> code;
+  withFile(commandLine.input, [&](std::string_view bytes) {
+    source.emplace(bytes, check::Dialect{compilation.contractEverywhere, compilation.codeObjectVersion});
+    if (!commandLine.codeObject.empty() || !commandLine.emitModule.empty())
+      return;
+    compilation.fileType = driver::FileType::CodeObject;
+    code = check::loadCode(driver::compile(source->hasGeneratedKernels() ? source->text() : bytes, compilation).bytes);
+  });
+  if (!commandLine.emitModule.empty()) {
+    writeFile(commandLine.emitModule, source->text());
+    return Agreed;
+  }
+  if (!code)
+    code = withFile(commandLine.codeObject, check::loadCode);
+  for (const std::string& name : commandLine.functions)
+    requireSubject(*source, name);
+  for (const emulator::Launch& launch : options.launches)
+    requireSubject(*source, launch.kernel);
+
+  std::vector<Result> results;
+  std::vector<emulator::Launch> counterexamples;
+  for (const check::Subject& subject : source->subjects()) {
+    if (!commandLine.functions.empty() && !llvm::is_contained(commandLine.functions, subject.name))
+      continue;
+    const Result& result = results.emplace_back(check::check(*source, subject, code, options));
+    if (result.counterexample)
+      counterexamples.push_back(*result.counterexample);
+    if (!commandLine.json)
+      print(result);
+  }
+  if (commandLine.json)
+    printJson(results);
+  else if (results.empty())
+    llvm::outs() << "undecided: the module has no kernel and no visible function\n";
+  if (!counterexamples.empty() && !commandLine.save.empty())
+    writeFile(commandLine.save, emulator::printLaunches(counterexamples));
+  if (!counterexamples.empty())
+    return Differed;
+  return llvm::any_of(results, [](const Result& result) { return result.verdict == Verdict::Agree; }) ? Agreed
+                                                                                                      : NothingDecided;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  // The linked parts of LLVM register flags of their own, some with the names of ours.
+  cl::getRegisteredOptions();
+  cl::ResetCommandLineParser();
+  CommandLine commandLine;
+  if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
+    return Refused;
+  try {
+    if (commandLine.help)
+      cl::PrintHelpMessage();
+    else if (commandLine.showVersion)
+      llvm::outs() << "swell-check " << version << '\n';
+    else
+      return checkModule(commandLine);
+  } catch (const std::exception& error) {
+    llvm::errs() << "swell-check: error: " << error.what() << '\n';
+    return Refused;
+  }
+  return 0;
+}
