@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <stddef.h>
 #include <vector>
 
 namespace swell {

@@ -1,0 +1,114 @@
+#include "support/error.h"
+#include "target/constants.h"
+#include "target/encoding.h"
+#include "target/immediates.h"
+#include "target/occupancy.h"
+#include "target/opcodes.h"
+#include "target/parser.h"
+#include "target/printer.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace swell::target {
+namespace {
+
+TEST(Subtarget, TakesNicknamesTargetIdsAndFeatures) {
+  EXPECT_EQ(targetId(makeSubtarget("fiji")), "gfx803");
+  EXPECT_EQ(targetId(makeSubtarget("gfx90a:xnack-", "+sramecc")), "gfx90a:sramecc+:xnack-");
+  EXPECT_EQ(makeSubtarget("gfx1030", "+wavefrontsize32,+wavefrontsize64").waveSize, 64);
+  for (const char* id : {"gfx9000", "gfx1100:xnack+", "gfx900:xnack", "gfx900::"})
+    EXPECT_THROW(makeSubtarget(id), Error) << id;
+}
+
+TEST(Constants, MeanWhatTheirTypeSays) {
+  Subtarget subtarget = makeSubtarget("gfx900");
+  auto spell = [&](OperandType type, uint64_t bits) {
+    std::string text;
+    if (std::optional<Operand> operand = constantOperand(subtarget, type, bits)) {
+      EXPECT_EQ(constantValue(type, *operand), bits);
+      printOperand(text, *operand);
+    }
+    return text;
+  };
+  EXPECT_EQ(spell(OperandType::F16, 0x3c00), "1.0");
+  EXPECT_EQ(spell(OperandType::I16, 0x3c00), "0x3c00");
+  EXPECT_EQ(spell(OperandType::I16, 0xfff0), "-16");
+  EXPECT_EQ(spell(OperandType::V2F16, 0x3c003c00), "0x3c003c00");
+  EXPECT_EQ(spell(OperandType::F64, 0x4008000000000000), "0x40080000");
+  EXPECT_EQ(spell(OperandType::F64, 0x4008000000000001), "");
+  EXPECT_EQ(spell(OperandType::I64, 0x80000000), "");
+  EXPECT_FALSE(inlineConstant(makeSubtarget("gfx700"), OperandType::F32, 0x3e22f983));
+}
+
+TEST(Occupancy, BudgetsAreTheMostThatKeepIt) {
+  for (const Processor& processor : processors()) {
+    Subtarget subtarget = makeSubtarget(processor);
+    for (unsigned waves = 1; waves <= processor.maxWavesPerSimd; ++waves) {
+      unsigned vgprs = vgprBudget(subtarget, waves);
+      EXPECT_GE(occupancyForVgprs(subtarget, vgprs), waves);
+      EXPECT_TRUE(vgprs == vgprBudget(subtarget, 1) || occupancyForVgprs(subtarget, vgprs + 1) < waves);
+      EXPECT_GE(occupancyForSgprs(subtarget, sgprBudget(subtarget, waves) + extraSgprs(subtarget, true, true)), waves);
+    }
+  }
+  EXPECT_EQ(vgprBudget(makeSubtarget("gfx1100"), 16), 96u);
+  EXPECT_EQ(occupancyForWorkGroup(makeSubtarget("gfx900"), 256, 32768), 2u);
+}
+
+std::string reprint(std::string_view processor, std::string_view text) {
+  Subtarget subtarget = makeSubtarget(processor);
+  return toString(subtarget, parseAssembly(subtarget, text).back().instruction);
+}
+
+TEST(Parser, TakesOtherSpellings) {
+  EXPECT_EQ(reprint("gfx1100", "top: /* old name */ ds_read_b32 v1, v[0] offset:4*(1+2) ; done"),
+            "ds_load_b32 v1, v0 offset:12");
+  EXPECT_EQ(reprint("gfx900", "V_ADD_F32 v0, neg(abs(v1)), 0x3f800000"), "v_add_f32_e64 v0, -|v1|, 1.0");
+  EXPECT_EQ(reprint("gfx900", "s_waitcnt vmcnt(0) & lgkmcnt(1)"), "s_waitcnt vmcnt(0) lgkmcnt(1)");
+  EXPECT_EQ(reprint("gfx900", "ds_swizzle_b32 v0, v1 offset:swizzle(SWAP,16)"), "ds_swizzle_b32 v0, v1 offset:16415");
+}
+
+TEST(Parser, RecordsPlaceholdersAndLabels) {
+  Operand standIns[] = {Operand::registers(vgpr(0)), Operand::registers(sgpr(0))};
+  std::vector<Statement> statements =
+      parseAssembly(makeSubtarget("gfx1030"), "1: v_fmac_f32 $0, ${1}, v9\ns_branch 1b", standIns);
+  ASSERT_EQ(statements.size(), 3u);
+  EXPECT_EQ(statements[0].label, "1");
+  EXPECT_EQ(statements[1].sourcePlaceholders, (std::array<int16_t, 5>{1, -1, 0, -1, -1}));
+  EXPECT_EQ(statements[2].branchTarget, "1b");
+}
+
+TEST(Parser, RefusesWhatCannotBeEncoded) {
+  for (const char* text : {"v_add_f32 v0, s0, s1", "v_add_f32 v0, v1", "s_mov_b64 s[1:2], 0", "v_mov_b32 v256, 0",
+                           "s_nop 70000", ".word 0", "v_mov_b32 $0, 0", "ds_read_b32 v0, v1 offen"})
+    EXPECT_THROW(reprint("gfx900", text), Error) << text;
+  EXPECT_THROW(reprint("gfx900", "s_nop " + std::string(100000, '(') + "0"), Error);
+}
+
+TEST(Decoder, SurvivesAnyWordsAndAgreesWithTheEncoder) {
+  std::mt19937 random(1);
+  unsigned valid = 0;
+  for (const char* processor : {"gfx700", "gfx803", "gfx950", "gfx1030", "gfx1100", "gfx1201"}) {
+    Subtarget subtarget = makeSubtarget(processor);
+    for (unsigned round = 0; round < 20000; ++round) {
+      std::vector<uint32_t> words(5);
+      for (uint32_t& word : words)
+        word = random() & (random() | 0xff000000);
+      std::optional<Decoded> decoded = decode(subtarget, words);
+      if (!decoded || toString(subtarget, decoded->instruction).starts_with("v_dual") ||
+          encodingProblem(subtarget, decoded->instruction))
+        continue;
+      words.clear();
+      encode(subtarget, decoded->instruction, words);
+      std::optional<Decoded> again = decode(subtarget, words);
+      ASSERT_TRUE(again);
+      ASSERT_EQ(toString(subtarget, again->instruction), toString(subtarget, decoded->instruction)) << processor;
+      ++valid;
+    }
+  }
+  EXPECT_GT(valid, 10000u);
+}
+
+} // namespace
+} // namespace swell::target
