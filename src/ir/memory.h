@@ -69,12 +69,13 @@ struct MemoryAccess {
   uint32_t bytes = 0;
   uint16_t flags = 0;
   AddressSpace space = AddressSpace::Flat;
-  uint8_t alignmentLog2 = 0;                     ///< of the address with its offset added
-  Ordering ordering = Ordering::NotAtomic;       ///< of a compare-and-swap: success and failure merged
+  uint8_t alignmentLog2 = 0;               ///< of the address with its offset added
+  Ordering ordering = Ordering::NotAtomic; ///< of a compare-and-swap: success and failure merged
   Scope scope = Scope::System;
   AtomicOp atomicOp = AtomicOp::Exchange;
   AddressSpace sourceSpace = AddressSpace::Flat; ///< of a copy or a cast
   uint8_t sourceAlignmentLog2 = 0;
+  uint8_t object = 0; ///< accesses with different numbers never overlap, unless one is 0
 
   /// A plain access. `alignment` is a power of two.
   static constexpr MemoryAccess plain(AddressSpace space, unsigned bytes, uint64_t alignment, uint16_t flags = 0) {

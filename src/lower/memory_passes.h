@@ -12,9 +12,9 @@ void inferAddressSpaces(ir::Function& function);
 /// Moves to registers the stack slots whose address goes nowhere but to loads and stores. A small one may be indexed.
 void promoteStackSlots(ir::Function& function);
 
-/// Flags the loads of global memory that no write of the kernel can precede, so that uniform ones can be scalar.
-/// It runs while pointers can still be traced to arguments.
-void markUnclobberedLoads(ir::Function& function);
+/// Numbers the objects that accesses touch, and flags the loads of global memory that no write of the kernel can
+/// precede, so that uniform ones can be scalar. It runs while pointers can still be traced to arguments.
+void analyzeMemoryObjects(ir::Function& function);
 
 /// Moves the constant part of each address into the offset of its access, so that neighbours share the rest.
 void splitOffsets(ir::Function& function);

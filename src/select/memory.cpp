@@ -59,6 +59,7 @@ Address Memory::addressOf(ir::Value access, Path path, Opcode opcode, unsigned s
 
 void Memory::describe(mir::Instruction& instruction, const ir::MemoryAccess& access, AccessKind kind) const {
   instruction.memorySpaces = memorySpacesOf(access);
+  instruction.auxiliary = access.object;
   instruction.ordered = !access.isSimple();
   instruction.invariant = kind == AccessKind::Load && access.isSimple() && isInvariant(access);
   if (target::info(instruction.opcode).has(target::Flag::Vmem))

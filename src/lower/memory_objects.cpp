@@ -1,8 +1,12 @@
 #include "ir/intrinsics.h"
 #include "ir/loops.h"
+#include "ir/module.h"
 #include "lower/memory_passes.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <algorithm>
+#include <bit>
 
 namespace swell::lower {
 
@@ -10,7 +14,7 @@ using namespace ir;
 
 namespace {
 
-/// Sets of objects in global memory: a bit for each `noalias` argument, and one for all the rest.
+/// Sets of objects: a bit for each `noalias` argument, stack slot and LDS variable, and one for all the rest.
 using Objects = uint64_t;
 constexpr Objects sharedObjects = 1;
 constexpr Objects allObjects = ~Objects(0);
@@ -21,16 +25,22 @@ constexpr Intrinsic harmlessIntrinsics[] = {
     Intrinsic::sched_barrier, Intrinsic::sched_group_barrier, Intrinsic::iglp_opt,       Intrinsic::s_setprio,
 };
 
-class ClobberAnalysis {
+class ObjectAnalysis {
 public:
-  explicit ClobberAnalysis(Function& function) : function(function), objects(function.valueCount(), allObjects) {}
+  explicit ObjectAnalysis(Function& function) : function(function), objects(function.valueCount(), allObjects) {}
 
-  void run() {
-    for (Block block : function.blocks())
-      for (Value value : function.instructions(block))
-        if (function.type(value) == i64)
-          objects[value] = trace(value);
+  void numberObjects() {
+    for (Block block : function.blocks()) {
+      for (Value value : function.instructions(block)) {
+        objects[value] = trace(value);
+        if (Objects touched = isAccess(function.op(value)) ? objects[function.operand(value, 0)] : 0;
+            std::has_single_bit(touched))
+          function[value].memory.object = uint8_t(std::bit_width(touched));
+      }
+    }
+  }
 
+  void markUnclobberedLoads() {
     // What comes earlier in the order of blocks, or anywhere in the same nest of loops, counts as preceding.
     LoopForest loops(function);
     for (Block block : function.blocks()) {
@@ -51,9 +61,16 @@ private:
     const Instruction& instruction = function[value];
     switch (instruction.op) {
     case Op::Argument:
-      return newObject(function.signature.parameters[instruction.immediate]);
-    case Op::GlobalAddress:
-      return sharedObjects;
+      return objectOf(function.signature.parameters[instruction.immediate]);
+    case Op::GlobalAddress: {
+      // Only a kernel's arguments cannot point to a variable in LDS, and those without a size all share one place.
+      const Symbol& symbol = function.module->symbols[instruction.symbol()];
+      bool isApart = function.isKernel() && symbol.space == AddressSpace::Local && symbol.isDefined &&
+                     symbol.bytes > 0 && !symbol.absoluteAddress && symbol.kind == Symbol::Kind::Variable;
+      return isApart ? namedObject(instruction) : symbol.kind == Symbol::Kind::Alias ? allObjects : sharedObjects;
+    }
+    case Op::StackAddress:
+      return namedObject(instruction);
     case Op::PtrAdd:
     case Op::AddrSpaceCast:
       return objects[function.operand(value, 0)];
@@ -71,13 +88,18 @@ private:
     }
   }
 
-  Objects newObject(const Parameter& parameter) {
+  Objects newObject() { return objectCount < 64 ? Objects(1) << objectCount++ : sharedObjects; }
+
+  Objects namedObject(const Instruction& address) {
+    Objects& object = named[{unsigned(address.op), address.immediate}];
+    return object ? object : object = newObject();
+  }
+
+  Objects objectOf(const Parameter& parameter) {
     if (!parameter.pointerSpace)
       return allObjects;
-    if (!parameter.noAlias || objectCount == 64)
-      return sharedObjects;
-    Objects object = Objects(1) << objectCount++;
-    readOnly |= parameter.readOnly ? object : 0;
+    Objects object = parameter.noAlias ? newObject() : sharedObjects;
+    readOnly |= parameter.readOnly && function.isKernel() ? object & ~sharedObjects : 0;
     return object;
   }
 
@@ -107,6 +129,7 @@ private:
 
   Function& function;
   IndexMap<Value, Objects> objects;
+  llvm::DenseMap<std::pair<unsigned, uint64_t>, Objects> named;
   unsigned objectCount = 1;
   Objects readOnly = 0;
   Objects written = 0;
@@ -114,9 +137,11 @@ private:
 
 } // namespace
 
-void markUnclobberedLoads(Function& function) {
+void analyzeMemoryObjects(Function& function) {
+  ObjectAnalysis analysis(function);
+  analysis.numberObjects();
   if (isEntryPoint(function.signature.convention))
-    ClobberAnalysis(function).run();
+    analysis.markUnclobberedLoads();
 }
 
 } // namespace swell::lower
