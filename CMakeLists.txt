@@ -5,11 +5,18 @@ project(swell VERSION ${version} DESCRIPTION "A fast compiler back end for AMD G
 
 option(SWELL_BUILD_TESTS "Build the tests" ON)
 
+include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Components.cmake)
 
 add_subdirectory(src)
 add_subdirectory(tools)
+set(swell_commands swellc swell-run swell-launch)
+if(SKBUILD)
+  add_subdirectory(python)
+else()
+  include(cmake/Packages.cmake)
+endif()
 if(SWELL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

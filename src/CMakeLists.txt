@@ -16,3 +16,5 @@ swell_component(driver swell_import swell_lower swell_select swell_schedule swel
   swell_regalloc swell_finish swell_emit)
 swell_component(emulator swell_target LLVMBinaryFormat LLVMObject)
 swell_component(check swell_emulator LLVMIRReader LLVMCore)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Library.cmake)

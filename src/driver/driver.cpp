@@ -3,6 +3,7 @@
 #include "driver/passes.h"
 
 #include "driver/stopwatch.h"
+#include "emit/usage.h"
 #include "import/import.h"
 #include "lower/abi.h"
 #include "lower/structors.h"
@@ -205,7 +206,13 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
     output.times.push_back({passNames[pass], seconds[pass]});
   stopwatch.lap();
 
-  emit::Program program = buildProgram(*module, calls, subtargets.module, std::move(code), options.fileType == FileType::Assembly);
+  const std::vector<emit::Usage> usages = sumUsage(*module, calls, code);
+  for (size_t index = 0; index < code.size(); ++index)
+    if (const ir::Function& function = *module->functions[index]; isEntryPoint(function.signature.convention))
+      output.kernels.push_back(reportOn(function, usages[index], code[index].peakLocations));
+  const emit::Program program = buildProgram(*module, subtargets.module, code, usages, options.needsListing());
+  if (options.withAssembly)
+    output.assembly = writeAssembly(program);
   output.bytes = write(program, options.fileType);
   finished("write");
   return output;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "emit/report.h"
+
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -20,6 +22,8 @@ struct Options {
   FileType fileType = FileType::Assembly;
   unsigned codeObjectVersion = 0; ///< if 0, the module's
   unsigned threads = 1;           ///< 0 takes as many as the machine has and the module can use
+  bool withAssembly = false; ///< fills `Output::assembly`, whatever the file type
+  bool findPressurePeaks = false; ///< for the reports on kernels
 
   // For looking into the compiler.
   bool verify = false;
@@ -28,7 +32,12 @@ struct Options {
   std::vector<std::string> printAfter;
   unsigned maxVgprs = 0; ///< if not 0, squeezes the register file to force spilling
   unsigned maxSgprs = 0;
+
+  bool needsListing() const { return withAssembly || fileType == FileType::Assembly; }
 };
+
+/// Sets an option from text, by the names in the C API's header. Fails on another name, and on a value that is wrong.
+void setOption(Options& options, std::string_view name, std::string_view value);
 
 /// The time that one pass took, over all functions.
 struct PassTime {
@@ -39,6 +48,8 @@ struct PassTime {
 /// What a compilation gives.
 struct Output {
   std::string bytes;
+  std::string assembly;
+  std::vector<emit::KernelReport> kernels;
   std::vector<PassTime> times; ///< with `Options::timePasses`, in the passes' order
 };
 

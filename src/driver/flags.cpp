@@ -22,21 +22,17 @@ Flags::Flags(cl::OptionCategory& category)
       maxSgprs("max-sgprs", cl::desc("Use at most this many scalar registers"), cl::cat(category)) {}
 
 Options Flags::options() const {
-  if (optimization < '0' || optimization > '3')
-    fail("-O", char(optimization), " is not an optimisation level; use -O0 to -O3");
-  if (contraction != "fast" && contraction != "on" && contraction != "off")
-    fail("-fp-contract must be fast, on or off");
   if (!architecture.empty() && architecture != "amdgcn")
     fail("-march=", architecture.getValue(), " is not supported; swell compiles only for amdgcn");
   Options options{.triple = triple,
                   .processor = processor,
                   .features = llvm::join(features, ","),
-                  .optimization = unsigned(optimization - '0'),
-                  .contractEverywhere = contraction == "fast",
                   .codeObjectVersion = codeObjectVersion,
                   .verify = verify,
                   .maxVgprs = maxVgprs,
                   .maxSgprs = maxSgprs};
+  setOption(options, "O", std::string(1, optimization));
+  setOption(options, "fp-contract", contraction);
   if (!architecture.empty())
     options.defaultTriple = "amdgcn--";
   return options;

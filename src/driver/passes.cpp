@@ -10,6 +10,7 @@
 #include "linearize/linearize.h"
 #include "lower/pipeline.h"
 #include "mir/passes.h"
+#include "mir/pressure_peak.h"
 #include "mir/printer.h"
 #include "mir/verifier.h"
 #include "regalloc/regalloc.h"
@@ -33,6 +34,7 @@ struct Unit {
   mir::Function machine{function.subtarget};
   regalloc::Allocation allocation{.check = options.verify};
   mir::Code code;
+  std::vector<uint32_t> peakLocations;
 };
 
 /// What a pass leaves, and so how to print and verify it.
@@ -74,12 +76,19 @@ void scheduleInstructions(Unit& unit) {
   schedule::scheduleFunction(unit.machine, unit.options.optimization >= 2);
 }
 
+void allocateVectors(Unit& unit) {
+  if (unit.options.findPressurePeaks && !unit.function.module->files.empty())
+    unit.peakLocations = findPressurePeak(unit.machine);
+  regalloc::allocateVectors(unit.machine, unit.allocation);
+}
+
 void buildCode(Unit& unit) {
   unit.code = regalloc::buildCode(unit.machine, unit.allocation);
 }
 
 void encode(Unit& unit) {
-  unit.result.code = emit::encodeFunction(unit.function, unit.code, unit.options.fileType == FileType::Assembly);
+  unit.result.code = emit::encodeFunction(unit.function, unit.code, unit.options.needsListing());
+  unit.result.code.peakLocations = std::move(unit.peakLocations);
   unit.result.code.hasDynamicObjects = unit.machine.frame.hasDynamicObjects;
 }
 
@@ -94,7 +103,7 @@ constexpr MachinePass machinePasses[] = {
     {"schedule",          scheduleInstructions,                     0,     Form::LaneGraph},
     {"mode-switches",     onMachine<schedule::insertModeSwitches>,  0,     Form::LaneGraph},
     {"split-tuples",      onMachine<mir::splitTuples>,              1,     Form::LaneGraph},
-    {"allocate-vectors",  onAllocation<regalloc::allocateVectors>,  0,     Form::LaneGraph},
+    {"allocate-vectors",  allocateVectors,                          0,     Form::LaneGraph},
     {"linearize",         onMachine<linearize::linearize>,          0,     Form::WaveGraph},
     {"allocate-scalars",  onAllocation<regalloc::allocateScalars>,  0,     Form::WaveGraph},
     {"build-code",        buildCode,                                0,     Form::Code},

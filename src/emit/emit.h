@@ -16,6 +16,7 @@ struct LineEntry {
 struct FunctionCode {
   Definition definition; ///< all but its section
   std::vector<LineEntry> lines;
+  std::vector<uint32_t> peakLocations; ///< where register pressure is highest, if a report is wanted
   mir::Resources resources;
   bool hasDynamicObjects = false; ///< on its stack
 };
@@ -23,10 +24,13 @@ struct FunctionCode {
 /// Encodes finished code, and prints it too if `withListing`.
 FunctionCode encodeFunction(const ir::Function& function, const mir::Code& code, bool withListing);
 
-/// The last module pass. It adds callees' resources to their callers', and describes the kernels and the data.
-/// `functions` has an entry for each of the module's.
-Program buildProgram(const ir::Module& module, const ir::CallGraph& calls, const target::Subtarget& subtarget,
-                     std::vector<FunctionCode> functions, bool withListing);
+/// What a function needs with its callees: see "emit/usage.h".
+struct Usage;
+
+/// Gathers the code, and describes the kernels and the data. `functions` and `usages` have an entry for each of the
+/// module's functions; the code is moved out.
+Program buildProgram(const ir::Module& module, const target::Subtarget& subtarget, std::span<FunctionCode> functions,
+                     const std::vector<Usage>& usages, bool withListing);
 
 /// The name of a symbol in the output.
 std::string symbolName(const ir::Symbol& symbol);

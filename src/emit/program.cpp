@@ -76,7 +76,7 @@ public:
   ProgramBuilder(const ir::Module& module, const target::Subtarget& subtarget, bool withListing)
       : module(module), subtarget(subtarget), withListing(withListing), isHsa(module.os == OperatingSystem::Hsa) {}
 
-  Program build(std::vector<FunctionCode>& functions, std::span<const Usage> usages) && {
+  Program build(std::span<FunctionCode> functions, std::span<const Usage> usages) && {
     program.identity = identityOf(module, subtarget);
     for (const ir::Symbol& symbol : module.symbols)
       program.symbols.add(convert(symbol));
@@ -231,9 +231,7 @@ std::string symbolName(const ir::Symbol& symbol) {
   return symbol.linkage == ir::Linkage::Private ? ".L" + symbol.name : symbol.name;
 }
 
-Program buildProgram(const ir::Module& module, const ir::CallGraph& calls, const target::Subtarget& subtarget,
-                     std::vector<FunctionCode> functions, bool withListing) {
-  std::vector<Usage> usages = sumUsage(module, calls, functions);
+Program buildProgram(const ir::Module& module, const target::Subtarget& subtarget, std::span<FunctionCode> functions, const std::vector<Usage>& usages, bool withListing) {
   return ProgramBuilder(module, subtarget, withListing).build(functions, usages);
 }
 

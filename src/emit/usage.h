@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emit/emit.h"
+#include "emit/report.h"
 
 namespace swell::emit {
 
@@ -21,11 +22,14 @@ struct Usage {
   unsigned totalVgprs(const target::Subtarget& subtarget) const;
 };
 
-/// The usage of each of the module's functions.
+/// The last module pass: the usage of each of the module's functions.
 std::vector<Usage> sumUsage(const ir::Module& module, const ir::CallGraph& calls, std::span<const FunctionCode> functions);
 
 /// The waves of `function` that fit on one SIMD.
 unsigned occupancyOf(const ir::Function& function, const Usage& usage);
+
+/// What `--report` says of a kernel.
+KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<const uint32_t> peakLocations);
 
 /// The comments with which llc ends a function, as far as tools read them.
 std::string describeUsage(const ir::Function& function, const Usage& usage);

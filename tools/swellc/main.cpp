@@ -2,13 +2,12 @@
 
 #include "driver/flags.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/version.h"
 #include "target/subtarget.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/Error.h>
 #include <llvm/Support/Format.h>
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
 
 #include <list>
@@ -56,6 +55,8 @@ constexpr const char* ignoredFlags[] = {"global-isel",
                                         "enable-no-signed-zeros-fp-math",
                                         "enable-no-trapping-fp-math"};
 
+enum class Report : uint8_t { None, Text, Json };
+
 struct CommandLine {
   cl::OptionCategory category{"Options"};
   driver::Flags flags{category};
@@ -67,6 +68,8 @@ struct CommandLine {
                                         clEnumValN(FileType::Object, "obj", "A relocatable object"),
                                         clEnumValN(FileType::CodeObject, "hsaco", "A loadable code object"))};
   cl::opt<unsigned> threads{"j", cl::desc("Threads (default: as many as help)"), cl::Prefix, cl::cat(category)};
+  cl::opt<Report> report{"report", cl::desc("Describe each kernel's registers, memory and occupancy"), cl::ValueOptional, cl::cat(category),
+     cl::values(clEnumValN(Report::Text, "", ""), clEnumValN(Report::Json, "json", "As JSON"))};
   cl::list<std::string> printAfter{"print-after", cl::desc("Show each function after this pass"),
                                    cl::value_desc("pass"), cl::CommaSeparated, cl::cat(category)};
   cl::opt<bool> printAfterAll{"print-after-all", cl::desc("Show each function after every pass"), cl::cat(category)};
@@ -82,6 +85,7 @@ struct CommandLine {
     driver::Options options = flags.options();
     options.fileType = fileType;
     options.threads = threads;
+    options.findPressurePeaks = report != Report::None;
     options.printAfter.assign(printAfter.begin(), printAfter.end());
     options.printAfterAll = printAfterAll;
     options.timePasses = timePasses;
@@ -115,29 +119,11 @@ void printTimes(std::span<const driver::PassTime> times) {
   printRow("total", total);
 }
 
-/// The file appears only once it is whole.
-void writeOutput(const std::string& path, std::string_view bytes) {
-  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& stream) -> llvm::Error {
-    stream << bytes;
-    stream.flush();
-    if (stream.get_kind() != llvm::raw_ostream::OStreamKind::OK_FDStream)
-      return llvm::Error::success();
-    auto& file = static_cast<llvm::raw_fd_ostream&>(stream);
-    std::error_code code = file.error();
-    file.clear_error();
-    return llvm::errorCodeToError(code);
-  });
-  if (error)
-    fail("cannot write the output: ", llvm::toString(std::move(error)));
-}
-
 driver::Output compileFile(const std::string& path, const driver::Options& options) {
+  const std::string input = readFile(path);
   std::string listings;
   try {
-    auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
-    if (!buffer)
-      fail(buffer.getError().message());
-    driver::Output output = driver::compile((*buffer)->getBuffer(), options, &listings);
+    driver::Output output = driver::compile(input, options, &listings);
     llvm::errs() << listings;
     return output;
   } catch (const Error& error) {
@@ -179,7 +165,11 @@ int main(int argc, char** argv) {
       listProcessors();
     } else {
       driver::Output output = compileFile(commandLine.input, options);
-      writeOutput(commandLine.outputPath(), output.bytes);
+      writeFile(commandLine.outputPath(), output.bytes);
+      if (commandLine.report != Report::None) {
+        auto print = commandLine.report == Report::Json ? emit::printReportsAsJson : emit::printReports;
+        (commandLine.outputPath() == "-" ? llvm::errs() : llvm::outs()) << print(output.kernels);
+      }
       if (options.timePasses)
         printTimes(output.times);
     }

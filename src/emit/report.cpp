@@ -1,0 +1,121 @@
+#include "emit/report.h"
+
+#include "emit/usage.h"
+#include "support/text.h"
+#include "target/occupancy.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/JSON.h>
+
+#include <algorithm>
+
+namespace swell::emit {
+
+namespace {
+
+void findLimit(const ir::Function& kernel, KernelReport& report) {
+  const target::Subtarget& subtarget = kernel.subtarget;
+  unsigned byVgprs = occupancyForVgprs(subtarget, report.vgprs);
+  unsigned bySgprs = occupancyForSgprs(subtarget, report.sgprs);
+  unsigned byLds = occupancyForWorkGroup(subtarget, kernel.maxFlatWorkgroupSize, report.ldsBytes);
+  unsigned bySize = occupancyForWorkGroup(subtarget, kernel.maxFlatWorkgroupSize, 0);
+  report.limitedBy = report.occupancy == report.maxOccupancy ? "nothing"
+                     : report.occupancy == bySize            ? "work-group size"
+                     : report.occupancy == byLds             ? "lds"
+                     : report.occupancy == byVgprs           ? "vgprs"
+                                                             : "sgprs";
+  if (report.occupancy >= std::min(byLds, report.maxOccupancy) || byVgprs == bySgprs)
+    return;
+  auto occupancyFor = byVgprs < bySgprs ? target::occupancyForVgprs : target::occupancyForSgprs;
+  unsigned used = byVgprs < bySgprs ? report.vgprs : report.sgprs;
+  while (report.registersToSave < used && occupancyFor(subtarget, used - report.registersToSave) <= report.occupancy)
+    ++report.registersToSave;
+}
+
+llvm::json::Value asJson(const std::string& text) {
+  return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
+}
+
+} // namespace
+
+KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<const uint32_t> peakLocations) {
+  constexpr size_t maxPeakLines = 5;
+  const target::Subtarget& subtarget = kernel.subtarget;
+  KernelReport report{.name = kernel.name(),
+                      .sgprs = usage.totalSgprs(subtarget),
+                      .vgprs = usage.totalVgprs(subtarget),
+                      .agprs = usage.agprs,
+                      .ldsBytes = kernel.abi.ldsBytes,
+                      .scratchBytes = uint32_t(usage.stackBytes),
+                      .hasDynamicStack = usage.hasDynamicStack,
+                      .spilledSgprs = usage.own.spilledSgprs,
+                      .spilledVgprs = usage.own.spilledVgprs,
+                      .codeBytes = uint32_t(usage.codeBytes),
+                      .occupancy = occupancyOf(kernel, usage),
+                      .maxOccupancy = subtarget.processor->maxWavesPerSimd};
+  findLimit(kernel, report);
+  for (uint32_t index : peakLocations) {
+    const ir::SourceLocation& location = kernel.module->locations[index];
+    if (location.line == 0 || report.peakLines.size() == maxPeakLines)
+      continue;
+    std::string line = concat(kernel.module->files[location.file].name, ':', location.line);
+    if (!std::ranges::count(report.peakLines, line))
+      report.peakLines.push_back(std::move(line));
+  }
+  return report;
+}
+
+std::string printReports(std::span<const KernelReport> reports) {
+  std::string text;
+  for (const KernelReport& report : reports) {
+    append(text, report.name, "\n  registers  ", report.vgprs, " vector");
+    if (report.agprs)
+      append(text, " (", report.agprs, " accumulation)");
+    append(text, ", ", report.sgprs, " scalar\n  spilled    ", report.spilledVgprs, " vector, ", report.spilledSgprs, " scalar\n");
+    append(text, "  LDS        ", report.ldsBytes, " bytes a work-group\n");
+    append(text, "  scratch    ", report.scratchBytes, " bytes a work-item", report.hasDynamicStack ? ", and a dynamic stack\n" : "\n");
+    append(text, "  code       ", report.codeBytes, " bytes\n");
+    append(text, "  occupancy  ", report.occupancy, " of ", report.maxOccupancy, " waves a SIMD");
+    if (report.occupancy < report.maxOccupancy)
+      append(text, ", limited by ", report.limitedBy);
+    if (report.registersToSave)
+      append(text, "; ", report.registersToSave, " fewer would raise it");
+    if (!report.peakLines.empty())
+      append(text, "\n  pressure   peaks at ", llvm::join(report.peakLines, ", "));
+    text += '\n';
+  }
+  return text;
+}
+
+std::string printReportsAsJson(std::span<const KernelReport> reports) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  llvm::json::OStream json(stream, 2);
+  json.arrayBegin();
+  for (const KernelReport& report : reports) {
+    json.objectBegin();
+    json.attribute("name", asJson(report.name));
+    json.attribute("sgprs", report.sgprs);
+    json.attribute("vgprs", report.vgprs);
+    json.attribute("agprs", report.agprs);
+    json.attribute("lds_bytes", report.ldsBytes);
+    json.attribute("scratch_bytes", report.scratchBytes);
+    json.attribute("dynamic_stack", report.hasDynamicStack);
+    json.attribute("spilled_sgprs", report.spilledSgprs);
+    json.attribute("spilled_vgprs", report.spilledVgprs);
+    json.attribute("code_bytes", report.codeBytes);
+    json.attribute("occupancy", report.occupancy);
+    json.attribute("max_occupancy", report.maxOccupancy);
+    json.attribute("limited_by", report.limitedBy);
+    json.attribute("registers_to_save", report.registersToSave);
+    json.attributeArray("peak_lines", [&] {
+      for (const std::string& line : report.peakLines)
+        json.value(asJson(line));
+    });
+    json.objectEnd();
+  }
+  json.arrayEnd();
+  return text + '\n';
+}
+
+} // namespace swell::emit

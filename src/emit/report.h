@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace swell::emit {
+
+/// What a kernel takes from the hardware, with all that it calls.
+struct KernelReport {
+  std::string name;
+  uint32_t sgprs = 0; ///< with VCC and the other special registers
+  uint32_t vgprs = 0; ///< as allocated, so with the accumulation registers where the file is unified
+  uint32_t agprs = 0;
+  uint32_t ldsBytes = 0;
+  uint32_t scratchBytes = 0; ///< for each work-item
+  bool hasDynamicStack = false;
+  uint32_t spilledSgprs = 0;
+  uint32_t spilledVgprs = 0;
+  uint32_t codeBytes = 0;
+  uint32_t occupancy = 0; ///< in waves for each SIMD
+  uint32_t maxOccupancy = 0;
+  const char* limitedBy = "";   ///< "vgprs", "sgprs", "lds", "work-group size" or "nothing"
+  uint32_t registersToSave = 0; ///< of the kind that limits it, for a higher occupancy; 0 if that would not help
+  std::vector<std::string> peakLines; ///< each `file:line` where the most vector registers are live
+};
+
+/// The reports, for people.
+std::string printReports(std::span<const KernelReport> reports);
+
+/// The reports, as a JSON list.
+std::string printReportsAsJson(std::span<const KernelReport> reports);
+
+} // namespace swell::emit
