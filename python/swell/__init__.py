@@ -1,0 +1,23 @@
+"""Compiles LLVM IR for AMD GPUs, runs the code on the CPU, and checks it against the IR."""
+
+from . import triton
+from ._checking import Verdict, check
+from ._compiling import Compiled, KernelReport, compile
+from ._errors import CompileError, Error, RunError
+from ._native import version as __version__
+from ._running import Local, run
+
+__all__ = [
+    "CompileError",
+    "Compiled",
+    "Error",
+    "KernelReport",
+    "Local",
+    "RunError",
+    "Verdict",
+    "__version__",
+    "check",
+    "compile",
+    "run",
+    "triton",
+]

@@ -1,0 +1,50 @@
+import json
+import subprocess
+from dataclasses import dataclass
+from typing import Literal
+
+from ._compiling import as_bytes
+from ._errors import CompileError, Error
+
+_REFUSED = 2
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a function's machine code computed what its IR does."""
+
+    name: str
+    verdict: Literal["agree", "differ", "undecided"]
+    instructions: int
+    detail: str
+
+
+def _command() -> str:
+    from importlib import metadata
+
+    for file in metadata.files("swell") or []:
+        if file.name == "swell-check":
+            return str(file.locate())
+    raise Error("swell-check is missing from this installation")
+
+
+def check(
+    ir: str | bytes,
+    mcpu: str = "",
+    *,
+    mtriple: str = "",
+    mattr: str = "",
+    opt_level: int = 2,
+    fp_contract: Literal["fast", "on", "off"] = "on",
+) -> list[Verdict]:
+    """Compiles `ir`, and compares each function's code with its IR on generated inputs, as `swell-check` does."""
+    flags = {"mcpu": mcpu, "mtriple": mtriple, "mattr": mattr, "fp-contract": fp_contract}
+    command = [_command(), f"-O{opt_level}", *(f"-{name}={value}" for name, value in flags.items() if value)]
+    done = subprocess.run([*command, "--json", "-"], input=as_bytes(ir), capture_output=True)
+    if not done.stdout:
+        problem = done.stderr.decode(errors="replace").strip()
+        raise CompileError(problem) if done.returncode == _REFUSED else Error(problem)
+    return [
+        Verdict(entry["name"], entry["verdict"], entry["instructions"], entry.get("detail", ""))
+        for entry in json.loads(done.stdout)
+    ]

@@ -1,0 +1,121 @@
+from __future__ import annotations
+
+import struct
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from . import _native
+from ._compiling import Compiled
+from ._errors import RunError
+
+if TYPE_CHECKING:  # NumPy takes longer to import than most kernels take to compile
+    from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Local:
+    """A pointer argument to `size` bytes of LDS, as OpenCL has them."""
+
+    size: int
+
+
+class _Regions:
+    """The memory that a kernel sees. Arrays that overlap share a region, so that they still do."""
+
+    def __init__(self, arrays: Sequence[NDArray[Any]]) -> None:
+        import numpy as np
+
+        spans: list[list[int]] = []
+        self.places: dict[int, tuple[int, int]] = {}
+        for array in sorted(arrays, key=lambda array: array.ctypes.data):
+            start = array.ctypes.data
+            if not spans or start >= spans[-1][1]:
+                spans.append([start, start])
+            spans[-1][1] = max(spans[-1][1], start + array.nbytes)
+            self.places[id(array)] = (len(spans) - 1, start - spans[-1][0])
+        self.arrays = arrays
+        self.memory = [np.empty(end - start, np.uint8) for start, end in spans]
+        for array in arrays:
+            self._view(array)[...] = array
+
+    def _view(self, array: NDArray[Any]) -> NDArray[Any]:
+        import numpy as np
+
+        region, offset = self.places[id(array)]
+        return np.ndarray(array.shape, array.dtype, self.memory[region], offset, array.strides)
+
+    def write_back(self) -> None:
+        for array in self.arrays:
+            if array.flags.writeable:
+                array[...] = self._view(array)
+
+
+def _pack(index: int, value: object, size: int) -> bytes:
+    import numpy as np
+
+    if isinstance(value, (np.generic, bytes)):
+        data = value.tobytes() if isinstance(value, np.generic) else value
+        if len(data) != size:
+            raise TypeError(f"argument {index} has {len(data)} bytes, but the kernel takes {size}")
+        return data
+    if value is None:
+        return bytes(size)
+    if isinstance(value, int):
+        if not -(1 << 8 * size - 1) <= value < 1 << 8 * size:
+            raise ValueError(f"argument {index} is {value}, which does not fit in {size} bytes")
+        return value.to_bytes(size, "little", signed=value < 0)
+    if isinstance(value, float) and size in (2, 4, 8):
+        return struct.pack({2: "<e", 4: "<f", 8: "<d"}[size], value)
+    raise TypeError(f"argument {index}, of {size} bytes, cannot be a {type(value).__name__}")
+
+
+def _sizes(name: str, sizes: int | Sequence[int]) -> list[int]:
+    given = [int(size) for size in sizes] if isinstance(sizes, Sequence) else [int(sizes)]
+    if not 1 <= len(given) <= 3 or not all(0 < size < 1 << 32 for size in given):
+        raise ValueError(f"{name} must be one to three positive sizes, not {sizes}")
+    return given
+
+
+def run(
+    code: Compiled | bytes,
+    kernel: str,
+    args: Sequence[object],
+    *,
+    grid: int | Sequence[int],
+    block: int | Sequence[int],
+    dynamic_lds: int = 0,
+    instruction_limit: int = 1_000_000_000,
+) -> int:
+    """Runs a kernel on the emulator without holding the GIL, and returns the wave instructions that it executed.
+
+    `grid` and `block` both count work-items. An argument is a contiguous NumPy array, which is passed by address and
+    updated in place; an `int` or a `float`, which takes the size that the kernel declares; a NumPy scalar or `bytes`;
+    `None`, for a null pointer; or a `Local`.
+    """
+    import numpy as np
+
+    grid, block = _sizes("grid", grid), _sizes("block", block)
+    for index, value in enumerate(args):
+        if isinstance(value, np.ndarray) and (not value.flags.forc or value.dtype.hasobject):
+            raise ValueError(f"argument {index} is not a contiguous array of numbers")
+    regions = _Regions([value for value in args if isinstance(value, np.ndarray)])
+    try:
+        loaded = _native.Kernel(code.code if isinstance(code, Compiled) else bytes(code), kernel)
+        sizes = loaded.argument_sizes()
+        if len(args) != len(sizes):
+            raise TypeError(f"{kernel} takes {len(sizes)} arguments, not {len(args)}")
+        arguments = []
+        for index, (value, size) in enumerate(zip(args, sizes, strict=True)):
+            if isinstance(value, np.ndarray):
+                arguments.append((b"", *regions.places[id(value)]))
+            elif isinstance(value, Local):
+                arguments.append((b"", _native.LOCAL, value.size))
+            else:
+                arguments.append((_pack(index, value, size), _native.VALUE, 0))
+        shape = ((grid + [1, 1])[:3], (block + [1, 1])[:3], max(len(grid), len(block)))
+        instructions = loaded.run(*shape, dynamic_lds, regions.memory, arguments, instruction_limit)
+    except _native.Error as error:
+        raise RunError(str(error)) from None
+    regions.write_back()
+    return instructions
