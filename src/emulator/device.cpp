@@ -50,9 +50,11 @@ LoadedProgram Device::load(std::shared_ptr<Program> program, const Resolver& res
     std::ranges::copy(segment.contents, region.bytes.begin());
   }
   for (const Relocation& relocation : object.relocations) {
-    Region* region = memory.find(address + relocation.offset);
-    if (region && region->name == "the code")
-      fail("the emulator does not apply relocations to code");
+    auto isPatchable = [&](const Segment& segment) {
+      return !segment.executable && relocation.offset - segment.offset < segment.size;
+    };
+    if (std::ranges::none_of(object.segments, isPatchable))
+      fail("a relocation at ", Hex{relocation.offset}, " lies outside the code object's data");
     relocate(memory, address, relocation, resolver);
   }
   return programs.emplace_back(LoadedProgram{std::move(program), address});

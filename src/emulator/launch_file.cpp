@@ -39,9 +39,10 @@ public:
   }
 
   /// A misspelt field must not pass for an absent one.
-  void allowOnly(std::initializer_list<llvm::StringRef> names) const {
+  void allowOnly(std::initializer_list<llvm::StringRef> names, llvm::StringRef dataKey = {}) const {
     for (const auto& member : object())
-      if (!llvm::is_contained(names, llvm::StringRef(member.first)))
+      if (!llvm::is_contained(names, llvm::StringRef(member.first)) &&
+          (dataKey.empty() || member.first.str() != dataKey))
         refuse("unknown field '", member.first.str(), "'; the fields are ", llvm::join(names, ", "));
   }
 
@@ -167,6 +168,18 @@ Data readFile(const Field& field, std::string_view folder) {
   return {llvm::arrayRefFromStringRef((*file)->getBuffer()).vec()};
 }
 
+/// The field that holds an object's data, if it has one: `"TYPE": numbers` or `"file": path`.
+std::string dataKey(const Field& field) {
+  for (const auto& member : field.object())
+    if (member.first.str() == "file" || findElementType(llvm::StringRef(member.first)))
+      return member.first.str();
+  return "";
+}
+
+Data parseDataField(const Field& field, std::string_view key, std::string_view folder) {
+  return key == "file" ? readFile(field[key], folder) : parseElements(field[key], typeNamed(field, key));
+}
+
 /// A string of hex digits, `{"TYPE": numbers}` or `{"file": path}`.
 Data parseData(const Field& field, std::string_view folder) {
   if (std::optional<llvm::StringRef> digits = field.value.getAsString()) {
@@ -177,8 +190,7 @@ Data parseData(const Field& field, std::string_view folder) {
   }
   if (!field.value.getAsObject() || field.object().size() != 1)
     field.refuse(R"(expected hex digits, a typed list such as {"f32": [1, 2.5]}, or {"file": PATH})");
-  std::string key = field.object().begin()->first.str();
-  return key == "file" ? readFile(field[key], folder) : parseElements(field[key], typeNamed(field, key));
+  return parseDataField(field, field.object().begin()->first.str(), folder);
 }
 
 LaunchArgument parseArgument(const Field& field, std::string_view folder) {
@@ -191,10 +203,11 @@ LaunchArgument parseArgument(const Field& field, std::string_view folder) {
     Data data = parseData(*value, folder);
     return {.kind = LaunchArgument::Kind::Value, .bytes = std::move(data.bytes), .type = data.type};
   }
-  if (!field.find("buffer"))
-    field.refuse("expected one of the fields value, buffer and local");
-  field.allowOnly({"buffer", "size", "address"});
-  Data data = parseData(field["buffer"], folder);
+  std::string key = field.find("buffer") ? "" : dataKey(field);
+  if (!field.find("buffer") && key.empty())
+    field.refuse("expected one of the fields value, buffer, local and file, or a type such as f32");
+  field.allowOnly({"buffer", "size", "address"}, key);
+  Data data = key.empty() ? parseData(field["buffer"], folder) : parseDataField(field, key, folder);
   if (std::optional<Field> size = field.find("size"))
     data.bytes.resize(size->integer(data.bytes.size(), largestBuffer));
   LaunchArgument argument{.kind = LaunchArgument::Kind::Buffer, .bytes = std::move(data.bytes), .type = data.type};
@@ -204,16 +217,18 @@ LaunchArgument parseArgument(const Field& field, std::string_view folder) {
 }
 
 Expectation parseExpectation(const Field& field, const Launch& launch, std::string_view folder) {
-  field.allowOnly({"arg", "type", "data", "ulp", "atol", "rtol", "exact", "skip"});
+  std::string key = field.find("data") ? "" : dataKey(field);
+  field.allowOnly({"arg", "type", "data", "ulp", "atol", "rtol", "exact", "skip"}, key);
   Expectation expectation;
   uint64_t index = field["arg"].integer();
   if (index >= launch.arguments.size() || launch.arguments[index].kind != LaunchArgument::Kind::Buffer)
     field["arg"].refuse("argument ", index, " is not a buffer");
   expectation.argument = unsigned(index);
 
-  Field given = field["data"];
-  Data data = given.value.getAsArray() ? parseElements(given, typeNamed(field["type"], field["type"].string()))
-                                       : parseData(given, folder);
+  Field given = field[key.empty() ? "data" : key];
+  Data data = !key.empty()               ? parseDataField(field, key, folder)
+              : given.value.getAsArray() ? parseElements(given, typeNamed(field["type"], field["type"].string()))
+                                         : parseData(given, folder);
   expectation.type = data.type && !field.find("type") ? *data.type : typeNamed(field["type"], field["type"].string());
   expectation.bytes = std::move(data.bytes);
   if (expectation.bytes.size() % sizeOf(expectation.type))

@@ -55,10 +55,15 @@ void LdsRaces::access(const Wave& wave, const Step& step, unsigned address, unsi
              " [AMDGPUUsage: Memory Model]");
     };
     // What atomics touch is meant to be shared. Waves that store the same value may each read it back.
-    if (isAtomic)
+    if (isAtomic) {
+      if (!cell.isWrittenAlike)
+        check(cell.write, " writes it");
+      cell.atomic = current;
       cell.atomicUntil = barriers + 1;
+    }
     if (cell.atomicUntil > barriers)
       continue;
+    check(cell.atomic, " updates it");
     if (!stored) {
       if (!cell.isWrittenAlike)
         check(cell.write, " writes it");

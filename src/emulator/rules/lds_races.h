@@ -30,6 +30,7 @@ private:
 
   struct Cell {
     Access write;
+    Access atomic;
     std::array<Access, 2> reads; ///< the latest, and the latest of another wave
     uint32_t atomicUntil = 0;    ///< the barrier after its last atomic access
     bool isWrittenAlike = false; ///< by more than one actor

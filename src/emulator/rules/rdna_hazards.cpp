@@ -48,6 +48,12 @@ Scalars ordinarySet() {
   return ~Scalars() >> (128 - code::firstTrapTemporary);
 }
 
+Scalars wholePairs(Scalars set) {
+  constexpr uint64_t evenBits = 0x5555'5555'5555'5555;
+  Scalars even = (set | set >> 1) & (Scalars(evenBits) << 64 | Scalars(evenBits));
+  return even | even << 1;
+}
+
 bool isMemory(const Step& step) {
   return step.isVmem() || step.isDs();
 }
@@ -208,13 +214,13 @@ void RdnaHazards::trackInFlight(const Step& step, Scalars written) {
 void RdnaHazards::checkScalarReuse(const Subtarget& subtarget, const Step& step, Scalars read, Scalars written) {
   bool isAnyRead = subtarget.has(Feature::ValuReadSgprHazard);
   const char* name = isAnyRead ? "Mesa: VALUReadSGPRHazard" : "Mesa: VALUMaskWriteHazard";
-  if (awaits(step, SaSdst) || (isAnyRead && (step.isVmem() || step.isSmem())))
+  if (awaits(step, SaSdst) || (isAnyRead && (step.isBuffer() || step.isSmem())))
     unsafeFromSalu.reset();
   if (awaits(step, VaSdst))
     unsafeFromValu &= vccSet();
   if (awaits(step, VaVcc))
     unsafeFromValu &= ~vccSet();
-  if (isAnyRead && (step.isVmem() || step.isSmem()))
+  if (isAnyRead && (step.isBuffer() || step.isSmem()))
     unsafeFromValu.reset();
   if (!step.isValu() && !step.has(Flag::Salu) && !step.has(Flag::ReadsVcc))
     return;
@@ -229,7 +235,7 @@ void RdnaHazards::checkScalarReuse(const Subtarget& subtarget, const Step& step,
       unsafeFromValu &= ~kind;
 
   if (step.isValu() && isAnyRead) {
-    exposed |= read;
+    exposed |= wholePairs(read);
   } else if (step.isValu() && read.any()) {
     exposed.reset();
   }

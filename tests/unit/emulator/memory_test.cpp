@@ -1,0 +1,49 @@
+#include "emulator/memory.h"
+
+#include "support/error.h"
+
+#include <gtest/gtest.h>
+
+#include <array>
+
+namespace swell::emulator {
+namespace {
+
+TEST(Memory, RefusesOverlapsAndGaps) {
+  Memory memory;
+  memory.map(1000, 100, "first");
+  memory.map(1100, 100, "second");
+  EXPECT_THROW(memory.map(1199, 1, "third"), Error);
+  EXPECT_THROW(memory.map(901, 100, "third"), Error);
+  std::array<uint8_t, 8> bytes{};
+  EXPECT_NO_THROW(memory.read(1096, bytes));
+  EXPECT_THROW(memory.read(1196, bytes), Error);
+  EXPECT_EQ(memory.describe(1204), "byte 104 of second, which has 100 bytes");
+  EXPECT_EQ(memory.describe(996), "4 bytes before first");
+}
+
+TEST(Memory, FillsEachPageOnce) {
+  Memory memory;
+  unsigned fills = 0;
+  memory.fillLazily([&](uint64_t address, std::span<uint8_t> page) {
+    ++fills;
+    std::ranges::fill(page, uint8_t(address / Memory::pageSize));
+  });
+  std::array<uint8_t, 2> bytes{};
+  memory.read(8 * Memory::pageSize - 1, bytes);
+  memory.read(8 * Memory::pageSize - 1, bytes);
+  EXPECT_EQ(bytes, (std::array<uint8_t, 2>{7, 8}));
+  EXPECT_EQ(fills, 2u);
+}
+
+TEST(Memory, ListsRunsOfStoredBytes) {
+  Memory memory;
+  memory.map(1000, 5, "buffer").stored = {0, 1, Memory::atomicTag, 0, 2};
+  std::vector<std::pair<uint64_t, size_t>> runs;
+  memory.forEachStored(
+      [&](uint64_t address, std::span<const uint8_t> bytes) { runs.emplace_back(address, bytes.size()); });
+  EXPECT_EQ(runs, (decltype(runs){{1001, 2}, {1004, 1}}));
+}
+
+} // namespace
+} // namespace swell::emulator
