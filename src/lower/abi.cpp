@@ -73,8 +73,6 @@ public:
           lowerCall(function, value);
         else if (function.op(value) == Op::Intrinsic)
           lowerIntrinsic(value);
-        else if (function.op(value) == Op::DynamicAlloca)
- lowerDynamicAlloca(value);
         else if (function.op(value) == Op::Ret && !function.isKernel())
           lowerReturn(value);
       }
@@ -141,7 +139,9 @@ private:
       isSkipped[index] = !(allocated & bit);
     }
     // The hardware hangs unless some interpolation is on.
-    auto hangs = [&](uint32_t inputs) { return !(inputs & interpolation) || (!(inputs & perspective) && inputs & positionW); };
+    auto hangs = [&](uint32_t inputs) {
+      return !(inputs & interpolation) || (!(inputs & perspective) && inputs & positionW);
+    };
     if (hangs(allocated)) {
       locations.next(false);
       locations.next(false);
@@ -193,16 +193,6 @@ private:
       }
     }
     function.setOperands(ret, dwords);
-  }
-
-  /// A wave has one stack pointer, so every lane gets as much as any asks for.
-  void lowerDynamicAlloca(Value value) {
-    builder.insertBefore(value);
-    Value bytes = function.operand(value, 0);
-    if (!function.isConstant(bytes))
-      bytes = builder.intrinsic(Intrinsic::wave_reduce_umax, i32, {bytes, builder.int32(0)});
-    constexpr uint64_t slack = target::abi::stackAlignment - 1;
-    function.setOperand(value, 0, builder.bitAnd(builder.add(bytes, slack), ~slack));
   }
 
   void lowerIntrinsic(Value value) {

@@ -64,6 +64,11 @@ Value expand(Builder& builder, Value value) {
   case Op::MemMove:
   case Op::MemSet:
     return expandMemoryIntrinsic(builder, value);
+  case Op::Intrinsic:
+    return expandWaveReduction(builder, value);
+  case Op::DynamicAlloca:
+    makeAllocaSizeUniform(builder, value);
+    return {};
   case Op::AtomicRmw:
   case Op::AtomicCmpXchg:
     if (Value expanded = expandAtomic(builder, value))
@@ -89,7 +94,10 @@ bool mayNeedExpansion(const Instruction& instruction) {
   case Op::MemCopy:
   case Op::MemMove:
   case Op::MemSet:
+  case Op::DynamicAlloca:
     return true;
+  case Op::Intrinsic:
+    return isWaveReduction(instruction);
   default:
     return false;
   }

@@ -30,5 +30,9 @@ ir::Value expandMemoryIntrinsic(ir::Builder& builder, ir::Value intrinsic);
 ir::Value unrollCopy(ir::Builder& builder, ir::Value copy);
 ir::Value expandAtomic(ir::Builder& builder, ir::Value atomic);
 ir::Value expandBufferAccess(ir::Builder& builder, ir::Value access);
+bool isWaveReduction(const ir::Instruction& instruction);
+ir::Value expandWaveReduction(ir::Builder& builder, ir::Value reduction);
+/// A wave has one stack pointer, so every lane of a `DynamicAlloca` gets as much as any asks for.
+void makeAllocaSizeUniform(ir::Builder& builder, ir::Value alloca);
 
 } // namespace swell::lower

@@ -3,6 +3,7 @@ target triple = "amdgcn-amd-amdhsa"
 @plain = addrspace(1) global i32 5
 @pointer = protected addrspace(1) global ptr addrspace(1) getelementptr (i8, ptr addrspace(1) @plain, i64 4)
 @zeros = hidden addrspace(1) global [40 x i32] zeroinitializer, align 64
+@named = internal addrspace(4) constant i32 9
 @constant = private addrspace(4) constant [3 x i32] [i32 1, i32 2, i32 0]
 @addresses = weak addrspace(4) constant { i8, ptr addrspace(1), ptr } { i8 1, ptr addrspace(1) @zeros, ptr @callee }
 @placed = addrspace(1) global i16 7, section "my.data"
