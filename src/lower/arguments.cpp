@@ -21,12 +21,8 @@ bool travelsAsF32(const target::Subtarget& subtarget, Type element) {
 }
 
 void splitElement(Builder& builder, Value value, Extension extension, Role role, Dwords& dwords) {
-  const Function& function = builder.function;
-  if (travelsAsF32(function.subtarget, builder.type(value))) {
-    bool skipsRounding = role == Role::Result && builder.type(value) == f16 && function.op(value) == Op::FpTrunc &&
-                         function.type(function.operand(value, 0)) == f32;
-    value = skipsRounding ? function.operand(value, 0) : builder.cast(Op::FpExt, f32, value);
-  }
+  if (travelsAsF32(builder.function.subtarget, builder.type(value)))
+    value = builder.cast(Op::FpExt, f32, value, role == Role::Result && builder.type(value) == f16 ? flag::Exact : 0);
   Type type = builder.type(value);
   Op widen = extension == Extension::Sign ? Op::SExt : extension == Extension::Zero || type == i1 ? Op::ZExt : Op::AnyExt;
   value = builder.resize(Type::integer(32 * type.dwords()), builder.bitcast(type.asInteger(), value), widen);

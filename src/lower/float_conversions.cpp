@@ -17,8 +17,13 @@ namespace {
 
 Value lowerExtension(FloatBuilder& b, Value x) {
   Type to = b.origin.type;
-  if (b.function.op(x) == Op::FpTrunc && b.function[x].has(flag::Exact) && b.type(b.function.operand(x, 0)) == to)
+  const Instruction& source = b.function[x];
+  // Either conversion is `Exact` where a half travels between functions as an f32, and is rounded on the other side.
+  if (source.op == Op::FpTrunc && (source.flags | b.origin.flags) & flag::Exact && b.type(b.function.operand(x, 0)) == to)
     return b.function.operand(x, 0);
+  if ((source.op == Op::FNeg || source.op == Op::FAbs) && !b.isNative(b.type(x)) &&
+      b.function.op(b.function.operand(x, 0)) == Op::FpTrunc)
+    return b.builder.unary(source.op, b.widen(to, b.function.operand(x, 0)));
   if (b.type(x) != f32 && to == f64)
     return b.widen(f64, b.widen(f32, x));
   if (b.type(x) == bf16)

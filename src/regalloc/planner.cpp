@@ -175,7 +175,9 @@ void Planner::defined(Value value, Register first, Position now) {
     return;
   Ancestor root{value};
   forEachConsumer(value, [&](Ancestor ancestor) {
-    if (ancestor.value != value && planned[ancestor.value] != noRegister)
+    const Lifetime& consumer = lifetimes[ancestor.value];
+    bool hasPlace = planned[ancestor.value] != noRegister || (consumer.demanded != noRegister && !consumer.crossesCall);
+    if (ancestor.value != value && hasPlace)
       return true;
     if (!fits(file.supply().usable, first - ancestor.offset, file.sizeOf(ancestor.value)))
       return true;

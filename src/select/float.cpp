@@ -210,6 +210,15 @@ void selectDivScale(Context& context, ir::Value value) {
 
 // Pairs of 16-bit results.
 
+/// The f16 or bf16 value that is the low half of `bits`, and reaches nothing else that way.
+ir::Value halfResult(const Context& context, ir::Value bits) {
+  const ir::Function& function = context.function;
+  for (const Op cast : {Op::AnyExt, Op::ZExt, Op::Bitcast})
+    if (context.isFoldable(bits, cast))
+      bits = function.operand(bits, 0);
+  return function.type(bits) == ir::f16 || function.type(bits) == ir::bf16 ? bits : ir::Value();
+}
+
 /// Whether SDWA holds `operation`, with the sources where they are.
 bool suitsSdwa(const Context& context, const Operation& operation) {
   if (!target::hasEncoding(context.subtarget, operation.opcode, target::Encoding::Sdwa) || operation.omod)
@@ -331,9 +340,15 @@ bool selectFloatIntrinsic(Context& context, ir::Value value) {
 
 bool selectFloatPair(Context& context, ir::Value value) {
   const ir::Function& function = context.function;
-  if (function.type(value) != ir::v2f16 && function.type(value) != ir::v2bf16)
+  constexpr uint64_t lowHalves = 0x05040100;
+  const bool permutes = function.op(value) == Op::BytePermute;
+  if (function.type(value).bits() != 32 || (permutes && !function.isConstant(function.operand(value, 2), lowHalves)))
     return false;
-  const auto pair = emitResultPair(context, function.operand(value, 0), function.operand(value, 1));
+  const ir::Value low = halfResult(context, function.operand(value, permutes));
+  const ir::Value high = halfResult(context, function.operand(value, !permutes));
+  if (!low || !high || function.type(low) != function.type(high))
+    return false;
+  const auto pair = emitResultPair(context, low, high);
   if (pair)
     context.define(value, *pair);
   return pair.has_value();

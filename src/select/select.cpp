@@ -84,6 +84,10 @@ private:
       if (!selectFloatPair(context, value))
         selectBuildVector(context, value);
       return;
+    case Op::BytePermute:
+      if (!selectFloatPair(context, value))
+        selectArithmetic(context, value);
+      return;
     case Op::Extract:
       return selectExtract(context, value);
     case Op::Load:
