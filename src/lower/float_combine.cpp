@@ -35,17 +35,9 @@ public:
 
   void run() {
     countUses();
-    for (Block block : function.blocks()) {
-      for (Value value : function.instructions(block)) {
-        if (function[value].has(flag::Strict))
-          continue;
-        uint32_t firstNew = function.valueCount();
-        if (Value replacement = combine(value))
-          replace(value, replacement, firstNew);
-        else
-          measureChain(value);
-      }
-    }
+    sweep(&FloatCombiner::combine);
+    if (function.subtarget.has(target::Feature::PackedFp32))
+      sweep(&FloatCombiner::unpack);
   }
 
 private:
@@ -67,6 +59,20 @@ private:
           ++factsOf(operand).uses;
           factsOf(operand).usesInSums += isSum(function.op(user)) && function[operand].block == block;
         }
+      }
+    }
+  }
+
+  void sweep(Value (FloatCombiner::*rule)(Value)) {
+    for (Block block : function.blocks()) {
+      for (Value value : function.instructions(block)) {
+        if (function[value].has(flag::Strict))
+          continue;
+        uint32_t firstNew = function.valueCount();
+        if (Value replacement = (this->*rule)(value))
+          replace(value, replacement, firstNew);
+        else
+          measureChain(value);
       }
     }
   }
@@ -103,8 +109,6 @@ private:
       return mergeConstantFactors(value);
     case Op::FCmp:
       return compareUnroundedSum(value);
-    case Op::Extract:
-      return unpackMixedPrecision(value);
     default:
       return {};
     }
@@ -173,6 +177,8 @@ private:
   uint32_t chainLength(Value value, Value user) {
     if (findProduct({value}, user))
       return 1;
+    if (function.op(value) == Op::FNeg && belongsTo(value, user))
+      value = function.operand(value, 0);
     bool mayReorder = function[user].has(flag::AllowReassociation);
     return mayReorder && belongsTo(value, user) ? factsOf(value).chainLength : 0;
   }
@@ -185,20 +191,26 @@ private:
   }
 
   Value addToChain(Term chain, Term addend, Value sum) {
-    llvm::SmallVector<Value, 8> links;
-    for (; isMultiplyAdd(function.op(chain.value)); chain.value = function.operand(chain.value, 2))
-      links.push_back(chain.value);
+    llvm::SmallVector<Product, 8> links;
+    for (;;) {
+      bool isNegation = function.op(chain.value) == Op::FNeg;
+      Value link = isNegation ? function.operand(chain.value, 0) : chain.value;
+      if (!isMultiplyAdd(function.op(link)))
+        break;
+      links.push_back({link, chain.negated != isNegation});
+      chain = {function.operand(link, 2), links.back().negated};
+    }
     auto product = findProduct(chain, sum);
     auto op = product ? chooseFusion(*product, addend.value, sum) : std::nullopt;
     if (!op) {
       if (!links.empty())
-        factsOf(links.front()).chainLength = 0;
+        factsOf(links.front().multiply).chainLength = 0;
       return {};
     }
     FloatBuilder b = builderAt(sum);
     Value result = multiplyAdd(b, *op, *product, valueOf(b, addend));
-    for (Value link : llvm::reverse(links))
-      result = multiplyAdd(b, function.op(link), {link, chain.negated}, result);
+    for (Product link : llvm::reverse(links))
+      result = multiplyAdd(b, function.op(link.multiply), link, result);
     return result;
   }
 
@@ -253,23 +265,55 @@ private:
     return builderAt(compare).compare(function[compare].predicate(), sum, 0.0);
   }
 
-  /// Two mixed-precision instructions are fewer than a packed one with its conversions.
-  Value unpackMixedPrecision(Value extract) {
-    Value pair = function.operand(extract, 0);
-    if (function.type(pair) != v2f32 || function.op(pair) != Op::Fma || function[pair].has(flag::Strict) ||
-        factsOf(pair).uses > 2 || function[pair].block != function[extract].block)
+  // Pairs of f32.
+
+  Value withoutSignOrCast(Value value) const {
+    for (Op op : {Op::FNeg, Op::Bitcast})
+      if (function.op(value) == op)
+        value = function.operand(value, 0);
+    return value;
+  }
+
+  /// Whether the lanes that `pair` is built of must be copied to make an aligned pair of registers.
+  bool needsCopies(Value pair) const {
+    Value low = withoutSignOrCast(function.operand(pair, 0));
+    Value high = withoutSignOrCast(function.operand(pair, 1));
+    const Instruction& first = function[low];
+    const Instruction& second = function[high];
+    if (low == high)
+      return false;
+    if (first.op == Op::Extract && second.op == Op::Extract)
+      return function.operand(low, 0) != function.operand(high, 0) || first.immediate / 2 != second.immediate / 2;
+    if (first.op == Op::Input && second.op == Op::Input)
+      return first.immediate % 2 != 0 || second.immediate != first.immediate + 1;
+    auto hasPlace = [](const Instruction& lane) { return lane.op == Op::Extract || lane.op == Op::Input; };
+    return hasPlace(first) || hasPlace(second) || first.divergent != second.divergent;
+  }
+
+  /// Two instructions are better than a packed one that needs copies, or conversions that each could do itself.
+  Value unpack(Value value) {
+    const Instruction& instruction = function[value];
+    if (instruction.op == Op::Extract && function.op(function.operand(value, 0)) == Op::BuildVector)
+      return function.operand(function.operand(value, 0), unsigned(instruction.immediate));
+    bool isArithmetic = isSum(instruction.op) || instruction.op == Op::FMul || instruction.op == Op::Fma;
+    if (instruction.type != v2f32 || !isArithmetic)
       return {};
-    auto isWidened = [&](Value operand) {
-      return function.op(operand) == Op::BuildVector && isWidenedHalf(function.operand(operand, 0)) &&
-             isWidenedHalf(function.operand(operand, 1));
+    auto isCostly = [&](Value operand) {
+      if (function.op(operand) != Op::BuildVector || factsOf(operand).uses > 1)
+        return false;
+      auto isOwnWidening = [&](Value lane) { return isWidenedHalf(lane) && factsOf(lane).uses == 1; };
+      return needsCopies(operand) || std::ranges::all_of(function.operands(operand), isOwnWidening);
     };
-    if (std::ranges::none_of(function.operands(pair), isWidened))
+    if (std::ranges::none_of(function.operands(value), isCostly))
       return {};
-    FloatBuilder b = builderAt(extract);
+    FloatBuilder b = builderAt(value);
     auto lane = [&](unsigned index) {
-      return builder.extract(function.operand(pair, index), unsigned(function[extract].immediate));
+      llvm::SmallVector<Value, 3> operands;
+      for (Value operand : function.operands(value))
+        operands.push_back(builder.extract(operand, index));
+      return b.emit(instruction.op, operands, instruction.flags);
     };
-    return b.emit(Op::Fma, {lane(0), lane(1), lane(2)}, function[pair].flags);
+    return builder.buildVector({lane(0), lane(1)});
   }
 
   Function& function;

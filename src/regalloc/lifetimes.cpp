@@ -108,8 +108,8 @@ void Lifetimes::linkSources(Instruction& instruction) {
       link(source, instruction.result(), isPhi ? 0 : offset);
     offset += source.dwords;
     if (source.isFixed() && inBank(source) && (source.last || !instruction.is(Pseudo::Call)) &&
-        source.dwords == function.values[source.value()].dwords)
-      lifetimes[source.value()].demanded = source.code - firstCodeOf(bank);
+        source.code >= firstCodeOf(bank) + source.offset)
+      lifetimes[source.value()].demanded = source.code - firstCodeOf(bank) - source.offset;
   }
   for (const Operand& result : instruction.results())
     if (result.isTied() && instruction.source(result.tiedSource).last)

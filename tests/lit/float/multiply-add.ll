@@ -34,7 +34,7 @@ define double @contract_does_not_reorder(double %a, double %b, double %c, double
 ; The uniform products turn divergent with their addend, which the verifier checks.
 ; CHECK-LABEL: uniform_products:
 ; CHECK-NOT: v_{{mul|add}}
-; CHECK: .Lfunc_end
+; CHECK: .size
 define amdgpu_ps float @uniform_products(float inreg %a, float inreg %b, float inreg %c, float %e) #0 {
   %ab = fmul fast float %a, %b
   %ac = fmul fast float %a, %c
