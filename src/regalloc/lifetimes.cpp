@@ -108,9 +108,12 @@ void Lifetimes::linkSources(Instruction& instruction) {
       link(source, instruction.result(), isPhi ? 0 : offset);
     offset += source.dwords;
     if (source.isFixed() && inBank(source) && (source.last || !instruction.is(Pseudo::Call)) &&
-        source.code >= firstCodeOf(bank) + source.offset)
-      lifetimes[source.value()].demanded = source.code - firstCodeOf(bank) - source.offset;
+        source.dwords == function.values[source.value()].dwords)
+      lifetimes[source.value()].demanded = source.code - firstCodeOf(bank);
   }
+  if (instruction.is(Pseudo::Split) && inBank(instruction.source(0)) && instruction.source(0).last &&
+      instruction.source(0).offset == 0 && !lifetimes[instruction.result().value()].crossesCall)
+    lifetimes[instruction.source(0).value()].demanded = lifetimes[instruction.result().value()].demanded;
   for (const Operand& result : instruction.results())
     if (result.isTied() && instruction.source(result.tiedSource).last)
       link(instruction.source(result.tiedSource), result, 0);
