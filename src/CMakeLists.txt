@@ -14,7 +14,7 @@ swell_component(finish swell_mir)
 swell_component(emit swell_ir swell_mir LLVMBinaryFormat)
 swell_component(driver swell_import swell_lower swell_select swell_schedule swell_linearize
   swell_regalloc swell_finish swell_emit)
-swell_component(emulator swell_target LLVMBinaryFormat LLVMObject)
+swell_component(emulator swell_target LLVMBinaryFormat LLVMDebugInfoDWARF LLVMObject)
 swell_component(check swell_emulator LLVMIRReader LLVMCore)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Library.cmake)

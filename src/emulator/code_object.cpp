@@ -2,6 +2,7 @@
 
 #include "support/error.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 #include <llvm/BinaryFormat/MsgPackDocument.h>
 #include <llvm/Object/ELF.h>
@@ -228,6 +229,8 @@ CodeObject CodeObject::parse(std::span<const uint8_t> bytes) {
       readSymbols(file, section, object.symbols);
     else if (section.sh_type == elf::SHT_RELA && (section.sh_flags & elf::SHF_ALLOC))
       readRelocations(file, section, object);
+    else if (llvm::StringRef name = valid(file.getSectionName(section)); name.starts_with(".debug_"))
+      object.debugSections.emplace_back(name.drop_front(), llvm::toStringRef(valid(file.getSectionContents(section))));
   }
   readKernels(file, dynamicSymbols, object);
   if (object.symbols.empty())

@@ -85,6 +85,7 @@ struct CodeObject {
   std::vector<Symbol> symbols; ///< by rising offset
   std::vector<Segment> segments;
   std::vector<Relocation> relocations;
+  std::vector<std::pair<std::string, std::string>> debugSections; ///< DWARF's, by name without the dot
 
   /// Reads an ELF shared object, or fails with the reason why it is not a code object.
   static CodeObject parse(std::span<const uint8_t> file);

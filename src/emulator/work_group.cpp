@@ -2,6 +2,7 @@
 
 #include "emulator/launch_state.h"
 #include "emulator/program.h"
+#include "emulator/source_lines.h"
 #include "emulator/trace.h"
 
 #include <algorithm>
@@ -53,9 +54,11 @@ public:
         execute();
       }
     } catch (Report& stop) {
-      if (step)
-        append(stop.message, "; at ", loaded->program->describe(step->offset), " '", toString(wave.subtarget, *step),
-               "'");
+      if (step) {
+        std::string source = sourceLocation(loaded->program->object, step->offset);
+        append(stop.message, "; at ", source, source.empty() ? "" : ", ", loaded->program->describe(step->offset), " '",
+               toString(wave.subtarget, *step), "'");
+      }
       append(stop.message, " in ", describe(wave));
       throw;
     }
