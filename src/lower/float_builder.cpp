@@ -100,9 +100,14 @@ Value FloatBuilder::abs(Value value) {
   return builder.unary(Op::FAbs, value);
 }
 
+bool FloatBuilder::canWidenAtOnce(Value value) const {
+  auto constant = floatValue(function, value);
+  return constant && !constant->isNaN() && !constant->isDenormal();
+}
+
 Value FloatBuilder::widen(Type to, Value value) {
-  if (auto constant = floatValue(function, value); constant && !constant->isNaN() && !constant->isDenormal())
-    return builder.floatConstant(to, constant->convertToDouble());
+  if (canWidenAtOnce(value))
+    return builder.floatConstant(to, floatValue(function, value)->convertToDouble());
   return convert(Op::FpExt, to, value);
 }
 

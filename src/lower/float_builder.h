@@ -63,6 +63,8 @@ public:
   ir::Value copySign(ir::Value magnitude, ir::Value sign) { return emit(ir::Op::CopySign, {magnitude, sign}); }
   ir::Value neg(ir::Value value);
   ir::Value abs(ir::Value value);
+  /// Whether `value` is a constant that widens the same in every mode.
+  bool canWidenAtOnce(ir::Value value) const;
   /// The exact conversion to a type that is at least as wide.
   ir::Value widen(ir::Type to, ir::Value value);
   ir::Value narrow(ir::Type to, ir::Value value, ir::Flags flags = 0) {

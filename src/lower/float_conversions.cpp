@@ -18,8 +18,11 @@ namespace {
 Value lowerExtension(FloatBuilder& b, Value x) {
   Type to = b.origin.type;
   const Instruction& source = b.function[x];
+  if (b.type(x).bits() == 16 && b.canWidenAtOnce(x))
+    return b.widen(to, x);
   // Either conversion is `Exact` where a half travels between functions as an f32, and is rounded on the other side.
-  if (source.op == Op::FpTrunc && (source.flags | b.origin.flags) & flag::Exact && b.type(b.function.operand(x, 0)) == to)
+  if (source.op == Op::FpTrunc && (source.flags | b.origin.flags) & flag::Exact &&
+      b.type(b.function.operand(x, 0)) == to)
     return b.function.operand(x, 0);
   if ((source.op == Op::FNeg || source.op == Op::FAbs) && !b.isNative(b.type(x)) &&
       b.function.op(b.function.operand(x, 0)) == Op::FpTrunc)

@@ -259,6 +259,7 @@ private:
     constexpr float factors[] = {1, 2, 4, 0.5};
     bool scales = modifiers.omod && !(wave.mode.bits & Mode::ieee) && !wave.mode.keepsOutputDenormals(isSingle);
     bool clampsNan = (wave.mode.bits & Mode::dx10Clamp) || !wave.subtarget.has(Feature::IeeeModeBit);
+    auto firstSource = call.sources[0];
     call.sources[0] = {call.result[0], call.result[1]};
     call.single.flushesInputs = call.other.flushesInputs = false;
     for (unsigned lane = call.begin; lane < call.end; ++lane) {
@@ -269,6 +270,7 @@ private:
         value = value > 1 ? Float(1) : value > 0 ? value : Float(0);
       detail::storeLane(call, lane, value);
     }
+    call.sources[0] = firstSource; // a packed instruction's high half is still to come
     call.other = controlsFor(wave, step.semantics->denormals, false);
     call.single = controlsFor(wave, step.semantics->denormals, true);
   }
