@@ -3,7 +3,6 @@
 Usage: operations.py FAMILY [--uniform]
 """
 
-import re
 import sys
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -68,7 +67,8 @@ def arithmetic() -> Iterator[Case]:
             code = f"%x = ashr {t} %a, {t.splat(t.bits // 2)}\n%y = ashr {t} %b, {t.splat(max(t.bits // 2 - 2, 0))}\n"
             operands = f"{t} %x, {t} %y" if "mul" in op else f"{t} %a, {t} %b"
             code += f"%o = call {pair} @llvm.{op}.with.overflow({operands})\n%f = extractvalue {pair} %o, 1\n"
-            yield Case(f"{op}.overflow", t, t, code + f"%v = extractvalue {pair} %o, 0\n%r = select {t.of('i1')} %f, {t} %c, {t} %v")
+            code += f"%v = extractvalue {pair} %o, 0\n%r = select {t.of('i1')} %f, {t} %c, {t} %v"
+            yield Case(f"{op}.overflow", t, t, code)
 
 
 def bits() -> Iterator[Case]:
@@ -116,7 +116,8 @@ def division() -> Iterator[Case]:
 def vectors() -> Iterator[Case]:
     for t in MOVED:
         yield Case("select", t, t, f"%odd = trunc i32 %n to i1\n%r = select i1 %odd, {t} %a, {t} %b")
-        code = f"br label %loop\nloop:\n%r = phi {t} [%a, %entry], [%y, %loop]\n%y = phi {t} [%b, %entry], [%r, %loop]\n"
+        code = f"br label %loop\nloop:\n%r = phi {t} [%a, %entry], [%y, %loop]\n"
+        code += f"%y = phi {t} [%b, %entry], [%r, %loop]\n"
         code += "%i = phi i32 [%n, %entry], [%j, %loop]\n%j = add i32 %i, 1\n%k = and i32 %j, 3\n"
         yield Case("phi", t, t, code + "%more = icmp ne i32 %k, 0\nbr i1 %more, label %loop, label %done\ndone:")
         total = t.bits * t.lanes
@@ -153,10 +154,13 @@ def memory() -> Iterator[Case]:
     t = Type("i32")
     for size in ["3", "39", "300", "%size"]:
         code = "%size = and i32 %n, 63\n%to = and i32 %a, 31\n%p = getelementptr i8, ptr addrspace(1) %out, i32 %to\n"
-        code += "%q = getelementptr i8, ptr addrspace(1) %out, i32 16\n%byte = trunc i32 %b to i8\n%r = add i32 %a, 1\n"
+        code += "%q = getelementptr i8, ptr addrspace(1) %out, i32 16\n"
+        code += "%byte = trunc i32 %b to i8\n%r = add i32 %a, 1\n"
         sources = {"memcpy": "ptr addrspace(1) %in", "memmove": "ptr addrspace(1) %q", "memset": "i8 %byte"}
         for op, source in sources.items():
-            yield Case(f"{op}.{size}", t, t, code + f"call void @llvm.{op}(ptr addrspace(1) %p, {source}, i32 {size}, i1 0)")
+            yield Case(
+                f"{op}.{size}", t, t, code + f"call void @llvm.{op}(ptr addrspace(1) %p, {source}, i32 {size}, i1 0)"
+            )
 
 
 def atomics() -> Iterator[Case]:
@@ -164,19 +168,24 @@ def atomics() -> Iterator[Case]:
     for t in types("i8 i16 i32 i64 half float double 2xhalf"):
         size = t.bits * t.lanes // 8
         places = {
-            "global": f"%p = getelementptr i8, ptr addrspace(1) %out, i32 {256 + size}\n",
-            "local": f"%p = getelementptr [192 x i8], ptr addrspace(3) @lds, i32 %lane, i32 {size}\n",
-            "private": f"%p = getelementptr i8, ptr addrspace(5) %slot, i32 {size}\n",
+            1: f"%p = getelementptr i8, ptr addrspace(1) %out, i32 {256 + size}\n",
+            3: f"%p = getelementptr [192 x i8], ptr addrspace(3) @lds, i32 %lane, i32 {size}\n",
+            5: f"%p = getelementptr i8, ptr addrspace(5) %slot, i32 {size}\n",
         }
-        for name, place in places.items():
-            p = re.search(r"ptr addrspace\(\d\)", place)[0] + " %p"
+        for space, place in places.items():
+            p = f"ptr addrspace({space}) %p"
             before = place + f"store {t} %a, {p}\n"
             after = f"%new = load {t}, {p}\n%odd = trunc i32 %n to i1\n%r = select i1 %odd, {t} %old, {t} %new"
             for op in integer if t.element[0] == "i" else ["fadd", "fsub", "fmaximum"]:
-                yield Case(f"{op}.{name}", t, t, before + f"%old = atomicrmw {op} {p}, {t} %b monotonic\n" + after)
+                yield Case(
+                    f"{op}.space{space}", t, t, before + f"%old = atomicrmw {op} {p}, {t} %b monotonic\n" + after
+                )
             if t.element[0] == "i":
-                code = f"%m = and {t} %c, 1\n%e = xor {t} %a, %m\n%o = cmpxchg {p}, {t} %e, {t} %b monotonic monotonic\n"
-                yield Case(f"cmpxchg.{name}", t, t, before + code + f"%old = extractvalue {{{t}, i1}} %o, 0\n" + after)
+                code = f"%m = and {t} %c, 1\n%e = xor {t} %a, %m\n"
+                code += f"%o = cmpxchg {p}, {t} %e, {t} %b monotonic monotonic\n"
+                yield Case(
+                    f"cmpxchg.space{space}", t, t, before + code + f"%old = extractvalue {{{t}, i1}} %o, 0\n" + after
+                )
 
 
 def kernel(case: Case, uniform: bool) -> str:
@@ -193,8 +202,9 @@ def kernel(case: Case, uniform: bool) -> str:
             loads += f"%bytes.{name} = load {stored}, ptr addrspace(1) %at.{name}, align 16\n"
             loads += f"%bits.{name} = trunc {stored} %bytes.{name} to i{size}\n"
             loads += f"%{name} = bitcast i{size} %bits.{name} to {t}\n"
+    pointer = "ptr addrspace(1) noalias align 16"
     return f"""
-define amdgpu_kernel void @"{case.name} {t}"(ptr addrspace(1) noalias align 16 %inputs, ptr addrspace(1) noalias align 16 %outputs) #0 {{
+define amdgpu_kernel void @"{case.name} {t}"({pointer} %inputs, {pointer} %outputs) #0 {{
 entry:
 {"%slot = alloca [192 x i8], align 16, addrspace(5)" if "%slot" in case.code else ""}
 %lane = call i32 @llvm.amdgcn.workitem.id.x()
