@@ -41,12 +41,37 @@ Value divideInLoop(Builder& b, Value before, Op op, Value x, Value y) {
   return b.sub(b.bitXor(result, sign), sign);
 }
 
+/// The exponent of a constant of more than 64 bits that is a power of two.
+std::optional<unsigned> exactLogarithm(const Function& function, Value value) {
+  unsigned bits = function.type(value).bits();
+  while (function.op(value) == Op::Trunc || function.op(value) == Op::Bitcast)
+    value = function.operand(value, 0);
+  if (function.op(value) != Op::BuildVector || function.type(value).element() != i64)
+    return std::nullopt;
+  std::optional<unsigned> exponent;
+  for (unsigned i = 0; i < function.type(value).lanes(); ++i) {
+    std::optional<uint64_t> word = function.constantBits(function.operand(value, i));
+    if (word == 0)
+      continue;
+    if (!word || exponent || !std::has_single_bit(*word))
+      return std::nullopt;
+    exponent = i * 64 + std::countr_zero(*word);
+  }
+  return exponent < bits ? exponent : std::nullopt;
+}
+
+Value divideWide(Builder& b, Value before, Op op, Value x, Value y) {
+  if (auto exponent = exactLogarithm(b.function, y); exponent && (op == Op::UDiv || op == Op::URem))
+    return op == Op::UDiv ? b.lshr(x, *exponent) : b.bitAnd(x, b.sub(y, 1));
+  return divideInLoop(b, before, op, x, y);
+}
+
 Value expandWideDivision(Builder& b, Value division) {
   const Function& function = b.function;
   llvm::SmallVector<Value, 4> results;
   for (unsigned i = 0; i < b.type(division).lanes(); ++i) {
     Value x = b.extract(function.operand(division, 0), i);
-    results.push_back(divideInLoop(b, division, function.op(division), x, b.extract(function.operand(division, 1), i)));
+    results.push_back(divideWide(b, division, function.op(division), x, b.extract(function.operand(division, 1), i)));
   }
   return b.buildVector(results);
 }

@@ -125,6 +125,11 @@ Value divideMagnitudes(Builder& b, Value x, Value y, unsigned xBits, unsigned yB
     quotient = unsignedQuotientByConstant(b, x, *divisor, xBits);
   } else if (b.function.op(y) == Op::Shl && b.function.isConstant(b.function.operand(y, 0), 1)) {
     return wantsRemainder ? b.bitAnd(x, b.sub(y, 1)) : b.lshr(x, b.function.operand(y, 1));
+  } else if (b.type(x) == i64 && xBits <= 32) {
+    Value dividend = b.low(x);
+    Value result = divideMagnitudes(b, dividend, b.low(y), xBits, 32, wantsRemainder);
+    Value isHuge = b.icmp(Predicate::Ne, b.high(y), 0);
+    return b.zext(i64, b.select(isHuge, wantsRemainder ? dividend : b.int32(0), result));
   } else if (b.type(x) == i32 && xBits <= shortDividendBits) {
     quotient = shortQuotient(b, x, y);
   } else {

@@ -273,7 +273,9 @@ private:
     if (type == i32)
       return b.ternary(Op::FunnelShr, b.lshr(x, 1), b.ternary(Op::FunnelShr, x, y, b.int32(1)), b.bitNot(amount));
     // The other side moves in two steps, so that neither is by the whole width.
-    Value count = bits > 64 ? b.zext(type, amount) : b.binary(Op::URem, amount, bits);
+    Value count = bits > 64                   ? b.zext(type, amount)
+                  : std::has_single_bit(bits) ? b.bitAnd(amount, bits - 1)
+                                              : b.binary(Op::URem, amount, bits);
     Value rest = b.sub(b.constant(type, bits - 1), count);
     return isLeft ? b.bitOr(b.shl(x, count), b.lshr(b.lshr(y, 1), rest), flag::Disjoint)
                   : b.bitOr(b.shl(b.shl(x, 1), rest), b.lshr(y, count), flag::Disjoint);

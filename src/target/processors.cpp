@@ -37,7 +37,7 @@ auto listProcessors() {
   using enum InstructionSet;
 
   Features ci = with({}, {BufferAddr64, DsNeedsM0, Gds, IeeeModeBit, TrigReducedRange, UnalignedBufferAccess, CuMode,
-                          VmemWritesInOrder});
+                          VmemWritesInOrder, UnalignedAccessMode});
   Features vi = with(ci,
                      {Instructions16Bit, InlineInverse2Pi, IntegerClamp, Sdwa, SdwaMac, Dpp, DppWavefrontControls,
                       VgprIndexMode, FlatForGlobal, FastDenormalsF32},

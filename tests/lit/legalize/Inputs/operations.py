@@ -106,7 +106,7 @@ def division() -> Iterator[Case]:
             # A dividend next to a multiple of the divisor shows a quotient that is off by one.
             code += f"%q = {op[0]}div {t} %a, %y\n%p = mul {t} %q, %y\n%z = sub {t} %p, {t.splat(1)}\n"
             yield Case(f"{op}.edge", t, t, code + f"%u = {op} {t} %z, %y\n%v = {op} {t} %p, %y\n%r = add {t} %u, %v")
-            for divisor in [2, 7, 14, 100, -3, -16] if t.bits <= 64 else []:
+            for divisor in [2, 7, 14, 100, -3, -16] if t.bits <= 64 else [16, 1 << 70]:
                 yield Case(f"{op}.{divisor}", t, t, f"%r = {op} {t} %a, {t.splat(divisor)}")
         for op, wrap in [("udiv", "lshr"), ("sdiv", "ashr")]:
             code = f"%x = {wrap} {t} %a, {t.splat(5)}\n%p = mul {t} %x, {t.splat(12)}\n"
