@@ -89,7 +89,8 @@ void applyFloatFlags(Wave& wave, const Operation& operation) {
 }
 
 Real sum(const Real& a, const Real& b, Format format) {
-  return atCorners([format](double x, double y) { return roundTo(format, x + y); }, a, b);
+  // An operand may be an unrounded product, so a sum in double precision would round twice.
+  return atCorners([format](double x, double y) { return fusedMultiplyAdd(x, 1, y, format); }, a, b);
 }
 
 Real extremeNumber(const Real& a, const Real& b, bool greatest) {

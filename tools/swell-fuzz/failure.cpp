@@ -1,0 +1,95 @@
+#include "failure.h"
+
+#include "check/check.h"
+#include "support/error.h"
+
+#include <llvm/Support/Error.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/raw_ostream.h>
+
+namespace swell::fuzz {
+namespace {
+
+/// Succeeds if the command after two arguments ends with the status in the first, and prints the text in the second.
+constexpr const char* interestingness = R"(status=$1 text=$2; shift 2
+output=$(timeout 10 "$@" 2>&1); ended=$?
+[ "$status" = crash ] && { [ $ended -gt 3 ]; exit; }
+[ $ended = "$status" ] && case $output in *"$text"*) ;; *) false;; esac)";
+
+void writeFile(const std::string& path, std::string_view text) {
+  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& stream) {
+    stream << text;
+    return llvm::Error::success();
+  });
+  if (error)
+    fail("cannot write ", llvm::toString(std::move(error)));
+}
+
+std::vector<std::string> flagsOf(const driver::Options& options) {
+  std::vector<std::string> flags = {"-mcpu=" + options.processor, concat("-O", options.optimization),
+                                    "-verify-machineinstrs"};
+  if (!options.features.empty())
+    flags.push_back("-mattr=" + options.features);
+  if (options.maxVgprs)
+    flags.insert(flags.end(), {concat("-max-vgprs=", options.maxVgprs), concat("-max-sgprs=", options.maxSgprs)});
+  return flags;
+}
+
+/// The longest stretch of a report's first line that holds no number or name, and so survives shrinking.
+std::string essenceOf(const Finding& finding) {
+  llvm::StringRef rest = llvm::StringRef(finding.report).split('\n').first;
+  if (rest.starts_with("at "))
+    return "the IR";
+  llvm::StringRef longest;
+  while (!rest.empty()) {
+    llvm::StringRef stretch = rest.substr(0, rest.find_first_of("0123456789%@'_;"));
+    longest = stretch.size() > longest.size() ? stretch : longest;
+    rest = rest.substr(stretch.size() + 1);
+  }
+  return longest.str();
+}
+
+} // namespace
+
+Finding examine(const TestCase& test) {
+  using Kind = Finding::Kind;
+  try {
+    check::Source source(test.module, {});
+    auto code = check::loadCode(driver::compile(test.module, test.options).bytes);
+    check::Result result = check::check(source, source.subjects()[0], code, {.launches = {test.launch}});
+    if (result.verdict == check::Verdict::Agree)
+      return {result.tentativeInputs ? Kind::Tentative : Kind::Agrees};
+    return {result.verdict == check::Verdict::Differ ? Kind::Differs : Kind::Undecided, result.report};
+  } catch (const Error& error) {
+    return {Kind::Refused, error.what()};
+  }
+}
+
+std::string save(const TestCase& test, const Finding& finding, const std::string& stem, const std::string& checker,
+                 const std::string& reducer) {
+  std::string module = stem + ".ll";
+  writeFile(module, test.module);
+  writeFile(stem + ".json", emulator::printLaunches({test.launch}));
+  std::vector<std::string> command = flagsOf(test.options);
+  command.insert(command.begin(), {checker, "--launch=" + stem + ".json"});
+  if (!reducer.empty()) {
+    std::string status = finding.kind == Finding::Kind::Differs   ? "1"
+                         : finding.kind == Finding::Kind::Refused ? "2"
+                                                                  : "crash";
+    std::vector<std::string> arguments = {reducer, "--in-place", "--test=/bin/sh", module};
+    for (const std::string& argument :
+         {std::string("-c"), std::string(interestingness), std::string("sh"), status, essenceOf(finding)})
+      arguments.push_back("--test-arg=" + argument);
+    for (const std::string& argument : command)
+      arguments.push_back("--test-arg=" + argument);
+    std::vector<llvm::StringRef> references(arguments.begin(), arguments.end());
+    if (llvm::sys::ExecuteAndWait(reducer, references, std::nullopt, {"", "", ""}) != 0)
+      llvm::errs() << "swell-fuzz: warning: llvm-reduce could not shrink " << module << '\n';
+  }
+  std::string line;
+  for (const std::string& argument : command)
+    append(line, argument, " ");
+  return line + module;
+}
+
+} // namespace swell::fuzz

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "driver/driver.h"
+#include "emulator/launch.h"
+
+namespace swell::fuzz {
+
+/// A well-defined program, how to compile it, and a launch of its kernel.
+struct TestCase {
+  std::string module;
+  driver::Options options;
+  emulator::Launch launch;
+};
+
+/// The same seed and processors give the same case.
+TestCase generate(uint64_t seed, const std::vector<std::string>& processors);
+
+} // namespace swell::fuzz

@@ -1,0 +1,155 @@
+// swell-fuzz: compiles random programs, and checks their code against their IR.
+
+#include "failure.h"
+#include "support/error.h"
+#include "target/subtarget.h"
+
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/Program.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <cstring>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace {
+
+using namespace swell;
+namespace cl = llvm::cl;
+using fuzz::Finding;
+
+constexpr const char* overview = R"(compiles random programs, and checks their code against their IR
+
+  swell-fuzz --count=1000 --output=failures --reduce
+)";
+
+constexpr unsigned secondsForOneProgram = 60;
+/// One of each family.
+constexpr const char* usualProcessors[] = {"gfx700", "gfx803",  "gfx900",  "gfx906",  "gfx908",  "gfx90a", "gfx942",
+                                           "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201"};
+
+struct CommandLine {
+  cl::OptionCategory category{"Options"};
+  cl::cat listed{category};
+  cl::opt<uint64_t> seed{"seed", cl::desc("Of the first program (default: 1)"), cl::init(1), listed};
+  cl::opt<uint64_t> count{"count", cl::desc("How many programs (default: 1000)"), cl::init(1000), listed};
+  cl::list<std::string> processors{"mcpu", cl::desc("Choose among these processors"), cl::CommaSeparated, listed};
+  cl::opt<std::string> output{"output", cl::desc("Save failures in this folder"), cl::value_desc("folder"), listed};
+  cl::opt<bool> reduce{"reduce", cl::desc("Shrink saved failures with llvm-reduce"), listed};
+  cl::opt<bool> print{"print", cl::desc("Only print the first program"), listed};
+  cl::opt<bool> verbose{"verbose", cl::desc("Show why a program is undecided"), listed};
+  cl::opt<bool> help{"help", cl::desc("Show this text"), listed};
+};
+
+/// Shared with the process that does the work, so that it outlives a crash.
+struct Progress {
+  uint64_t done = 0;
+  uint64_t counts[Finding::kinds] = {};
+};
+
+class Campaign {
+public:
+  Campaign(const CommandLine& commandLine, const char* self)
+      : commandLine(commandLine), processors(commandLine.processors.begin(), commandLine.processors.end()) {
+    if (processors.empty())
+      processors.assign(std::begin(usualProcessors), std::end(usualProcessors));
+    for (const std::string& processor : processors)
+      target::makeSubtarget(processor);
+    checker = llvm::sys::path::parent_path(llvm::sys::fs::getMainExecutable(self, nullptr)).str() + "/swell-check";
+    if (commandLine.reduce) {
+      auto found = llvm::sys::findProgramByName("llvm-reduce", {SWELL_LLVM_TOOLS});
+      if (!found || commandLine.output.empty())
+        fail("--reduce needs --output, and llvm-reduce in " SWELL_LLVM_TOOLS);
+      reducer = *found;
+    }
+    if (std::error_code error =
+            commandLine.output.empty() ? std::error_code() : llvm::sys::fs::create_directories(commandLine.output))
+      fail("cannot create ", commandLine.output, ": ", error.message());
+  }
+
+  fuzz::TestCase next(const Progress& progress) const {
+    return fuzz::generate(commandLine.seed + progress.done, processors);
+  }
+
+  Progress run() const {
+    void* shared = mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+      fail("cannot map memory: ", std::strerror(errno));
+    Progress& progress = *new (shared) Progress;
+    while (progress.done < commandLine.count) {
+      pid_t worker = fork();
+      if (worker == 0)
+        work(progress);
+      int status = 0;
+      if (worker < 0 || waitpid(worker, &status, 0) < 0)
+        fail("cannot start a process: ", std::strerror(errno));
+      if (progress.done < commandLine.count)
+        record(progress, next(progress),
+               {Finding::Kind::Crashes, WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "stopped"});
+    }
+    return progress;
+  }
+
+private:
+  [[noreturn]] void work(Progress& progress) const {
+    while (progress.done < commandLine.count) {
+      alarm(secondsForOneProgram);
+      fuzz::TestCase test = next(progress);
+      Finding finding = fuzz::examine(test);
+      alarm(0);
+      record(progress, test, finding);
+    }
+    _exit(0);
+  }
+
+  void record(Progress& progress, const fuzz::TestCase& test, const Finding& finding) const {
+    uint64_t seed = commandLine.seed + progress.done;
+    if (finding.isFailure() || (commandLine.verbose && !finding.report.empty()))
+      llvm::outs() << "seed " << seed << ", " << test.options.processor << ": "
+                   << (finding.isFailure() ? "" : "undecided: ") << finding.report << '\n';
+    if (finding.isFailure() && !commandLine.output.empty())
+      llvm::outs() << "  " << fuzz::save(test, finding, concat(commandLine.output, "/", seed), checker, reducer)
+                   << '\n';
+    llvm::outs().flush();
+    ++progress.counts[static_cast<unsigned>(finding.kind)];
+    if (++progress.done % 100 == 0 && llvm::errs().is_displayed())
+      llvm::errs() << progress.done << '\r';
+  }
+
+  const CommandLine& commandLine;
+  std::vector<std::string> processors;
+  std::string checker;
+  std::string reducer;
+};
+
+} // namespace
+
+int main(int argc, char** argv) {
+  cl::getRegisteredOptions();
+  cl::ResetCommandLineParser();
+  CommandLine commandLine;
+  if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
+    return 2;
+  if (commandLine.help) {
+    cl::PrintHelpMessage();
+    return 0;
+  }
+  try {
+    Campaign campaign(commandLine, argv[0]);
+    if (commandLine.print) {
+      llvm::outs() << campaign.next({}).module;
+      return 0;
+    }
+    Progress progress = campaign.run();
+    auto [agree, tentative, undecided, differ, refused, crash] = progress.counts;
+    llvm::outs() << concat(progress.done, " programs: ", agree, " agree, ", tentative, " agree tentatively, ",
+                           undecided, " undecided, ", differ, " differ, ", refused, " refused, ", crash, " crash\n");
+    return differ + refused + crash ? 1 : 0;
+  } catch (const std::exception& error) {
+    llvm::errs() << "swell-fuzz: error: " << error.what() << '\n';
+    return 2;
+  }
+}
