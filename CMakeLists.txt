@@ -11,7 +11,7 @@ include(cmake/Components.cmake)
 
 add_subdirectory(src)
 add_subdirectory(tools)
-set(swell_commands swellc swell-run swell-launch)
+set(swell_commands swellc swell-run swell-check swell-launch)
 if(SKBUILD)
   add_subdirectory(python)
 else()

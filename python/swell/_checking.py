@@ -16,7 +16,7 @@ class Verdict:
     name: str
     verdict: Literal["agree", "differ", "undecided"]
     instructions: int
-    detail: str
+    report: str
 
 
 def _command() -> str:
@@ -45,6 +45,6 @@ def check(
         problem = done.stderr.decode(errors="replace").strip()
         raise CompileError(problem) if done.returncode == _REFUSED else Error(problem)
     return [
-        Verdict(entry["name"], entry["verdict"], entry["instructions"], entry.get("detail", ""))
+        Verdict(entry["name"], entry["verdict"], entry["instructions"], entry.get("report", ""))
         for entry in json.loads(done.stdout)
     ]

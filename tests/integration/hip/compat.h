@@ -1,0 +1,14 @@
+// What Debian's HIP 5.2 expects of a compiler, and clang 22 no longer provides.
+#pragma once
+
+#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
+#define __AMDGCN_WAVEFRONT_SIZE 32
+#else
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#endif
+
+#include <hip/hip_runtime.h>
+
+extern "C" __device__ inline __attribute__((used)) void __atomic_work_item_fence(unsigned, unsigned, unsigned) {
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
+}

@@ -1,0 +1,77 @@
+import multiprocessing
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import swell
+import triton
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
+
+
+@triton.jit
+def fill(out, VALUE: tl.constexpr):
+    tl.store(out + tl.arange(0, 64), VALUE)
+
+
+@triton.jit
+def with_a_directive(out, VALUE: tl.constexpr):
+    value = tl.inline_asm_elementwise(".if 1\nv_mov_b32 $0, 1\n.endif", "=v", [], tl.int32, is_pure=True, pack=1)
+    tl.store(out, value)
+
+
+def compile_kernel(value, kernel=fill):
+    source = triton.compiler.ASTSource(kernel, {"out": "*i32", "VALUE": "constexpr"}, {"VALUE": value})
+    return triton.compile(source, target=GPUTarget("hip", "gfx942", 64))
+
+
+def is_swells(value, kernel=fill):
+    return b"swell " in compile_kernel(value, kernel).asm["hsaco"]
+
+
+@pytest.fixture(autouse=True)
+def enabled():
+    swell.triton.enable()
+    yield
+    triton.knobs.runtime.add_stages_inspection_hook = None
+
+
+def test_the_cache_keeps_the_two_back_ends_apart():
+    swell.triton.disable()
+    assert not is_swells(1)
+    swell.triton.enable()
+    assert is_swells(1)
+    assert "s_endpgm" in compile_kernel(1).asm["amdgcn"]
+
+
+def test_a_users_hook_runs_and_may_edit_the_assembly():
+    def hook(backend, stages, options, language, capability):
+        stage = stages["amdgcn"]
+        stages["amdgcn"] = lambda source, metadata: stage(source, metadata).replace("0x12345678", "0x7e57ed17")
+
+    triton.knobs.runtime.add_stages_inspection_hook = hook
+    code = compile_kernel(0x12345678).asm["hsaco"]
+    assert b"swell " in code and (0x7E57ED17).to_bytes(4, "little") in code
+
+
+def test_a_refusal_raises_or_falls_back():
+    with pytest.raises(swell.CompileError, match="with_a_directive"):
+        compile_kernel(2, with_a_directive)
+    swell.triton.enable(strict=False)
+    with pytest.warns(swell.triton.FallbackWarning, match="with_a_directive") as caught:
+        assert not is_swells(2, with_a_directive)
+    assert len(caught) == 1
+
+
+def test_after_fork_and_from_threads():
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        assert all(pool.map(is_swells, range(20, 22)))
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(is_swells, range(10, 14)))
+
+
+def test_the_environment_variable():
+    script = "import test_hook; assert test_hook.is_swells(30)"
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"SWELL_TRITON": "1"}, check=True)
