@@ -48,6 +48,11 @@ llvm::Triple chooseTriple(const import::Input& input, const Options& options) {
   return input.triple().empty() ? llvm::Triple(options.defaultTriple) : own;
 }
 
+bool wasWrittenForWave64(std::string_view processor, std::string_view features) {
+  const target::Processor* known = target::findProcessor(processor);
+  return !known || !target::makeSubtarget(*known).isWave32() || llvm::StringRef(features).contains("+wavefrontsize64");
+}
+
 /// Makes each function's subtarget, and the module's, whose target id takes the settings that functions agree on.
 class Subtargets {
 public:
@@ -61,11 +66,13 @@ public:
 
   target::Subtarget forFunction(std::string_view processor, std::string_view features) {
     target::Subtarget subtarget = module;
-    // Features that were written for another processor say nothing about this one.
+    // Of features that were written for another processor, only the wave size says something about the code.
     if (processor.empty() || target::findProcessor(processor) == module.processor)
       applyFeatures(subtarget, features);
     else if (options.processor.empty())
       fail("functions are for both ", module.processor->name, " and ", processor, "; choose one with -mcpu");
+    else if (wasWrittenForWave64(processor, features))
+      applyFeatures(subtarget, "+wavefrontsize64");
     applyFeatures(subtarget, options.features);
     for (auto setting : {&target::Subtarget::xnack, &target::Subtarget::sramecc}) {
       if (module.*setting == target::Setting::Any)
@@ -164,7 +171,9 @@ void checkPassNames(const Options& options, const std::vector<std::string_view>&
 }
 
 std::string write(const emit::Program& program, FileType type) {
-  return type == FileType::Assembly ? writeAssembly(program) : type == FileType::Object ? writeObject(program) : writeCodeObject(program);
+  return type == FileType::Assembly ? writeAssembly(program)
+         : type == FileType::Object ? writeObject(program)
+                                    : writeCodeObject(program);
 }
 
 } // namespace

@@ -3,6 +3,8 @@
 #include "support/error.h"
 #include "target/occupancy.h"
 
+#include <llvm/Support/MathExtras.h>
+
 #include <algorithm>
 
 namespace swell::emit {
@@ -12,13 +14,24 @@ using target::Generation;
 
 namespace {
 
-/// Nothing is known of a function in another object, so it gets all that one compiled by default may use.
-void allowForExternalCode(Usage& usage, const target::Subtarget& subtarget) {
+/// Nothing is known of a function in another object, so it gets all that one compiled by default may use. Where the
+/// file is unified and cannot hold that twice, it is split as llc splits it.
+void allowForExternalCode(const ir::Function& entry, Usage& usage) {
   constexpr unsigned defaultWorkgroupSize = 1024;
+  const target::Subtarget& subtarget = entry.subtarget;
   unsigned waves = minimumOccupancy(subtarget, defaultWorkgroupSize);
+  unsigned wanted = vgprBudget(subtarget, waves);
   usage.sgprs = std::max(usage.sgprs, sgprBudget(subtarget, waves));
-  usage.vgprs = std::max(usage.vgprs, std::min(vgprBudget(subtarget, waves), 256u));
   usage.usesVcc = usage.hasDynamicStack = true;
+  if (subtarget.has(Feature::UnifiedRegisterFile)) {
+    unsigned budget = vgprBudget(subtarget, minimumOccupancy(subtarget, entry.maxFlatWorkgroupSize));
+    usage.vgprs = std::max(usage.vgprs, std::min(wanted, budget - wanted / 2));
+    wanted = std::min<unsigned>(wanted, budget - std::min<unsigned>(budget, llvm::alignTo(usage.vgprs, 4)));
+  } else {
+    usage.vgprs = std::max(usage.vgprs, wanted);
+  }
+  if (subtarget.has(Feature::AccumulationRegisters))
+    usage.agprs = std::max(usage.agprs, wanted);
 }
 
 /// The most private memory that the hardware can give a lane.
@@ -33,6 +46,8 @@ uint64_t maxStackBytes(const target::Subtarget& subtarget) {
 void completeEntryPoint(const ir::Function& function, Usage& usage) {
   const target::Subtarget& subtarget = function.subtarget;
   const target::EntryLayout& entry = function.abi.entry;
+  if (usage.callsExternalCode)
+    allowForExternalCode(function, usage);
   bool isArchitected = subtarget.has(Feature::ArchitectedFlatScratch);
   bool readsWaveOffset = !isArchitected && (usage.own.usesScratch || usage.usesScratch());
   usage.sgprs = std::max<unsigned>(usage.sgprs, entry.initialSgprs + readsWaveOffset);
@@ -41,7 +56,8 @@ void completeEntryPoint(const ir::Function& function, Usage& usage) {
   if (usage.stackBytes > maxStackBytes(subtarget))
     fail("in function '", function.name(), "': it needs ", usage.stackBytes, " bytes of private memory, and ",
          subtarget.processor->name, " has ", maxStackBytes(subtarget));
-  if (usage.usesScratch() && !isArchitected && (!function.isKernel() || function.module->os != target::OperatingSystem::Hsa))
+  if (usage.usesScratch() && !isArchitected &&
+      (!function.isKernel() || function.module->os != target::OperatingSystem::Hsa))
     fail("in function '", function.name(), "': private memory on ", subtarget.processor->name,
          " is supported only in kernels for amdhsa");
 }
@@ -56,18 +72,22 @@ unsigned Usage::totalVgprs(const target::Subtarget& subtarget) const {
   return target::totalVgprs(subtarget, vgprs, agprs);
 }
 
-std::vector<Usage> sumUsage(const ir::Module& module, const ir::CallGraph& calls, std::span<const FunctionCode> functions) {
+std::vector<Usage> sumUsage(const ir::Module& module, const ir::CallGraph& calls,
+                            std::span<const FunctionCode> functions) {
   std::vector<Usage> usages(calls.nodes.size());
   for (uint32_t node = 0; node < functions.size(); ++node) {
     const mir::Resources& own = functions[node].resources;
-    usages[node] = {.own = own, .sgprs = own.sgprs, .vgprs = own.vgprs, .agprs = own.agprs, .usesVcc = own.usesVcc,
-                    .hasDynamicStack = functions[node].hasDynamicObjects, .codeBytes = functions[node].definition.size};
-    if (!calls.nodes[node].externalCallees.empty())
-      allowForExternalCode(usages[node], module.functions[node]->subtarget);
+    usages[node] = {.own = own,
+                    .sgprs = own.sgprs,
+                    .vgprs = own.vgprs,
+                    .agprs = own.agprs,
+                    .usesVcc = own.usesVcc,
+                    .hasDynamicStack = functions[node].hasDynamicObjects,
+                    .codeBytes = functions[node].definition.size};
+    usages[node].callsExternalCode = !calls.nodes[node].externalCallees.empty();
   }
   // A function pointer may come from another code object.
-  if (!calls.nodes[calls.indirectNode()].callers.empty())
-    allowForExternalCode(usages[calls.indirectNode()], module.functions[0]->subtarget);
+  usages[calls.indirectNode()].callsExternalCode = true;
 
   std::vector<bool> isDone(calls.nodes.size());
   for (uint32_t node : calls.postOrder()) {
@@ -89,6 +109,7 @@ std::vector<Usage> sumUsage(const ir::Module& module, const ir::CallGraph& calls
     raise(&Usage::vgprs);
     raise(&Usage::agprs);
     raise(&Usage::usesVcc);
+    raise(&Usage::callsExternalCode);
     raise(&Usage::hasDynamicStack);
     return changed;
   });
@@ -117,8 +138,8 @@ std::string describeUsage(const ir::Function& function, const Usage& usage) {
     append(text, "; NumAgprs: ", usage.agprs, "\n; TotalNumVgprs: ", usage.totalVgprs(subtarget), '\n');
   append(text, "; ScratchSize: ", usage.stackBytes, '\n');
   if (isEntry)
-    append(text, "; LDSByteSize: ", function.abi.ldsBytes, " bytes/workgroup (compile time only)\n; Occupancy: ",
-           occupancyOf(function, usage), '\n');
+    append(text, "; LDSByteSize: ", function.abi.ldsBytes,
+           " bytes/workgroup (compile time only)\n; Occupancy: ", occupancyOf(function, usage), '\n');
   return text;
 }
 

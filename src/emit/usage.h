@@ -12,6 +12,7 @@ struct Usage {
   unsigned vgprs = 0;
   unsigned agprs = 0;
   bool usesVcc = false;
+  bool callsExternalCode = false;
   bool usesFlatScratch = false;
   bool hasDynamicStack = false; ///< the stack may grow beyond `stackBytes`
   uint64_t stackBytes = 0;
@@ -23,7 +24,8 @@ struct Usage {
 };
 
 /// The last module pass: the usage of each of the module's functions.
-std::vector<Usage> sumUsage(const ir::Module& module, const ir::CallGraph& calls, std::span<const FunctionCode> functions);
+std::vector<Usage> sumUsage(const ir::Module& module, const ir::CallGraph& calls,
+                            std::span<const FunctionCode> functions);
 
 /// The waves of `function` that fit on one SIMD.
 unsigned occupancyOf(const ir::Function& function, const Usage& usage);

@@ -13,6 +13,6 @@ for processor in "$@"; do
     read -r caller callee <<<"$pair"
     echo "$processor: $caller calls $callee"
     ld.lld -shared "$caller-caller.o" "$callee-callee.o" -o linked.hsaco
-    swell-run linked.hsaco --launch launch.json
+    swell-run linked.hsaco --launch launch.json >run.txt
   done
 done

@@ -7,6 +7,6 @@ for processor in "$@"; do
   for level in -O0 -O3; do
     echo "$processor $level"
     swellc -mcpu="$processor" $level -verify-machineinstrs -filetype=hsaco module.ll
-    swell-run module.hsaco --launch launch.json
+    swell-run module.hsaco --launch launch.json >run.txt
   done
 done
