@@ -151,7 +151,8 @@ private:
     unsigned offset = first.offset;
     for (const Operand& source : join.sources()) {
       Operand part = resolve(source);
-      if (!part.isValue() || part.value() != first.value() || part.offset != offset)
+      bool isAnyPart = part.isUndefined() && offset + part.dwords <= function.values[first.value()].dwords;
+      if (!isAnyPart && (!part.isValue() || part.value() != first.value() || part.offset != offset))
         return;
       offset += part.dwords;
     }

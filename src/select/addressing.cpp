@@ -1,5 +1,6 @@
 #include "select/addressing.h"
 
+#include "select/global_data_share.h"
 #include "select/integers.h"
 #include "support/error.h"
 #include "target/opcodes.h"
@@ -62,6 +63,8 @@ mir::Instruction& emitAccess(Context& context, Opcode opcode, const Address& add
   while (!sources.empty() && !sources.back().isPresent())
     sources.pop_back();
 
+  if (address.modifiers.gds)
+    implicit = globalDataWindow(context);
   if (address.path == Path::Ds && !implicit.isPresent() && readsM0(context.subtarget, opcode))
     implicit = context.inM0(Source::constant(-1));
   const bool keepsPart = target::info(opcode).has(target::Flag::ReadsResult);
@@ -71,6 +74,8 @@ mir::Instruction& emitAccess(Context& context, Opcode opcode, const Address& add
   mir::Instruction& instruction = context.append(opcode, {&written, size_t(result.isPresent())}, sources);
   instruction.implicitSources = implicit.isPresent();
   instruction.modifiers = address.modifiers;
+  if (address.modifiers.gds)
+    finishGlobalDataAccess(context, instruction);
   return instruction;
 }
 
@@ -89,6 +94,7 @@ Path Addressing::pathTo(AddressSpace space) const {
   case AddressSpace::Flat:
     return Path::Flat;
   case AddressSpace::Local:
+  case AddressSpace::Region:
     return Path::Ds;
   case AddressSpace::Private:
     return context.has(Feature::FlatScratchInstructions) ? Path::Scratch : Path::Buffer;
@@ -283,8 +289,11 @@ Address Addressing::matchPrivate(Path path, ir::Value pointer, int64_t offset, b
 Address Addressing::match(Path path, Opcode opcode, AddressSpace space, ir::Value pointer, int64_t offset,
                           bool noWrap) {
   OffsetRange range = offsetRange(context.subtarget, opcode);
-  if (path == Path::Ds)
-    return matchLocal(pointer, offset, range);
+  if (path == Path::Ds) {
+    Address address = matchLocal(pointer, offset, range);
+    address.modifiers.gds = space == AddressSpace::Region;
+    return address;
+  }
   if (space == AddressSpace::Private)
     return matchPrivate(path, pointer, offset, noWrap, range);
   if (path == Path::Buffer)

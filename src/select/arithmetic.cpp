@@ -180,6 +180,10 @@ void selectArithmetic(Context& context, ir::Value value) {
     return;
   if ((op == Op::Mul24U || op == Op::Mul24S) && context.suitsScalarUnit(value) && isPlainProduct(context, value))
     op = Op::Mul;
+  if (op == Op::Shl && type == ir::i32 && function.isConstant(function.operand(value, 1), 16)) {
+    if (Source half = halfSource(context, function.operand(value, 0)); std::exchange(half.high, false))
+      return context.define(value, emitBitwise(context, Op::And, half, Source::constant(0xffff0000)));
+  }
   if (fuseWithOperand(context, value, op))
     return;
 

@@ -22,12 +22,15 @@ ValueFacts::ValueFacts(const mir::Function& function) : entries(function.values.
 
 void combineInstructions(mir::Function& function) {
   mir::removeDeadCode(function);
-  const ValueFacts facts(function);
-  bool leftDeadCode = foldLanePermutations(function, facts);
-  leftDeadCode |= foldSubdwords(function, facts);
+  std::optional<ValueFacts> facts(function);
+  for (auto step : {foldLanePermutations, foldHalfLoads, foldSubdwords}) {
+    if (step(function, *facts)) {
+      mir::removeDeadCode(function);
+      facts.emplace(function);
+    }
+  }
+  shareTuples(function, *facts);
   pairLocalAccesses(function);
-  if (leftDeadCode)
-    mir::removeDeadCode(function);
 }
 
 } // namespace swell::select

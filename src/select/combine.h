@@ -27,6 +27,10 @@ struct ValueFacts {
 bool foldSubdwords(mir::Function& function, const ValueFacts& facts);
 /// Gives a DPP move's permutation to the instruction that reads it.
 bool foldLanePermutations(mir::Function& function, const ValueFacts& facts);
+/// Loads the high half of a pair straight into its register.
+bool foldHalfLoads(mir::Function& function, const ValueFacts& facts);
+/// Makes the readers of a value that is joined into a pair read it from that pair.
+bool shareTuples(mir::Function& function, const ValueFacts& facts);
 /// Makes one two-address instruction of two LDS accesses with the same address register.
 bool pairLocalAccesses(mir::Function& function);
 

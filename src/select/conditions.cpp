@@ -152,6 +152,24 @@ Source emitScalarChoice(Context& context, ir::Value condition, const Source& ifT
   return context.join(dwords);
 }
 
+/// A choice between high halves is the high half of a choice, and its reader may well take that in place.
+bool selectBetweenHighHalves(Context& context, ir::Value choice) {
+  std::array<Source, 2> wholes;
+  for (unsigned i = 0; i < 2; ++i) {
+    const ir::Value operand = context.function.operand(choice, 1 + i);
+    wholes[i] = halfSource(context, operand);
+    if (wholes[i].isConstant() && wholes[i].bits <= 0xffff)
+      wholes[i].bits <<= 16;
+    else if (!std::exchange(wholes[i].high, false) || !context.isFoldable(operand))
+      return false;
+  }
+  if (wholes[0].isConstant() && wholes[1].isConstant())
+    return false;
+  const Source chosen = emitChoice(context, context.function.operand(choice, 0), wholes[0], wholes[1]);
+  context.define(choice, emitShift(context, Op::LShr, chosen, 16));
+  return true;
+}
+
 /// The negation of a vector compare that nothing else reads is the opposite compare.
 bool invertCompare(Context& context, ir::Value value, ir::Value operand) {
   const Op op = context.function.op(operand);
@@ -249,10 +267,16 @@ void selectChoice(Context& context, ir::Value value) {
   Source ifFalse = context.source(value, 2);
   if (function.type(value) == ir::i1 && function[condition].divergent) {
     const Source mask = context.source(condition);
+    if (ifTrue.isConstant())
+      return context.define(value, emitMaskLogic(context, ifTrue.bits ? Op::Or : Op::And, ifFalse, mask, !ifTrue.bits));
+    if (ifFalse.isConstant())
+      return context.define(value, emitMaskLogic(context, ifFalse.bits ? Op::Or : Op::And, ifTrue, mask, ifFalse.bits));
     const Source taken = emitMaskLogic(context, Op::And, ifTrue, mask, false);
     return context.define(
         value, emitMaskLogic(context, Op::Or, taken, emitMaskLogic(context, Op::And, ifFalse, mask, true), false));
   }
+  if (ifTrue.dwords() == 1 && function.type(value) != ir::i1 && selectBetweenHighHalves(context, value))
+    return;
   // The high half is free, so a small negative constant can be inline.
   for (Source* source : {&ifTrue, &ifFalse})
     if (function.type(value) == ir::i16 && source->isConstant())

@@ -14,7 +14,7 @@ using mir::Pseudo;
 using target::Flag;
 
 Context::Context(const ir::Function& function, mir::Function& machine)
-    : function(function), machine(machine), subtarget(machine.subtarget), knownBits(function),
+    : function(function), machine(machine), subtarget(machine.subtarget), knownBits(function), dominators(function),
       uses(function.valueCount()), firstUsers(function.valueCount()), places(function.valueCount()) {
   for (ir::Block block : function.blocks()) {
     for (ir::Value value : function.instructions(block)) {

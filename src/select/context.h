@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/dominators.h"
 #include "ir/known_bits.h"
 #include "select/operation.h"
 #include "target/opcode_info.h"
@@ -135,7 +136,7 @@ private:
     uint32_t preheader;
     std::array<unsigned, 3> hoistedDwords{}; ///< by bank
   };
-  /// A copy that blocks up to `lastBlock` may use.
+  /// A copy that the blocks up to `lastBlock` may use, if `firstBlock` dominates them.
   struct SharedCopy {
     mir::Operand operand;
     uint32_t firstBlock = 0;
@@ -148,8 +149,10 @@ private:
   mir::Operand copyIn(uint32_t block, mir::Bank bank, const Source& source);
   mir::Operand readFirstLane(uint32_t block, const Source& source);
   Source applyModifiers(Source source, const target::OperandInfo& slot, bool half, bool signs);
+  bool isInvariant(const mir::Operand& operand, const Loop& loop) const;
   Loop* loopToHoistFrom(mir::Bank bank, const Source& source);
 
+  ir::DominatorTree dominators;
   IndexMap<ir::Value, uint32_t> uses;
   IndexMap<ir::Value, ir::Value> firstUsers;
   IndexMap<ir::Value, mir::Operand> places;

@@ -12,7 +12,7 @@ using mir::Operand;
 using mir::Pseudo;
 
 /// How many registers of each bank may hold copies across one loop.
-constexpr std::array<unsigned, 3> hoistingBudget = {24, 8, 0};
+constexpr std::array<unsigned, 3> hoistingBudget = {48, 8, 0};
 
 /// A vector copy that has gone unused for this many instructions is made again, to keep its life short.
 constexpr uint32_t vectorCopyReach = 96;
@@ -76,12 +76,14 @@ Operand Context::copyAtEnd(ir::Block block, Bank bank, const Source& source) {
   return copyIn(block.index, bank, source);
 }
 
+bool Context::isInvariant(const Operand& operand, const Loop& loop) const {
+  return operand.isValue() ? definitions[operand.value()].block < loop.header : !operand.isRegister();
+}
+
 Context::Loop* Context::loopToHoistFrom(Bank bank, const Source& source) {
-  if (loops.empty() || source.operand.isRegister() || source.isUndefined())
+  if (loops.empty() || !isInvariant(source.operand, loops.back()))
     return nullptr;
   Loop& loop = loops.back();
-  if (source.operand.isValue() && definitions[source.operand.value()].block >= loop.header)
-    return nullptr;
   unsigned& hoisted = loop.hoistedDwords[size_t(bank)];
   if (hoisted + source.dwords() > hoistingBudget[size_t(bank)])
     return nullptr;
@@ -107,10 +109,14 @@ Operand Context::inBank(Bank bank, const Source& source) {
   SharedCopy& copy = copies[{identity, operand.dwords << 3 | unsigned(bank) << 1 | unsigned(operand.isValue())}];
   const auto position = uint32_t(machine.blocks[mir::BlockId(block)].instructions.size());
   const bool stale = bank != Bank::Scalar && copy.firstBlock == block && position - copy.position > vectorCopyReach;
-  if (!copy.operand.isPresent() || block > copy.lastBlock || stale) {
+  if (!copy.operand.isPresent() || block > copy.lastBlock || stale ||
+      !dominators.dominates(ir::Block(copy.firstBlock), currentBlock)) {
     const Loop* loop = loopToHoistFrom(bank, source);
     copy.firstBlock = loop ? loop->preheader : block;
     copy.lastBlock = loop ? loop->latch : block;
+    // Scalar registers are plenty, and a constant is made again rather than spilled.
+    if (bank == Bank::Scalar && source.isConstant())
+      copy.lastBlock = loops.empty() ? UINT32_MAX : loops.back().latch;
     copy.operand = copyIn(copy.firstBlock, bank, source);
   }
   copy.position = position;
@@ -180,7 +186,11 @@ Source Context::join(llvm::ArrayRef<Source> parts) {
       sources.push_back(copyable(piece));
   }
   const Operand result = machine.newValue(bank, dwords);
-  append(Pseudo::Join, {result}, sources);
+  const bool invariant = bank == Bank::Scalar && std::ranges::all_of(sources, [&](const Operand& source) {
+                           return !loops.empty() && isInvariant(source, loops.back());
+                         });
+  const Loop* loop = invariant ? loopToHoistFrom(bank, Source::constant(0, dwords)) : nullptr;
+  insert(machine.create(Pseudo::Join, {result}, sources), loop ? loop->preheader : currentBlock.index);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include "ir/intrinsics.h"
 #include "select/addressing.h"
+#include "select/float_operations.h"
 #include "select/integers.h"
 #include "select/intrinsics.h"
 #include "support/error.h"
@@ -25,6 +26,8 @@ public:
       return defineMask(ballot());
     case Intrinsic::icmp:
       return defineMask(compare());
+    case Intrinsic::fcmp:
+      return defineMask(compareFloats());
     case Intrinsic::inverse_ballot:
       return define(context.inScalar(context.part(operand(0), 0, context.subtarget.laneMaskDwords())));
     case Intrinsic::mbcnt_lo:
@@ -139,6 +142,17 @@ private:
     if (bits != 16 && bits != 32 && bits != 64)
       context.unsupported(value);
     return emitVectorCompare(context, predicate, bits, operand(0), operand(1));
+  }
+
+  Source compareFloats() {
+    const uint64_t predicate = context.immediate(value, 2);
+    if (predicate == uint64_t(ir::Predicate::True))
+      return context.forOverwriting(Bank::Scalar, context.machine.exec());
+    if (predicate == uint64_t(ir::Predicate::False) || predicate > uint64_t(ir::Predicate::True))
+      return Source::constant(0, context.subtarget.laneMaskDwords());
+    const Opcode opcode = floatCompareOpcode(ir::Predicate(predicate), function.type(function.operand(value, 0)));
+    require(opcode);
+    return context.emit(opcode, {operand(0), operand(1)});
   }
 
   /// Without a `lane`, it reads the first active one.

@@ -335,6 +335,10 @@ std::optional<Operation> describeThreeWay(Context& context, ir::Value value) {
 
 } // namespace
 
+Opcode floatCompareOpcode(ir::Predicate predicate, ir::Type type) {
+  return compareForms(predicate)[type];
+}
+
 bool isAbsorbable(const Context& context, ir::Value operand) {
   // In a strict function the mode may change between the two.
   return context.isFoldable(operand) && !context.function.floatMode.strict;

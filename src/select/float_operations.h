@@ -14,6 +14,9 @@ std::optional<Operation> describeFused(Context& context, ir::Value value);
 /// The mixed-precision instruction that computes `truncation` and the f32 arithmetic beneath it, into the low half.
 std::optional<Operation> describeNarrowedMix(Context& context, ir::Value truncation);
 
+/// The vector compare for a predicate that is neither always true nor always false.
+Opcode floatCompareOpcode(ir::Predicate predicate, ir::Type type);
+
 /// Whether `operand` may be computed again as part of the instruction being selected, which removes it.
 bool isAbsorbable(const Context& context, ir::Value operand);
 

@@ -60,7 +60,7 @@ Address Memory::addressOf(ir::Value access, Path path, Opcode opcode, unsigned s
 void Memory::describe(mir::Instruction& instruction, const ir::MemoryAccess& access, AccessKind kind) const {
   instruction.memorySpaces = memorySpacesOf(access);
   instruction.auxiliary = access.object;
-  instruction.ordered = !access.isSimple();
+  instruction.ordered |= !access.isSimple();
   instruction.invariant = kind == AccessKind::Load && access.isSimple() && isInvariant(access);
   if (target::info(instruction.opcode).has(target::Flag::Vmem))
     instruction.modifiers.cachePolicy = model.cachePolicy(access, kind);
@@ -77,15 +77,17 @@ unsigned Memory::pieceBytes(const ir::MemoryAccess& access, Path path, unsigned 
   if (path == Path::Buffer && access.space == AddressSpace::Private)
     return std::min(bytes, 4u);
   const uint64_t alignment = access.slice(skipped, bytes).alignment();
+  if (access.space == AddressSpace::Region)
+    return std::min(bytes, alignment >= 8 ? 8u : 4u);
   if (path != Path::Ds || bytes <= 8 || alignment >= 16 || allowsUnalignedDs(context))
     return bytes;
   return bytes == 16 && alignment == 8 ? 16 : 8;
 }
 
-std::optional<Address> Memory::twoElementAddress(ir::Value access, Path path, unsigned skipped, unsigned bytes) {
+std::optional<Address> Memory::twoElementAddress(ir::Value access, unsigned skipped, unsigned bytes) {
   const ir::Instruction& instruction = context.function[access];
   const unsigned element = bytes / 2;
-  if (path != Path::Ds || (bytes != 8 && bytes != 16) ||
+  if (instruction.memory.space != AddressSpace::Local || (bytes != 8 && bytes != 16) ||
       instruction.memory.slice(skipped, bytes).alignment() != element)
     return std::nullopt;
   Address address = addressing.matchLocal(context.function.operand(access, 0), instruction.offset() + skipped,
@@ -126,7 +128,7 @@ Source Memory::emitScalarLoad(ir::Value load) {
 Source Memory::emitVectorLoad(ir::Value load, Path path, unsigned skipped, unsigned bytes) {
   const ir::MemoryAccess& access = context.function[load].memory;
   Opcode opcode = loadOpcode(path, bytes, access.has(ir::access::SignExtend));
-  std::optional<Address> address = twoElementAddress(load, path, skipped, bytes);
+  std::optional<Address> address = twoElementAddress(load, skipped, bytes);
   if (address)
     opcode = bytes == 8 ? ds_load_2addr_b32 : ds_load_2addr_b64;
   else
@@ -156,7 +158,7 @@ void Memory::emitStore(ir::Value store, Path path, unsigned skipped, unsigned by
   const ir::MemoryAccess& access = context.function[store].memory;
   const ir::Value value = context.function.operand(store, 1);
   Source data = context.part(context.source(value), skipped / 4, (bytes + 3) / 4);
-  if (const std::optional<Address> address = twoElementAddress(store, path, skipped, bytes)) {
+  if (const std::optional<Address> address = twoElementAddress(store, skipped, bytes)) {
     const unsigned half = data.dwords() / 2;
     const Operand halves[] = {context.inVector(context.part(data, 0, half)),
                               context.inVector(context.part(data, half, half))};

@@ -30,7 +30,7 @@ private:
   /// How many of the `bytes` that remain after `skipped` one instruction can move.
   unsigned pieceBytes(const ir::MemoryAccess& access, Path path, unsigned skipped) const;
   /// The address of an LDS access that is too poorly aligned for its size, as two elements; or nothing.
-  std::optional<Address> twoElementAddress(ir::Value access, Path path, unsigned skipped, unsigned bytes);
+  std::optional<Address> twoElementAddress(ir::Value access, unsigned skipped, unsigned bytes);
   mir::Instruction& emitAtomic(ir::Value atomic, Opcode opcode, const Address& address, llvm::ArrayRef<Source> data);
   mir::Operand storable(const Source& data);
   void describe(mir::Instruction& instruction, const ir::MemoryAccess& access, AccessKind kind) const;

@@ -184,7 +184,11 @@ void MemoryModel::emitInvalidation(Order order) {
   if (context.has(global_inv) || context.has(buffer_inv)) {
     context.appendOrdered(context.has(global_inv) ? global_inv : buffer_inv).modifiers.cachePolicy =
         scopeBits(order.scope);
-  } else if (context.has(buffer_gl0_inv)) {
+    return;
+  }
+  // A load that is still under way would put old data back.
+  emitWait({.loads = true});
+  if (context.has(buffer_gl0_inv)) {
     if (order.scope >= Scope::Agent)
       context.appendOrdered(buffer_gl1_inv);
     context.appendOrdered(buffer_gl0_inv);
@@ -214,7 +218,8 @@ void MemoryModel::emitAfter(const ir::MemoryAccess& access, AccessKind kind) {
   if (kind == AccessKind::Store || !acquires(access.ordering))
     return;
   const Order order = orderOf(access);
-  emitWait(countersFor({order.scope, memorySpacesOf(access), order.crossesSpaces}, returns, !returns, false));
+  emitWait(countersFor({order.scope, memorySpacesOf(access), order.crossesSpaces}, returns, !returns,
+                       releases(access.ordering)));
   emitInvalidation(order);
 }
 

@@ -102,8 +102,13 @@ Opcode loadOpcode(Path path, unsigned bytes, bool signExtends) {
   return lookUp(loads, path, bytes, signExtends && bytes < 4);
 }
 
-Opcode highHalfLoadOpcode(Path path, unsigned bytes, bool signExtends) {
-  return lookUp(highHalfLoads, path, bytes, signExtends && bytes == 1);
+Opcode intoHighHalf(Opcode load) {
+  for (const Sized& row : highHalfLoads)
+    for (size_t path = 0; path <= size_t(Path::Ds); ++path)
+      for (bool signExtends : {false, true})
+        if (loadOpcode(Path(path), row.bytes, signExtends) == load)
+          return (signExtends && row.bytes == 1 ? row.variant : row.plain)[path];
+  return invalid;
 }
 
 Opcode storeOpcode(Path path, unsigned bytes, bool highHalf) {

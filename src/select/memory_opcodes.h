@@ -11,8 +11,8 @@ enum class Path : uint8_t { Flat, Global, Scratch, Buffer, Ds, Scalar, ScalarBuf
 // Each gives `Opcode::invalid` where no processor has such an instruction.
 
 target::Opcode loadOpcode(Path path, unsigned bytes, bool signExtends = false);
-/// The load of one or two bytes into the high half of a register, which keeps the low half.
-target::Opcode highHalfLoadOpcode(Path path, unsigned bytes, bool signExtends);
+/// The load that gives the high half of a register what `load` gives the low half, and keeps the rest.
+target::Opcode intoHighHalf(target::Opcode load);
 target::Opcode storeOpcode(Path path, unsigned bytes, bool highHalf = false);
 /// The load whose data goes to LDS.
 target::Opcode ldsLoadOpcode(Path path, unsigned bytes);

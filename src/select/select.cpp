@@ -6,6 +6,7 @@
 #include "select/abi.h"
 #include "select/float.h"
 #include "select/float_operations.h"
+#include "select/global_data_share.h"
 #include "select/integers.h"
 #include "select/intrinsics.h"
 #include "select/memory.h"
@@ -122,7 +123,8 @@ private:
   void selectIntrinsic(ir::Value value) {
     if (!selectFloatIntrinsic(context, value) && !abi.select(value) && !selectCrossLaneIntrinsic(context, value) &&
         !memory.selectBufferIntrinsic(value) && !selectWaveIntrinsic(context, value) &&
-        !memory.selectIntrinsic(value) && !selectIntegerIntrinsic(context, value))
+        !memory.selectIntrinsic(value) && !selectGlobalDataIntrinsic(context, value) &&
+        !selectIntegerIntrinsic(context, value))
       context.unsupported(value);
   }
 

@@ -129,6 +129,9 @@ public:
     case Intrinsic::ds_consume:
       context.define(value, emit(ds_consume, 0, {}, context.source(value, 0)));
       break;
+    case Intrinsic::write_register:
+      writeRegister();
+      break;
     case Intrinsic::read_register:
       readRegister();
       break;
@@ -242,6 +245,15 @@ private:
       emit(s_setreg_imm32_b32, firstImmediate(), {Operand::constant({target::code::literal, 1, uint32_t(data.bits)})});
     else
       emit(s_setreg_b32, firstImmediate(), {context.inScalar(data)});
+  }
+
+  void writeRegister() {
+    const auto code = target::OperandCode(context.immediate(value, 0));
+    const Operand data = context.inScalar(context.source(value, 1));
+    // M0 is allocated like any register, so what is written lasts only until the next use of it.
+    const Operand result = code == target::code::m0 ? context.machine.newValue(Bank::Scalar).fixedTo(code)
+                                                    : Operand::registers(code, data.dwords);
+    context.append(data.dwords == 2 ? s_mov_b64 : s_mov_b32, {result}, {data}).ordered = true;
   }
 
   void readRegister() {
