@@ -16,9 +16,8 @@ set_target_properties(swell PROPERTIES
 # The static library is one object, linked in advance from every archive that the compiler depends on.
 set(pending swell_driver)
 set(archives)
-while(pending)
+while(NOT "${pending}" STREQUAL "")
   list(POP_FRONT pending library)
-  string(REGEX REPLACE "^.<LINK_ONLY:(.*)>$" "\\1" library "${library}")
   if(TARGET ${library} AND library MATCHES "^(swell_|LLVM)" AND NOT library IN_LIST archives)
     list(APPEND archives ${library})
     get_target_property(dependencies ${library} INTERFACE_LINK_LIBRARIES)
