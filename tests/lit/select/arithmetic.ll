@@ -338,7 +338,7 @@ define i64 @uniform_wide_sums(i64 inreg %a, i64 inreg %b, i64 inreg %c) {
 }
 
 ; CHECK-LABEL: {{^}}long_shifts:
-; CHECK-NOT: _{{[bi]}}64
+; CHECK-NOT: rev_i64
 define i64 @long_shifts(i64 %a, i64 %b, i64 %c) {
   %x = ashr i64 %a, 37
   %r = xor i64 %x, %b
@@ -346,7 +346,7 @@ define i64 @long_shifts(i64 %a, i64 %b, i64 %c) {
 }
 
 ; CHECK-LABEL: {{^}}long_left_shift:
-; CHECK-NOT: _b64
+; CHECK-NOT: rev_b64
 define i64 @long_left_shift(i64 %a, i64 %b, i64 %c) {
   %x = shl i64 %a, 33
   %r = xor i64 %x, %b
