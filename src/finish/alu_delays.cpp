@@ -31,26 +31,6 @@ constexpr int firstSaluCode = 9;
 constexpr int saluCodes = 3;
 constexpr size_t longestSkip = 5;
 
-int latencyOf(const Issue& issue) {
-  using enum target::LatencyClass;
-  switch (issue.info->latency) {
-  case Salu:
-    return 2;
-  case SaluFloat:
-    return 4;
-  case Valu:
-    return 5;
-  case Valu64:
-    return 6;
-  case QuarterRate:
-    return 8;
-  case Trans:
-    return 10;
-  default:
-    return 32;
-  }
-}
-
 class Delays {
 public:
   explicit Delays(const target::Subtarget& subtarget) : subtarget(subtarget) {}
@@ -85,7 +65,7 @@ private:
     Write write{issue.has(Flag::Trans)  ? Write::Trans
                 : issue.has(Flag::Valu) ? Write::Valu
                                         : Write::Salu,
-                now, isAlu ? now.cycle + latencyOf(issue) : 0};
+                now, isAlu ? now.cycle + int32_t(issue.latency()) : 0};
     for (Range written : issue.writes)
       std::fill_n(writes.begin() + written.first, written.count, write);
     now.cycle += drains ? drained : 1;

@@ -20,12 +20,6 @@ bool isCandidate(const target::Subtarget& subtarget, const CodeInstruction& inst
          target::formatOf(subtarget, instruction.opcode) != target::Format::Vop3;
 }
 
-/// Whether no vector instruction may move across this one.
-bool isBarrier(const Issue& issue) {
-  return (issue.has(Flag::SideEffects) && !issue.has(Flag::Wait)) || issue.instruction().verbatim ||
-         issue.writes.overlaps(execRange) || (issue.has(Flag::Valu) && issue.has(Flag::ReadsM0));
-}
-
 /// The instruction with its sources exchanged, if that is a valid short form too.
 std::optional<CodeInstruction> commuted(const target::Subtarget& subtarget, CodeInstruction instruction) {
   if (!target::isVgpr(instruction.sources[0].code) || !target::commute(subtarget, instruction))
@@ -62,7 +56,7 @@ bool pairFirst(const target::Subtarget& subtarget, std::span<CodeInstruction> re
   bool canSink = true;
   for (size_t index = 1; index < std::min(rest.size(), window);) {
     Issue later(subtarget, &rest[index]);
-    if (isBarrier(later))
+    if (later.isBarrier())
       return false;
     // The halves read their sources before either writes, so only the later one's need of the first matters.
     bool needsFirst = first.writes.overlaps(later.reads) || first.writes.overlaps(later.writes);

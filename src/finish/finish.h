@@ -10,11 +10,17 @@ namespace swell::finish {
 /// Optional: removes moves, compares and branches that allocation and linearisation have left without effect.
 void applyPeepholes(mir::Code& code);
 
+/// Optional: lets compares write EXEC themselves, and drops the skips that cost more than what they skip.
+void simplifyExecCode(mir::Code& code);
+
 /// Gives each instruction its shortest encoding, and fails on one that has none.
 void chooseEncodings(mir::Code& code);
 
 /// Optional: brings independent vector instructions together as VOPD pairs.
 void pairInstructions(mir::Code& code);
+
+/// Optional: moves independent instructions up to where the wave would stall or need `s_nop`.
+void fillStalls(mir::Code& code);
 
 /// Waits for each memory result before its first use, and drops the memory model's waits that are met already.
 void insertWaits(mir::Code& code);

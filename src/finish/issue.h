@@ -89,6 +89,10 @@ public:
     for (unsigned word = 0; word < words.size(); ++word)
       words[word] |= other.words[word];
   }
+  void subtract(const BasicRegisterSet& other) {
+    for (unsigned word = 0; word < words.size(); ++word)
+      words[word] &= ~other.words[word];
+  }
   void fill() { words.fill(~uint64_t(0)); }
   void clear() { words = {}; }
   bool isEmpty() const { return *this == BasicRegisterSet(); }
@@ -126,12 +130,19 @@ struct Issue {
   const CodeInstruction& instruction() const { return instructions.front(); }
   Opcode opcode() const { return instruction().opcode; }
   bool has(Flag flag) const { return info->has(flag); }
+  /// The cycles until another instruction can use the result, on RDNA. For memory, a guess at a cache hit.
+  unsigned latency() const;
   bool isDs() const { return info->format == target::Format::Ds; }
   bool isSmem() const { return info->format == target::Format::Smem; }
   bool isVectorMemory() const { return has(Flag::Vmem) || isDs(); }
   bool isCall() const { return opcode() == Opcode::s_swappc_b64 || opcode() == Opcode::s_call_b64; }
   /// A call, a tail call or a return: what comes next is another function's code.
   bool leavesFunction() const { return isCall() || opcode() == Opcode::s_setpc_b64; }
+  /// Whether nothing may move across it, whatever the registers say.
+  bool isBarrier() const {
+    return has(Flag::SideEffects) || instruction().verbatim || (has(Flag::ReadsM0) && !isVectorMemory()) ||
+           writes.overlaps(execRange);
+  }
 };
 
 /// A SOPP instruction, or a SOPK wait on the null register, that is to stand before `next`.

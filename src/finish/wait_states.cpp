@@ -1,22 +1,10 @@
 #include "finish/hazards.h"
 
 #include "finish/dataflow.h"
-#include "finish/wait_state_rules.h"
-
-#include <llvm/ADT/STLExtras.h>
+#include "finish/recent_instructions.h"
 
 namespace swell::finish {
 namespace {
-
-/// An instruction that a later one may still have to keep its distance from.
-struct Recent {
-  const CodeInstruction* instruction;
-  Roles roles;
-  uint8_t horizon;
-  uint8_t distance = 0;
-
-  bool operator==(const Recent&) const = default;
-};
 
 /// A run of SMEM or of VMEM instructions. After a page fault the hardware replays all of it, so with XNACK none of
 /// them may overwrite what one of them reads, and a store may not follow a load.
@@ -64,26 +52,14 @@ struct SoftClause {
 };
 
 struct History {
-  llvm::SmallVector<Recent, 4> recent;
+  RecentInstructions recent;
   SoftClause clause;
 
   bool operator==(const History&) const = default;
 
   void merge(const History& other) {
-    for (const Recent& theirs : other.recent) {
-      auto ours = std::ranges::find(recent, theirs.instruction, &Recent::instruction);
-      if (ours == recent.end())
-        recent.push_back(theirs);
-      else
-        ours->distance = std::min(ours->distance, theirs.distance);
-    }
+    recent.merge(other.recent);
     clause.merge(other.clause);
-  }
-
-  void advance(unsigned waitStates) {
-    for (Recent& entry : recent)
-      entry.distance += waitStates;
-    llvm::erase_if(recent, [](const Recent& entry) { return entry.distance >= entry.horizon; });
   }
 };
 
@@ -97,15 +73,15 @@ public:
     forEachIssue(subtarget, block, [&](const Issue& issue) {
       const CodeInstruction& instruction = issue.instruction();
       Roles roles = rules.rolesOf(issue);
-      if (unsigned missing = missingWaitStates(history, issue, roles)) {
+      if (unsigned missing = std::max<unsigned>(history.recent.missingWaitStates(rules, issue, roles),
+                                                history.clause.conflictsWith(issue))) {
         appendNops(missing, instruction, output);
-        history.advance(missing);
+        history.recent.advance(missing);
         history.clause.end();
       }
       output.push_back(instruction);
-      history.advance(issue.opcode() == Opcode::s_nop ? instruction.modifiers.immediate % longestNop() + 1 : 1);
-      if (unsigned horizon = rules.horizon(instruction, roles))
-        history.recent.push_back({&instruction, roles, uint8_t(horizon)});
+      history.recent.advance(issue.opcode() == Opcode::s_nop ? instruction.modifiers.immediate % longestNop() + 1 : 1);
+      history.recent.add(rules, instruction, roles);
       if (mayReplay)
         history.clause.add(issue);
     });
@@ -117,17 +93,6 @@ private:
   bool mayReplay;
 
   unsigned longestNop() const { return subtarget.generation == target::Generation::Gfx7 ? 8 : 16; }
-
-  unsigned missingWaitStates(const History& history, const Issue& issue, Roles roles) const {
-    int missing = history.clause.conflictsWith(issue);
-    for (const Recent& entry : history.recent) {
-      // The other function knows nothing of this one's instructions. The jump itself is one wait state.
-      int needed =
-          issue.leavesFunction() ? entry.horizon - 1 : rules.needed(*entry.instruction, entry.roles, issue, roles);
-      missing = std::max(missing, needed - entry.distance);
-    }
-    return missing;
-  }
 
   void appendNops(unsigned count, const CodeInstruction& next, std::vector<CodeInstruction>& output) const {
     for (unsigned step = 0; count; count -= step) {

@@ -178,7 +178,8 @@ private:
       return;
     }
     case Pseudo::Entry:
-    case Pseudo::ScheduleBarrier:
+    case Pseudo::ScheduleBarrier: // a wait for nothing: no later pass moves across it, and then it goes
+      writer.emit({Opcode::s_waitcnt, target::Encoding::Native, {.immediate = UINT16_MAX}}).optionalWait = true;
       return;
     case Pseudo::Phi:
     case Pseudo::BranchOnLanes:

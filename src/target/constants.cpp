@@ -50,6 +50,8 @@ bool isPairOfDwords(OperandType type) {
 std::optional<Operand> inlineConstant(const Subtarget& subtarget, OperandType type, uint64_t bits) {
   if (OperandInfo{type}.is16Bit() && !subtarget.has(Feature::Instructions16Bit))
     return std::nullopt;
+  if (OperandInfo{type}.is16Bit() && !subtarget.has(Feature::Instructions16Bit))
+    return std::nullopt;
   unsigned unused = 64 - bitWidth(subtarget, type);
   uint8_t dwords = unused ? 1 : 2;
   int64_t value = int64_t(bits << unused) >> unused;

@@ -74,6 +74,39 @@ TEST(DualIssue, RespectsBanksDependenciesAndExec) {
   pair.expectUnchanged("v_mov_b32 v0, v4; v_not_b32 v5, v0; v_mov_b32 v1, v5");
 }
 
+TEST(ExecCode, ComparesWriteExecWhenNothingElseNeedsTheMask) {
+  Rewrite simplify{simplifyExecCode, "gfx1030"};
+  EXPECT_EQ(simplify("v_cmp_lt_f32 vcc_lo, v0, v1; s_andn2_b32 exec_lo, exec_lo, vcc_lo; b1: s_endpgm"),
+            "v_cmpx_nlt_f32 v0, v1; b1: s_endpgm");
+  EXPECT_EQ(simplify("v_cmp_eq_u32 vcc_lo, v0, v1; s_and_saveexec_b32 s0, vcc_lo; b1: s_endpgm"),
+            "s_mov_b32 s0, exec_lo; v_cmpx_eq_u32 v0, v1; b1: s_endpgm");
+  simplify.expectUnchanged("v_cmp_eq_u32 vcc_lo, v0, v1; s_and_saveexec_b32 s0, vcc_lo; b1: s_mov_b32 s1, vcc_lo");
+  simplify.expectUnchanged("v_cmp_eq_u32 vcc_lo, v0, v1; v_mov_b32 v0, 0; s_and_saveexec_b32 s0, vcc_lo; b1: s_endpgm");
+  simplify.expectUnchanged("v_cmp_eq_u32 vcc_lo, s0, v1; s_and_saveexec_b32 s0, vcc_lo; b1: s_endpgm");
+  simplify.expectUnchanged(
+      "v_cmp_eq_u32 vcc_lo, v0, v1; s_and_saveexec_b32 s0, vcc_lo; s_cbranch_scc0 b1; b1: s_endpgm");
+}
+
+TEST(ExecCode, ShortHarmlessRegionsAreNotSkipped) {
+  Rewrite simplify{simplifyExecCode, "gfx900"};
+  EXPECT_EQ(simplify("s_cbranch_execz b2; b1: s_mov_b32 s0, 1; v_mov_b32 v0, s0; b2: s_endpgm"),
+            "; b1: s_mov_b32 s0, 1; v_mov_b32 v0, s0; b2: s_endpgm");
+  simplify.expectUnchanged("s_cbranch_execz b2; b1: s_mov_b32 s0, 1; b2: v_mov_b32 v0, s0");
+  simplify.expectUnchanged("s_cbranch_execz b2; b1: s_load_dword s2, s[0:1], 0x0; b2: s_endpgm");
+  simplify.expectUnchanged("s_cbranch_execz b2; b1: v_readfirstlane_b32 s0, v0; b2: s_endpgm");
+}
+
+TEST(Stalls, AreFilledByIndependentInstructions) {
+  EXPECT_EQ(
+      (Rewrite{fillStalls, "gfx942"})("v_rcp_f32 v1, v0; v_mul_f32 v2, v1, v1; v_not_b32 v1, v0; v_not_b32 v3, v0"),
+      "v_rcp_f32 v1, v0; v_not_b32 v3, v0; v_mul_f32 v2, v1, v1; v_not_b32 v1, v0");
+  Rewrite fill{fillStalls, "gfx1100"};
+  EXPECT_EQ(fill("v_not_b32 v1, v0; v_not_b32 v2, v1; v_not_b32 v3, v0"),
+            "v_not_b32 v1, v0; v_not_b32 v3, v0; v_not_b32 v2, v1");
+  fill.expectUnchanged("v_not_b32 v1, v0; ds_store_b32 v0, v1; ds_load_b32 v2, v3");
+  fill.expectUnchanged("v_not_b32 v1, v0; v_not_b32 v2, v1; s_setprio 1; v_not_b32 v3, v0");
+}
+
 TEST(Clauses, GroupLoadsOfOneKind) {
   expectInsertions(
       formClauses, "gfx1030",
