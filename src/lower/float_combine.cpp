@@ -10,6 +10,8 @@
 #include "target/opcodes.h"
 
 #include <algorithm>
+#include <climits>
+#include <cmath>
 
 namespace swell::lower {
 
@@ -28,6 +30,44 @@ struct Product {
   Value multiply;
   bool negated = false;
 };
+
+/// A condition that holds for some classes of a value, numbered as in `llvm.is.fpclass`.
+struct ClassTest {
+  Value value;
+  unsigned classes = 0;
+};
+
+/// Whether every number of a class compares with `bound` in the same way, so that any can stand for them all.
+bool separatesClasses(const Function& function, Value compare, const llvm::APFloat& bound) {
+  Predicate predicate = function[compare].predicate();
+  if (predicate == Predicate::Ord || predicate == Predicate::Uno || bound.isInfinity())
+    return true;
+  Type type = function.type(function.operand(compare, 0));
+  return bound.isZero() && function.floatMode.denormals(type).input == Denormals::Keep;
+}
+
+std::optional<ClassTest> asClassTest(const Function& function, Value condition) {
+  const Instruction& test = function[condition];
+  if ((test.op != Op::IsFpClass && test.op != Op::FCmp) || test.has(flag::Strict))
+    return std::nullopt;
+  Value value = function.operand(condition, 0);
+  if (test.op == Op::IsFpClass)
+    return ClassTest{value, unsigned(test.immediate)};
+  auto bound = floatValue(function, function.operand(condition, 1));
+  if (!bound || !separatesClasses(function, condition, *bound))
+    return std::nullopt;
+
+  constexpr double examples[] = {NAN, NAN, -INFINITY, -1, -1, 0, 0, 1, 1, INFINITY};
+  bool ofMagnitude = function.op(value) == Op::FAbs;
+  ClassTest result{ofMagnitude ? function.operand(value, 0) : value};
+  double limit = bound->convertToDouble();
+  for (unsigned index = 0; index < std::size(examples); ++index) {
+    double x = ofMagnitude ? std::abs(examples[index]) : examples[index];
+    unsigned outcome = x == limit ? 1 : x > limit ? 2 : x < limit ? 4 : 8;
+    result.classes |= unsigned((unsigned(test.predicate()) & outcome) != 0) << index;
+  }
+  return result;
+}
 
 class FloatCombiner {
 public:
@@ -106,7 +146,12 @@ private:
     case Op::FSub:
       return fuseSum(value);
     case Op::FMul:
+      if (Value scaled = scaleByChoice(value))
+        return scaled;
       return mergeConstantFactors(value);
+    case Op::And:
+    case Op::Or:
+      return function.type(value) == i1 ? mergeClassTests(value) : Value();
     case Op::FCmp:
       return compareUnroundedSum(value);
     default:
@@ -238,6 +283,43 @@ private:
       return {};
     double merged = (*factor * *innerFactor).convertToDouble();
     return builderAt(outer).mul(function.operand(inner, 0), merged, function[outer].flags & function[inner].flags);
+  }
+
+  /// A choice between two powers of two becomes one between their exponents, which are inline constants.
+  Value scaleByChoice(Value product) {
+    for (unsigned side : {0, 1}) {
+      Value choice = function.operand(product, side);
+      if (function.op(choice) != Op::Select || factsOf(choice).uses > 1 || function.type(product).bits() == 16)
+        continue;
+      auto exponentOf = [&](unsigned index) {
+        auto factor = floatValue(function, function.operand(choice, index));
+        return factor ? factor->getExactLog2() : INT_MIN;
+      };
+      auto [least, most] = std::minmax({exponentOf(1), exponentOf(2)});
+      bool factorsAreInline = least >= -1 && most <= 2 && function.type(product) == f32;
+      if (least < -16 || most > 64 || factorsAreInline)
+        continue;
+      FloatBuilder b = builderAt(product);
+      Value exponent =
+          b.select(function.operand(choice, 0), builder.int32(exponentOf(1)), builder.int32(exponentOf(2)));
+      return b.ldexp(function.operand(product, 1 - side), exponent);
+    }
+    return {};
+  }
+
+  Value mergeClassTests(Value logic) {
+    Value left = function.operand(logic, 0);
+    Value right = function.operand(logic, 1);
+    if (factsOf(left).uses > 1 && factsOf(right).uses > 1)
+      return {};
+    auto first = asClassTest(function, left);
+    auto second = first ? asClassTest(function, right) : std::nullopt;
+    if (!second || first->value != second->value)
+      return {};
+    unsigned classes =
+        function.op(logic) == Op::And ? first->classes & second->classes : first->classes | second->classes;
+    builder.insertBefore(logic);
+    return builder.emit(Op::IsFpClass, i1, {first->value}, 0, classes);
   }
 
   /// Whether the f32 `value` holds a half.

@@ -15,17 +15,17 @@ namespace {
 
 constexpr double log2Of10 = std::numbers::ln10 / std::numbers::ln2;
 
-/// An f32 product and what its rounding lost.
-struct ExtendedProduct {
+/// A positive constant as the sum of two f32. Both are positive, so that an infinity times each does not cancel.
+struct SplitConstant {
   Value head;
   Value tail;
 };
 
-ExtendedProduct extendedProduct(FloatBuilder& b, Value x, double factor) {
-  Value factorHead = b.number(x, factor);
-  Value head = b.mul(x, factorHead);
-  Value error = b.fma(x, factorHead, b.neg(head));
-  return {head, b.fma(x, b.number(x, factor - float(factor)), error)};
+SplitConstant split(FloatBuilder& b, double constant) {
+  float head = float(constant);
+  if (head > constant)
+    head = std::nextafter(head, 0.0f);
+  return {b.builder.floatConstant(f32, head), b.builder.floatConstant(f32, constant - head)};
 }
 
 /// `v_exp_f32` flushes its result, so a denormal one is made larger and scaled back.
@@ -44,39 +44,34 @@ Value exponential(FloatBuilder& b, Value x, double log2OfBase) {
   if (b.mayApproximate())
     return exp2(b, b.mul(x, log2OfBase, b.origin.flags));
 
-  auto [head, tail] = extendedProduct(b, x, log2OfBase);
-  Value whole = b.emit(Op::RoundEven, {head});
-  Value power = b.intrinsic(Intrinsic::exp2, {b.add(b.sub(head, whole), tail)});
-  Value result = b.ldexp(power, b.convert(Op::FpToSiSat, i32, whole));
-  // Far out of range, the fraction means nothing.
-  constexpr double limit = 256;
-  result = b.select(b.compare(Predicate::FUge, head, -limit), result, b.number(x, 0));
-  if (b.origin.has(flag::NoInfinities))
-    return result;
-  return b.select(b.compare(Predicate::FUle, head, limit), result, b.number(x, INFINITY));
+  // Beyond this limit the fraction grows instead, and overflows or underflows in its turn.
+  Value limit = b.number(x, 256);
+  auto [head, tail] = split(b, log2OfBase);
+  Value whole = b.emit(Op::RoundEven, {b.intrinsic(Intrinsic::fmed3, {b.mul(x, head), b.neg(limit), limit})});
+  Value fraction = b.fma(x, tail, b.fma(x, head, b.neg(whole)));
+  Value power = b.intrinsic(Intrinsic::exp2, {fraction});
+  return b.ldexp(power, b.convert(Op::FpToSiSat, i32, whole));
 }
 
 /// `log2(x) * factor`. `v_log_f32` flushes its operand, so a denormal one is scaled up first.
 Value logarithm(FloatBuilder& b, Value x, double factor) {
   constexpr int scaleBits = 32;
-  Value isDenormal;
+  Value correction;
   if (b.type(x) == f32 && b.mayBeDenormal(x)) {
-    isDenormal = b.compare(Predicate::Olt, x, 0x1p-126);
+    Value isDenormal = b.compare(Predicate::Olt, x, 0x1p-126);
     x = b.ldexp(x, b.amountIf(isDenormal, scaleBits));
+    correction = b.select(isDenormal, b.number(x, -scaleBits * factor), b.number(x, 0));
   }
-  Value result = b.intrinsic(Intrinsic::log, {x});
-  if (factor != 1 && (b.mayApproximate() || b.type(x) == f16)) {
-    result = b.mul(result, factor, flag::AllowContract);
-  } else if (factor != 1) {
-    auto [head, tail] = extendedProduct(b, result, factor);
-    Value sum = b.add(head, tail);
-    result = b.origin.has(flag::NoInfinities)
-                 ? sum
-                 : b.select(b.compare(Predicate::Olt, b.abs(result), INFINITY), sum, result);
-  }
-  if (!isDenormal)
-    return result;
-  return b.sub(result, b.select(isDenormal, b.number(x, scaleBits * factor), b.number(x, 0)), flag::AllowContract);
+  Value binary = b.intrinsic(Intrinsic::log, {x});
+  auto timesAndCorrected = [&](Value constant, Flags flags) {
+    return correction ? b.fma(binary, constant, correction) : b.mul(binary, constant, flags);
+  };
+  if (factor == 1)
+    return correction ? b.add(binary, correction) : binary;
+  if (b.mayApproximate() || b.type(x) == f16)
+    return timesAndCorrected(b.number(x, factor), b.origin.flags);
+  auto [head, tail] = split(b, factor);
+  return b.fma(binary, head, timesAndCorrected(tail, 0));
 }
 
 Value isWhole(FloatBuilder& b, Value x) {

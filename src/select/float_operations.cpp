@@ -206,6 +206,15 @@ std::optional<Operation> describeByteConversion(Context& context, ir::Value inte
   return Operation(fromByte[offset / 8], {context.source(word)});
 }
 
+/// An f64 times a power of two as `v_ldexp`, where the factor would need registers and its exponent does not.
+std::optional<Operation> describeAsLdexp(const Context& context, const Source& x, const Source& factor) {
+  const int exponent = int(factor.bits >> 52 & 0x7ff) - 1023;
+  if (!factor.isConstant() || factor.hasModifiers() || factor.bits << 12 != 0 || exponent < -16 || exponent > 64 ||
+      (exponent >= -1 && exponent <= 2) || context.has(Feature::Vop3Literal))
+    return std::nullopt;
+  return Operation(v_ldexp_f64, {factor.bits >> 63 ? negated(x) : x, Source::constant(exponent)});
+}
+
 Operation describeClassTest(ir::Type type, const Source& x, uint64_t mask) {
   constexpr uint64_t nans = 0x3;
   constexpr uint64_t numbers = 0x3fc;
@@ -323,11 +332,12 @@ std::optional<Operation> describeThreeWay(Context& context, ir::Value value) {
     if (row == std::end(threeWays) || !isAbsorbable(context, inner) || row->forms[type] == invalid)
       continue;
     const Operation first = *describePlain(context, inner);
-    const Opcode opcode =
-        side == 0 && isMedian(function, value, inner) ? formsOf(Intrinsic::fmed3)[type] : row->forms[type];
+    const bool median = side == 0 && isMedian(function, value, inner);
+    const Opcode opcode = median ? formsOf(Intrinsic::fmed3)[type] : row->forms[type];
     const Operation fused(
         opcode, {first.sources[0], first.sources[1], floatSource(context, function.operand(value, 1 - side))});
-    if (copiesToFit(context.machine, fused) <= copiesToFit(context.machine, first))
+    // A median's bounds may need registers, but those are shared and leave loops.
+    if (median ? context.has(opcode) : copiesToFit(context.machine, fused) <= copiesToFit(context.machine, first))
       return fused;
   }
   return std::nullopt;
@@ -374,6 +384,10 @@ std::optional<Operation> describePlain(Context& context, ir::Value value) {
   switch (op) {
   case Op::FSub:
     operation.sources[1] = negated(operation.sources[1], type.isVector());
+    break;
+  case Op::FMul:
+    if (auto scaling = type == ir::f64 ? describeAsLdexp(context, x, operation.sources[1]) : std::nullopt)
+      return scaling;
     break;
   case Op::Canonicalize:
     if (context.has(Feature::MinMaxHonourDenormals) && function.floatMode.ieee)

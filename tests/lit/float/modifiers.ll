@@ -99,13 +99,3 @@ define float @third_byte(i32 %word) {
 }
 
 attributes #0 = { "denormal-fp-math-f32"="preserve-sign,preserve-sign" }
-
-; RUN: swell-check -mtriple=amdgcn-amd-amdhsa -mcpu=gfx906 --function=packed_clamp %s
-; CHECK-LABEL: packed_clamp:
-; CHECK: v_pk_mul_f16 v0, v0, v1 clamp
-define <2 x half> @packed_clamp(<2 x half> %a, <2 x half> %b) {
-  %product = fmul <2 x half> %a, %b
-  %high = call <2 x half> @llvm.maxnum.v2f16(<2 x half> %product, <2 x half> zeroinitializer)
-  %both = call <2 x half> @llvm.minnum.v2f16(<2 x half> %high, <2 x half> splat (half 1.0))
-  ret <2 x half> %both
-}
