@@ -16,4 +16,6 @@ function(swell_tool name)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE ${ARGN})
+  # Loading and relocating would take longer than compiling a small kernel.
+  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc -no-pie)
 endfunction()

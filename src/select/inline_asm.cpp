@@ -21,7 +21,7 @@ namespace {
 
 /// What `$N` stands for.
 struct Placeholder {
-  std::string constant; ///< its text, if it is no register
+  std::string text; ///< if it is no operand: a constant, a clobber or a reserved register
   bool isResult = false;
   unsigned index = 0; ///< among the results or the sources
 };
@@ -40,8 +40,10 @@ bool meets(const target::Subtarget& subtarget, StringRef constraint, int64_t val
          (constraint.contains('I') && value >= -16 && value <= 64) ||
          (constraint.contains('J') && llvm::isInt<16>(value)) || (constraint.contains('B') && llvm::isInt<32>(value)) ||
          (constraint.contains('C') && (bits <= 32 || llvm::isUInt<32>(value) || (value < 0 && value >= -16))) ||
-         (constraint.contains('A') &&
-          isInline(bits <= 16 ? OperandType::F16 : bits <= 32 ? OperandType::F32 : OperandType::F64, value));
+         (constraint.contains('A') && isInline(bits <= 16   ? OperandType::F16
+                                               : bits <= 32 ? OperandType::F32
+                                                            : OperandType::F64,
+                                               value));
 }
 
 class InlineAssembly {
@@ -144,8 +146,9 @@ private:
   void addInput(StringRef constraint) {
     constraint.consume_front("%");
     ir::Value operand = function.operand(value, inputCount++);
-    if (auto constant = function.signedConstant(operand); constant && !constraint.starts_with("{") &&
-        !constraint.contains("VA") && meets(context.subtarget, constraint.ltrim('^'), *constant, function.type(operand).bits())) {
+    if (auto constant = function.signedConstant(operand);
+        constant && !constraint.starts_with("{") && !constraint.contains("VA") &&
+        meets(context.subtarget, constraint.ltrim('^'), *constant, function.type(operand).bits())) {
       bool isSmall = *constant >= -16 && *constant <= 64;
       placeholders.push_back({isSmall ? concat(*constant) : concat(Hex{*function.constantBits(operand)})});
       return;
@@ -172,7 +175,8 @@ private:
 
   /// Memory, SCC and the registers that hold no values need no operand.
   void addClobber(StringRef constraint) {
-    target::Operand named = target::parseRegister(constraint.trim("{}").lower());
+    placeholders.push_back({constraint.trim("{}").lower()});
+    target::Operand named = target::parseRegister(placeholders.back().text);
     for (unsigned dword = 0; named.isPresent() && dword < named.dwords; ++dword) {
       target::OperandCode code = named.code + dword;
       if (!isAvailable(code) || written[code])
@@ -215,9 +219,9 @@ private:
       text += modifier == "uid" ? "0" : modifier == "comment" ? ";" : ".L";
     else if (number.getAsInteger(10, index) || index >= placeholders.size())
       fail("inline assembly refers to an operand '$", std::string_view(reference), "' that it does not have");
-    else if (placeholders[index].constant.empty())
+    else if (placeholders[index].text.empty())
       append(text, "${", index, '}');
-    else if (StringRef constant = placeholders[index].constant; modifier == "n")
+    else if (StringRef constant = placeholders[index].text; modifier == "n")
       text += constant.consume_front("-") ? constant.str() : "-" + constant.str();
     else
       text += constant;
@@ -227,7 +231,7 @@ private:
   std::vector<target::Operand> standIns() const {
     std::vector<target::Operand> operands;
     for (const Placeholder& placeholder : placeholders) {
-      if (!placeholder.constant.empty()) {
+      if (!placeholder.text.empty()) {
         operands.emplace_back();
         continue;
       }
@@ -247,7 +251,8 @@ private:
   }
 
   std::vector<AssemblyInstruction> parse() const {
-    if (results.size() + sources.size() > target::code::none - AssemblyInstruction::firstPlaceholder && !sources.empty())
+    if (results.size() + sources.size() > target::code::none - AssemblyInstruction::firstPlaceholder &&
+        !sources.empty())
       fail("inline assembly has too many operands and clobbers");
     std::vector<target::Statement> statements = parseAssembly(context.subtarget, expandText(), standIns());
     llvm::StringMap<std::vector<int32_t>> labels;
