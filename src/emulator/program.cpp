@@ -118,6 +118,7 @@ Step& Program::addStep(const Instruction& instruction, const Subtarget& subtarge
   step.execute = step.semantics->handler;
   if (!step.execute)
     report(Status::Unsupported, "the emulator does not model ", mnemonic(subtarget, instruction.opcode));
+  step.signExtendsLiteral = nameOf(instruction.opcode).find("_i64") != std::string_view::npos;
   step.zeroesHighHalf = step.info->results[0].is16Bit() && zeroesHighHalf(subtarget, instruction.opcode);
   listRegisters(step, instruction, subtarget);
   return step;

@@ -60,6 +60,7 @@ struct Step : target::Instruction {
   uint64_t offset = 0;
   uint8_t bytes = 0;
   bool zeroesHighHalf = false;
+  bool signExtendsLiteral = false; ///< to 64 bits
   RegisterCounts needs;
   uint64_t hazards = 0;          ///< a bit for each wait-state rule that can end at this instruction
   const char* problem = nullptr; ///< a rule that it breaks in any context

@@ -131,7 +131,10 @@ struct Wave {
     return operand.dwords > 1 ? pairAt(operand.code) : scalars[operand.code];
   }
   uint64_t readSource(const Step& step, unsigned slot) const {
-    return read(step.sources[slot], step.info->sources[slot].type);
+    target::Operand operand = step.sources[slot];
+    if (operand.code == target::code::literal && step.signExtendsLiteral && operand.dwords > 1)
+      return int32_t(operand.literal);
+    return read(operand, step.info->sources[slot].type);
   }
   /// One lane's value of a source of any kind, of which two dwords at most count.
   uint64_t readLane(const Step& step, unsigned slot, unsigned lane) {

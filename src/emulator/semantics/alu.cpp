@@ -139,7 +139,7 @@ private:
       return;
     }
     bool isMixedHalf = step.has(Flag::Mix) && isSet(modifiers.opSelHi, slot);
-    fetchBits(slot, isMixedHalf ? OperandType::F16 : details.type, details.dwords);
+    fetchBits(slot, details.dwords, isMixedHalf);
     if (slot == 0 && step.isDpp())
       applyDpp(details.dwords);
     if (details.isPacked() && step.info->format == Format::Vop3p) {
@@ -157,7 +157,7 @@ private:
       applySign(slot, details);
   }
 
-  void fetchBits(unsigned slot, OperandType type, unsigned dwords) {
+  void fetchBits(unsigned slot, unsigned dwords, bool isMixedHalf) {
     Operand operand = step.sources[slot];
     if (isVectorRegister(operand.code)) {
       unsigned index = indexFor(operand, slot);
@@ -166,7 +166,10 @@ private:
             (index ? wave.indexedSource(operand.code + index + dword) : wave.vector(operand.code + dword)).data();
       return;
     }
-    uint64_t value = wave.read(operand, type);
+    uint64_t value = isMixedHalf ? wave.read(operand, OperandType::F16) : wave.readSource(step, slot);
+    bool isNarrowDot = step.has(Flag::Dot) && step.info->results[0].is16Bit();
+    if (isNarrowDot && slot < 2 && isInlineConstant(operand.code))
+      value = uint16_t(value) * 0x10001u;
     unsigned begin = step.isDpp() ? 0 : call.begin;
     unsigned end = step.isDpp() ? wave.size : call.end;
     for (unsigned dword = 0; dword < dwords; ++dword) {

@@ -137,6 +137,22 @@ Integer wholeQuads(Integer value) {
   return ((value | value >> 1 | value >> 2 | value >> 3) & Integer(0x1111'1111'1111'1111)) * 15;
 }
 
+template <typename Integer>
+i32 trailingOnes(Integer value) {
+  return trailingZeros<Integer>(~value);
+}
+
+template <typename Integer, bool bit>
+i32 countBits(Integer value) {
+  return std::popcount<Integer>(bit ? value : ~value);
+}
+
+template <typename Integer, bool bit>
+u64 setBit(bool, u64 value, u64 position) {
+  u64 mask = shiftLeft<Integer>(1, u32(position));
+  return bit ? value | mask : value & ~mask;
+}
+
 u64 replicateBits(u32 value) {
   u64 result = 0;
   for (unsigned bit = 0; bit < 32; ++bit)
@@ -254,17 +270,15 @@ void addBitOperations(SemanticsTable& table) {
       {either(s_bfm_b32, s_bfm_b64), plain<fieldMask<Unsigned>>},
       {either(s_brev_b32, s_brev_b64), plain<reverse<Unsigned>>},
       {either(s_ctz_i32_b32, s_ctz_i32_b64), plain<trailingZeros<Unsigned>>},
-      {either(s_ff0_i32_b32, s_ff0_i32_b64), plain<+[](Unsigned a) { return trailingZeros<Unsigned>(~a); }>},
+      {either(s_ff0_i32_b32, s_ff0_i32_b64), plain<trailingOnes<Unsigned>>},
       {either(s_clz_i32_u32, s_clz_i32_u64), plain<leadingZeros<Unsigned>>},
       {either(s_cls_i32, s_cls_i32_i64), plain<leadingSigns<Signed>>},
-      {either(s_bcnt0_i32_b32, s_bcnt0_i32_b64), tested<+[](Unsigned a) { return std::popcount<Unsigned>(~a); }>},
-      {either(s_bcnt1_i32_b32, s_bcnt1_i32_b64), tested<+[](Unsigned a) { return std::popcount(a); }>},
+      {either(s_bcnt0_i32_b32, s_bcnt0_i32_b64), tested<countBits<Unsigned, false>>},
+      {either(s_bcnt1_i32_b32, s_bcnt1_i32_b64), tested<countBits<Unsigned, true>>},
       {either(s_quadmask_b32, s_quadmask_b64), tested<quadMask<Unsigned>>},
       {either(s_wqm_b32, s_wqm_b64), tested<wholeQuads<Unsigned>>},
-      {either(s_bitset0_b32, s_bitset0_b64),
-       updating<+[](bool, u64 a, u64 bit) { return a & ~u64(shiftLeft<Unsigned>(1, bit)); }>},
-      {either(s_bitset1_b32, s_bitset1_b64),
-       updating<+[](bool, u64 a, u64 bit) { return a | shiftLeft<Unsigned>(1, bit); }>},
+      {either(s_bitset0_b32, s_bitset0_b64), updating<setBit<Unsigned, false>>},
+      {either(s_bitset1_b32, s_bitset1_b64), updating<setBit<Unsigned, true>>},
       {either(s_bitcmp0_b32, s_bitcmp0_b64), testBit<false>},
       {either(s_bitcmp1_b32, s_bitcmp1_b64), testBit<true>},
 

@@ -90,3 +90,8 @@
   v_mov_b32 v2, 0x3f880000
   v_cvt_sr_fp8_f32 v1, v2, 0             ; = 0xc2c038
   v_cvt_sr_fp8_f32 v1, v2, -1            ; = 0xc2c039
+
+; CASE an inline constant fills both halves of a narrow dot product: gfx1100
+  v_mov_b32 v1, 0
+  v_mov_b32 v2, 0x42004000
+  v_dot2_f16_f16 v1.l, v2, 2.0, 0        ; = f16(10)

@@ -68,3 +68,7 @@
   s_cvt_f16_f32 s9, s8               ; = f16(9)
   s_cmp_nlt_f32 0x7fc00000, s8       ; src_scc = 1
   v_s_sqrt_f32 s9, s8                ; = f32(3)
+
+; CASE a 64-bit literal is extended as the opcode is signed or not: gfx1100
+  s_ashr_i64 s[8:9], 0x80000000, 4   ; = -2**27
+  s_lshr_b64 s[8:9], 0x80000000, 4   ; = 2**27

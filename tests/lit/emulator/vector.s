@@ -89,3 +89,13 @@
   v_or_b32 v2, 64, v0
   v_permlane16_swap_b32 v1, v2                  ; = 64 + lane - 16 if lane & 16 else lane
   v_nop                                         ; v2 = 64 + lane if lane & 16 else lane + 16
+
+; CASE forms that llc does not emit: gfx1100
+  v_minmax_u32 v1, v0, 9, 3                     ; = max(min(lane, 9), 3)
+  v_max3_u32 v2, v0, 5, 7                       ; = max(lane, 7)
+  v_swap_b32 v1, v2                             ; v[1:2] = max(min(lane, 9), 3) << 32 | max(lane, 7)
+  s_mov_b32 s8, 0x40003c00
+  v_cvt_f32_f16_e64 v1, s8 op_sel:[1,0]         ; = f32(2)
+  s_mov_b64 s[8:9], 0.5                         ; = f64(0.5)
+  s_and_not0_saveexec_b32 s8, 5
+  s_mov_b32 s8, exec_lo                         ; = ~5
