@@ -22,18 +22,18 @@ struct Range {
 
   /// The registers of an operand; none for a constant, an aperture or the null register.
   static constexpr Range of(target::Operand operand) {
-    bool isRegister = (operand.code < code::zero && operand.code != code::null) || operand.code == code::scc ||
-                      (operand.code >= code::firstVgpr && operand.code < code::end) ||
-                      (operand.code >= code::flatScratch && operand.code < code::sharedBase);
+    if (operand.code >= code::firstVgpr)
+      return {operand.code, uint16_t(operand.code < code::end ? operand.dwords : 0)};
+    bool isRegister = operand.code < code::zero ? operand.code != code::null
+                                                : operand.code == code::scc || (operand.code >= code::flatScratch &&
+                                                                                operand.code < code::sharedBase);
     return {operand.code, uint16_t(isRegister ? operand.dwords : 0)};
   }
 
   constexpr unsigned end() const { return first + count; }
   constexpr bool isScalar() const { return first < code::zero; }
   constexpr bool isVector() const { return first >= code::firstVgpr; }
-  constexpr bool overlaps(Range other) const {
-    return count && other.count && first < other.end() && other.first < end();
-  }
+  constexpr bool overlaps(Range other) const { return std::max(first, other.first) < std::min(end(), other.end()); }
   constexpr auto operator<=>(const Range&) const = default;
 };
 
@@ -49,11 +49,13 @@ public:
     items[count] = range;
     count += range.count != 0;
   }
-  bool overlaps(Range range) const {
-    return std::any_of(begin(), end(), [&](Range item) { return item.overlaps(range); });
-  }
-  bool overlaps(const Ranges& other) const {
-    return std::any_of(begin(), end(), [&](Range item) { return other.overlaps(item); });
+  /// `other` is a range, a list or a set.
+  template <typename Registers>
+  bool overlaps(const Registers& other) const {
+    bool isFound = false;
+    for (Range item : *this)
+      isFound |= other.overlaps(item);
+    return isFound;
   }
   const Range* begin() const { return items.data(); }
   const Range* end() const { return items.data() + count; }
@@ -82,9 +84,7 @@ public:
     forWords(range, [&](unsigned word, uint64_t mask) { common |= words[word] & mask; });
     return common;
   }
-  bool overlaps(const Ranges& ranges) const {
-    return std::any_of(ranges.begin(), ranges.end(), [&](Range range) { return overlaps(range); });
-  }
+  bool overlaps(const Ranges& ranges) const { return ranges.overlaps(*this); }
   void merge(const BasicRegisterSet& other) {
     for (unsigned word = 0; word < words.size(); ++word)
       words[word] |= other.words[word];

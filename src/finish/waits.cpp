@@ -5,6 +5,7 @@
 
 #include "finish/counters.h"
 #include "finish/dataflow.h"
+#include "finish/loop_summary.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -85,7 +86,7 @@ public:
       if (pendingRegisters.overlaps(issue.reads) || pendingRegisters.overlaps(issue.writes) || touchesLds(issue))
         requireOperands(issue);
       if (issue.opcode() == Opcode::s_setpc_b64)
-        wanted.require(allResults(subtarget));
+        requireAllResults();
       if (issue.opcode() == Opcode::s_barrier && !subtarget.has(Feature::BackOffBarrier))
         requireEverything();
       flush(instruction);
@@ -95,9 +96,16 @@ public:
       start(issue);
   }
 
-  void finish(bool returnsResults) {
-    if (returnsResults)
-      wanted.require(allResults(subtarget));
+  void requireAllResults() { wanted.require(allResults(subtarget)); }
+
+  /// Waits now for what the loop ahead would otherwise wait for in every round.
+  void requireBefore(const LoopSummary& loop) {
+    for (const Pending& pending : state.results)
+      if (loop.needsEarly(pending.counter, pending.registers))
+        require(pending);
+  }
+
+  void finish() {
     flush(output.empty() ? CodeInstruction() : output.back());
     state.normalize();
   }
@@ -138,9 +146,11 @@ private:
     for (const Pending& pending : state.results) {
       bool isRead = pending.registers == ldsContents ? touchesLds(issue) : issue.reads.overlaps(pending.registers);
       if (isRead || (issue.writes.overlaps(pending.registers) && !writesInOrder(issue, pending.counter)))
-        wanted.require(pending.counter, isInOrder(pending) ? pending.later : 0);
+        require(pending);
     }
   }
+
+  void require(const Pending& pending) { wanted.require(pending.counter, isInOrder(pending) ? pending.later : 0); }
 
   bool isInOrder(const Pending& pending) const {
     return !pending.isUnordered &&
@@ -212,7 +222,7 @@ private:
       // GDS keeps reading its data after it issues, and GWS demands a wait at once.
       count(Counter::Lds, result, true);
       state.isCounting[Counter::Export] |= subtarget.has(Feature::Gds);
-      wanted.require(allResults(subtarget));
+      requireAllResults();
     } else if (issue.isDs()) {
       count(Counter::Lds, result);
     } else if (issue.isSmem() || opcode == s_sendmsg || opcode == s_sendmsghalt || opcode == s_sendmsg_rtn_b32 ||
@@ -247,6 +257,7 @@ void insertWaits(mir::Code& code) {
   bool isCallable = code.kind == mir::FunctionKind::Callable;
   Outstanding entry;
   entry.isCounting[Counter::Store] = isCallable && subtarget.has(Feature::StoreCounter);
+  LoopSummaries loops = summarizeInnermostLoops(code);
   const mir::CodeBlock* last = &code.blocks[mir::BlockId(code.blocks.size() - 1)];
   bool fallsOffEnd =
       code.kind == mir::FunctionKind::Shader &&
@@ -255,7 +266,11 @@ void insertWaits(mir::Code& code) {
                  [&](const mir::CodeBlock& block, Outstanding& state, std::vector<CodeInstruction>& output) {
                    BlockWaits waits(subtarget, state, output);
                    forEachIssue(subtarget, block, [&](const Issue& issue) { waits.add(issue); });
-                   waits.finish(fallsOffEnd && &block == last);
+                   if (fallsOffEnd && &block == last)
+                     waits.requireAllResults();
+                   if (auto loop = loops.find(&block); loop != loops.end())
+                     waits.requireBefore(loop->second);
+                   waits.finish();
                  });
   if (isCallable)
     waitForCaller(code);

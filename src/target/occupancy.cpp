@@ -6,6 +6,8 @@ namespace swell::target {
 namespace {
 
 constexpr unsigned addressableVgprs = 256;
+/// What every wave is given under `SgprInitBug`, the extra ones included.
+constexpr unsigned fixedSgprCount = 96;
 
 unsigned divideUp(unsigned value, unsigned divisor) {
   return (value + divisor - 1) / divisor;
@@ -36,8 +38,8 @@ unsigned clampOccupancy(const Subtarget& subtarget, unsigned waves) {
 } // namespace
 
 unsigned addressableSgprs(const Subtarget& subtarget) {
-  if (subtarget.has(Feature::SgprInitBug)) // a wave is given exactly 96, the extra ones included
-    return 96 - extraSgprs(subtarget, true, true);
+  if (subtarget.has(Feature::SgprInitBug))
+    return fixedSgprCount - extraSgprs(subtarget, true, true);
   if (!sharesSgprs(subtarget))
     return 106;
   return subtarget.generation == Generation::Gfx7 ? 104 : 102;
@@ -75,6 +77,8 @@ unsigned occupancyForVgprs(const Subtarget& subtarget, unsigned vgprs) {
 unsigned occupancyForSgprs(const Subtarget& subtarget, unsigned sgprs) {
   if (!sharesSgprs(subtarget))
     return subtarget.processor->maxWavesPerSimd;
+  if (subtarget.has(Feature::SgprInitBug))
+    sgprs = fixedSgprCount;
   return clampOccupancy(subtarget, sgprsPerSimd(subtarget) / (divideUp(std::max(sgprs, 1u), 4) * 4));
 }
 
@@ -103,7 +107,7 @@ unsigned vgprBudget(const Subtarget& subtarget, unsigned occupancy) {
 }
 
 unsigned sgprBudget(const Subtarget& subtarget, unsigned occupancy) {
-  if (!sharesSgprs(subtarget))
+  if (!sharesSgprs(subtarget) || subtarget.has(Feature::SgprInitBug))
     return addressableSgprs(subtarget);
   unsigned share = sgprsPerSimd(subtarget) / clampOccupancy(subtarget, occupancy) / 4 * 4;
   // On gfx7 the extra registers count towards the 104 that a wave can have.

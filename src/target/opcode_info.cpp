@@ -183,7 +183,7 @@ unsigned sourceDwords(const Subtarget& subtarget, Opcode opcode, unsigned slot) 
 
 bool takesClamp(const Subtarget& subtarget, Opcode opcode) {
   const OpcodeInfo& details = info(opcode);
-  if (subtarget.generation == Generation::Gfx7 && (!details.results[0].isFloat() || details.results[1].isPresent()))
+  if (!subtarget.has(Feature::IntegerClamp) && (!details.results[0].isFloat() || details.results[1].isPresent()))
     return false;
   return details.has(Flag::Clamp);
 }

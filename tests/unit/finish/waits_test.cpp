@@ -56,6 +56,19 @@ TEST(Waits, FollowBackEdges) {
                          "off; global_load_b32 v3, v[0:1], off; s_cbranch_scc0 b1; b2: s_endpgm");
 }
 
+TEST(Waits, LeaveALoopWhosePrefetchesTheyWouldDrain) {
+  expectWaits("gfx1100", "global_load_b32 v2, v[0:1], off; {s_waitcnt vmcnt(0); }b1: v_mov_b32 v4, v2; {s_waitcnt "
+                         "vmcnt(0); }v_mov_b32 v4, v3; global_load_b32 v3, v[0:1], off; s_cbranch_scc0 b1");
+  expectWaits("gfx1100", "global_load_b32 v2, v[0:1], off; b1: global_load_b32 v3, v[0:1], off; {s_waitcnt vmcnt(0); "
+                         "}v_add_f32 v4, v2, v3; s_cbranch_scc0 b1");
+}
+
+TEST(Waits, AreNotLostOnThePathAroundALoop) {
+  expectWaits("gfx900",
+              "global_load_dword v2, v[0:1], off; s_cbranch_scc0 b2; b1: {s_waitcnt vmcnt(0); }global_store_dword "
+              "v[0:1], v2, off; s_cbranch_scc0 b1; b2: {s_waitcnt vmcnt(0); }v_mov_b32 v4, v2");
+}
+
 TEST(Waits, LdsIsReadAfterTheLoadsThatFillIt) {
   expectWaits("gfx942", "global_load_lds_dword v[0:1], off; {s_waitcnt vmcnt(0); }ds_read_b32 v2, v3");
 }

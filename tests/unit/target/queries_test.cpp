@@ -49,7 +49,8 @@ TEST(Occupancy, BudgetsAreTheMostThatKeepIt) {
       unsigned vgprs = vgprBudget(subtarget, waves);
       EXPECT_GE(occupancyForVgprs(subtarget, vgprs), waves);
       EXPECT_TRUE(vgprs == vgprBudget(subtarget, 1) || occupancyForVgprs(subtarget, vgprs + 1) < waves);
-      EXPECT_GE(occupancyForSgprs(subtarget, sgprBudget(subtarget, waves) + extraSgprs(subtarget, true, true)), waves);
+      unsigned sgprs = sgprBudget(subtarget, waves) + extraSgprs(subtarget, true, true);
+      EXPECT_GE(occupancyForSgprs(subtarget, sgprs), std::min(waves, occupancyForSgprs(subtarget, 1)));
     }
   }
   EXPECT_EQ(vgprBudget(makeSubtarget("gfx1100"), 16), 96u);
