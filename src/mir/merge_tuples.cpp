@@ -16,12 +16,14 @@ public:
       for (Instruction* instruction : function.blocks[id].instructions)
         note(instruction, id);
     // Merging phis makes joins in their predecessors, which may in turn merge other phis.
-    for (size_t next = 0; next < joins.size(); ++next)
+    for (size_t next = 0; next < joins.size(); ++next) {
+      simplify(*joins[next]);
       mergePhisJoinedBy(*joins[next]);
+    }
     for (BlockId id : function.blockIds())
       mergePhisOfOneTuple(id);
     for (Instruction* join : joins)
-      forwardIfAdjacent(*join);
+      simplify(*join);
     if (changed)
       rewrite();
   }
@@ -122,8 +124,13 @@ private:
       parts.clear();
       for (const Instruction* phi : phis)
         parts.push_back(phi->source(incoming.size()));
-      if (std::ranges::all_of(parts, &Operand::isUndefined)) {
-        incoming.push_back(Operand::undefined(dwords));
+      // As a phi's own source, a constant is only set on its edge.
+      auto isZero = [](const Operand& part) {
+        return part.isUndefined() || part.sameAs(Operand::integer(0, part.dwords));
+      };
+      if (std::ranges::all_of(parts, isZero)) {
+        bool undefined = std::ranges::all_of(parts, &Operand::isUndefined);
+        incoming.push_back(undefined ? Operand::undefined(dwords) : Operand::integer(0, dwords));
         continue;
       }
       incoming.push_back(newValue(bank, dwords));
@@ -143,21 +150,29 @@ private:
     changed = true;
   }
 
-  void forwardIfAdjacent(const Instruction& join) {
-    const Operand& result = join.result();
-    Operand first = resolve(join.source(0));
-    if (!first.isValue() || function.bankOf(first) != function.bankOf(result) || !isAligned(result, first.offset))
-      return;
-    unsigned offset = first.offset;
-    for (const Operand& source : join.sources()) {
-      Operand part = resolve(source);
-      bool isAnyPart = part.isUndefined() && offset + part.dwords <= function.values[first.value()].dwords;
-      if (!isAnyPart && (!part.isValue() || part.value() != first.value() || part.offset != offset))
-        return;
-      offset += part.dwords;
+  /// Makes one source of each run that lies side by side already, and forwards a join that is one such run.
+  void simplify(Instruction& join) {
+    std::span<Operand> sources = join.sources();
+    unsigned kept = 0;
+    for (Operand source : sources) {
+      source = resolve(source);
+      Operand& run = sources[kept ? kept - 1 : 0];
+      unsigned end = run.offset + run.dwords;
+      bool continues = kept && run.isValue() &&
+                       (source.isUndefined() ? end + source.dwords <= function.values[run.value()].dwords
+                                             : source.isValue() && source.value() == run.value() && source.offset == end);
+      if (continues)
+        run.dwords += source.dwords;
+      else
+        sources[kept++] = source;
     }
-    facts[result.value()].replacement = Operand::of(first.value(), result.dwords, first.offset);
-    changed = true;
+    join.sourceCount = kept;
+    const Operand& result = join.result();
+    if (kept == 1 && sources[0].isValue() && function.bankOf(sources[0]) == function.bankOf(result) &&
+        isAligned(result, sources[0].offset)) {
+      facts[result.value()].replacement = sources[0];
+      changed = true;
+    }
   }
 
   void rewrite() {

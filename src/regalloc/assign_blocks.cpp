@@ -31,7 +31,7 @@ Borders Assigner::run() {
     rebuilt.clear();
     for (Instruction* instruction : instructions) {
       if (!instruction->is(Pseudo::Phi))
-        assign(*instruction);
+        assign(*instruction, std::span(instructions).subspan(position - lifetimes.firstOf(id) + 1));
       rebuilt.push_back(instruction);
       ++position;
     }
@@ -79,7 +79,7 @@ void Assigner::enter(BlockId id) {
     if (file.registerOf(value) != noRegister)
       borders.entries[id].push_back({value, file.registerOf(value)});
     else
-      slots.evict(value, model);
+      slots.evictOnEdge(value, model);
   }
 }
 
@@ -167,7 +167,7 @@ void Assigner::placePhis(BlockId id) {
     Value value = result.value();
     Register first = file.registerOf(value);
     if (first == noRegister) {
-      slots.keepInMemory(value, id);
+      slots.keepInMemory(value);
       phi->auxiliary = value.index;
       result = inSlot(result, bank);
       continue;

@@ -21,7 +21,25 @@ bool Assigner::isCopied(unsigned source) const {
   return std::ranges::find(copies, source, &PrivateCopy::source) != copies.end();
 }
 
-void Assigner::assign(Instruction& instruction) {
+// Waiting for memory once for several values is cheaper than once for each.
+void Assigner::reloadAhead(std::span<Instruction* const> upcoming) {
+  constexpr size_t lookAhead = 48;
+  int room = file.supply().usable.count() / 8;
+  for (const Instruction* instruction : upcoming.first(std::min(upcoming.size(), lookAhead))) {
+    if (instruction->is(Pseudo::Call))
+      return;
+    for (const Operand& source : instruction->sources()) {
+      if (!lifetimes.inBank(source) || !slots.hasSlot(source.value()) ||
+          file.registerOf(source.value()) != noRegister || file.originOf(source.value()) != noRegister)
+        continue;
+      room -= file.sizeOf(source.value());
+      if (room < 0 || !file.tryBringIn(source.value(), source.last ? planner.plannedFor(source.value()) : noRegister))
+        return;
+    }
+  }
+}
+
+void Assigner::assign(Instruction& instruction, std::span<Instruction* const> upcoming) {
   bool involved = instruction.is(Pseudo::Call);
   bool constrained = involved;
   for (const Operand& operand : instruction.operands()) {
@@ -44,9 +62,11 @@ void Assigner::assign(Instruction& instruction) {
     claimFixedSources(instruction);
     file.makeWay();
   }
-  for (const Operand& source : instruction.sources())
+  for (unsigned index = 0; index < instruction.sourceCount; ++index) {
+    const Operand& source = instruction.source(index);
     if (lifetimes.inBank(source) && !source.isFixed() && file.registerOf(source.value()) == noRegister)
-      file.bringIn(source.value(), source.last ? planner.plannedFor(source.value()) : noRegister);
+      fetchSource(instruction, index);
+  }
 
   // The most constrained results go first.
   auto isOpen = [&](unsigned index) {
@@ -62,9 +82,31 @@ void Assigner::assign(Instruction& instruction) {
     if (isOpen(index))
       placeResult(instruction, index, Phase::After);
 
+  auto isReload = [&](RegisterFile::Change change) {
+    return change.origin == noRegister && slots.hasSlot(change.value);
+  };
+  if (bank != Bank::Scalar && !constrained && std::ranges::any_of(file.changes(), isReload))
+    reloadAhead(upcoming);
   if (!copies.empty() || !file.changes().empty())
     emitTransfers(instruction);
   rewrite(instruction);
+}
+
+void Assigner::fetchSource(const Instruction& instruction, unsigned index) {
+  const Operand& source = instruction.source(index);
+  auto isTiedHere = [&](const Operand& result) { return result.isTied() && result.tiedSource == index; };
+  // Each scalar dword takes an instruction to reload, so a wide tuple had better stay where it is.
+  if (bank != Bank::Scalar || 2 * source.dwords >= file.sizeOf(source.value()) ||
+      std::ranges::any_of(instruction.results(), isTiedHere))
+    return file.bringIn(source.value(), source.last ? planner.plannedFor(source.value()) : noRegister);
+  // One register for each distinct part, since vector instructions may read only so many.
+  auto same =
+      std::ranges::find_if(copies, [&](PrivateCopy copy) { return instruction.source(copy.source).sameAs(source); });
+  if (same != copies.end())
+    return copies.push_back({index, same->first});
+  Register first = file.makeRoom(source.dwords, Phase::Before);
+  file.claim(first, source.dwords, Phase::Before);
+  copies.push_back({index, first});
 }
 
 void Assigner::claimFixedResults(const Instruction& instruction) {

@@ -42,9 +42,11 @@ private:
   void prepareLoop(mir::BlockId header);
   void leave(mir::BlockId id);
 
-  void assign(mir::Instruction& instruction);
+  void assign(mir::Instruction& instruction, std::span<mir::Instruction* const> upcoming);
+  void reloadAhead(std::span<mir::Instruction* const> upcoming);
   bool isWhole(const mir::Operand& operand) const { return operand.dwords == file.sizeOf(operand.value()); }
   bool isCopied(unsigned source) const;
+  void fetchSource(const mir::Instruction& instruction, unsigned index);
   void claimFixedResults(const mir::Instruction& instruction);
   void claimFixedSources(const mir::Instruction& instruction);
   void placeTiedResult(const mir::Instruction& instruction, unsigned index);

@@ -65,6 +65,7 @@ unsigned Lifetimes::walkBackwards(BlockId id) {
         continue;
       Lifetime& lifetime = lifetimes[result.value()];
       lifetime.definition = instruction;
+      group = std::clamp(std::bit_floor(unsigned(result.dwords)), group, 8u);
       lifetime.start = position;
       lifetime.end = std::max(lifetime.end, position);
       result.last = liveIn[result.value()] != id;

@@ -39,6 +39,9 @@ public:
   unsigned peakPressure() const { return peak; }
   unsigned peakPressureIn(mir::BlockId loop) const { return loopPeaks[loop]; }
 
+  /// The size, up to 8, of the tuples that free space should be kept whole for.
+  unsigned tupleGroup() const { return group; }
+
   /// Gathers the positions of uses, which only spilling needs. Call it before any operand is rewritten.
   void findUses();
   bool isUsedIn(mir::Value value, mir::BlockId loop) const;
@@ -60,6 +63,7 @@ private:
   std::vector<Position> blockStarts;
   IndexMap<mir::BlockId, unsigned> loopPeaks;
   unsigned peak = 0;
+  unsigned group = 1;
   std::vector<Position> calls;
   Buckets<Position> uses;
 };

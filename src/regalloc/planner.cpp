@@ -8,7 +8,7 @@ namespace swell::regalloc {
 
 using namespace mir;
 
-Planner::Planner(const Function& function, Bank bank, const Lifetimes& lifetimes, const RegisterFile& file)
+Planner::Planner(const Function& function, Bank bank, const Lifetimes& lifetimes, RegisterFile& file)
     : function(function), bank(bank), lifetimes(lifetimes), file(file), planned(function.values.size(), noRegister) {}
 
 /// Visits the value, its consumer, that one's consumer and so on, until `visit` returns true.
@@ -95,12 +95,24 @@ Register Planner::besideSiblings(Value value, const RegisterMask& free) const {
 
 Register Planner::firstFit(const RegisterMask& free, unsigned dwords, Position now, Position end) const {
   auto isWanted = [&](const Reservation& reservation) { return now < reservation.until && end > reservation.from; };
+  auto search = [&](const RegisterMask& among, unsigned alignment) {
+    Register first = among.findRun(dwords, alignment);
+    while (first != noRegister &&
+           std::any_of(reservations.begin() + first, reservations.begin() + first + dwords, isWanted))
+      first = among.findRun(dwords, alignment, first + 1);
+    return first;
+  };
+  // Wide tuples keep to their own alignment and the rest fills the gaps, as in a buddy allocator.
   unsigned alignment = file.alignmentOf(dwords);
-  for (Register first = free.findRun(dwords, alignment); first != noRegister;
-       first = free.findRun(dwords, alignment, first + 1))
-    if (std::none_of(reservations.begin() + first, reservations.begin() + first + dwords, isWanted))
+  if (unsigned group = lifetimes.tupleGroup(); group > 1) {
+    unsigned natural = std::max(alignment, std::min(std::bit_floor(dwords), group));
+    for (unsigned size = 2 * natural; size <= group; size *= 2)
+      if (Register first = search(free.leftovers(size), natural); first != noRegister)
+        return first;
+    if (Register first = search(free, natural); first != noRegister)
       return first;
-  return noRegister;
+  }
+  return search(free, alignment);
 }
 
 /// Whether the value may be defined right in VCC or M0, which are not among the usable registers.
@@ -145,6 +157,13 @@ Register Planner::choose(const Instruction& instruction, unsigned index, Phase p
     });
     if (widest.value != value) {
       Register first = firstFit(free, file.sizeOf(widest.value), now, end);
+      // The tuple will need the room soon anyway, and making it now saves moving the parts.
+      constexpr unsigned soon = 96;
+      if (first == noRegister && file.sizeOf(widest.value) > 2 && lifetimes[widest.value].start - now < soon &&
+          instruction.isReal() && instruction.resultCount == 1) {
+        first = file.tryMakeRoom(file.sizeOf(widest.value), phase);
+        free = file.comfortablyFree(phase);
+      }
       if (first != noRegister && fits(free, first + widest.offset, dwords))
         return first + widest.offset;
     }

@@ -10,7 +10,7 @@ namespace swell::regalloc {
 /// members. Until they are defined, it keeps unrelated values out of their way. All of this is only preference.
 class Planner {
 public:
-  Planner(const mir::Function& function, mir::Bank bank, const Lifetimes& lifetimes, const RegisterFile& file);
+  Planner(const mir::Function& function, mir::Bank bank, const Lifetimes& lifetimes, RegisterFile& file);
 
   /// A free place for result `index` of `instruction`, or `noRegister` if others must make room.
   Register choose(const mir::Instruction& instruction, unsigned index, Phase phase, Position now);
@@ -44,7 +44,7 @@ private:
   const mir::Function& function;
   mir::Bank bank;
   const Lifetimes& lifetimes;
-  const RegisterFile& file;
+  RegisterFile& file;
   IndexMap<mir::Value, Register> planned;
   std::array<Reservation, RegisterMask::capacity> reservations;
   std::vector<std::pair<mir::Value, Register>> pending;

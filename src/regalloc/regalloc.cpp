@@ -56,10 +56,29 @@ void replaceTrivialPhis(Function& function, Bank bank) {
   }
 }
 
+/// Code on one edge of a divergent branch needs an EXEC of its own. A constant is cheaper to set before the branch.
+void setPhiConstantsEarly(Function& function, Bank bank) {
+  LoopNest loops(function);
+  for (BlockId id : function.blockIds()) {
+    for (Instruction* phi : function.blocks[id].phis()) {
+      for (unsigned index = 0; index < phi->sourceCount && function.bankOf(phi->result()) == bank; ++index) {
+        BlockId from = function.blocks[id].predecessors[index];
+        Operand& source = phi->source(index);
+        if (!source.isConstant() || !function.blocks[from].terminator().is(Pseudo::BranchOnLanes) ||
+            loops.outermostLoopLeft(from, id))
+          continue;
+        Operand constant = std::exchange(source, function.newValue(bank, source.dwords));
+        insertAtEnd(function.blocks[from], function.create(Pseudo::Copy, source, constant));
+      }
+    }
+  }
+}
+
 /// Allocates one bank from `usable`. `comfortFor` says how many registers cost nothing at a given pressure.
 template <typename Comfort>
 unsigned allocate(Function& function, Bank bank, const RegisterMask& usable, Comfort comfortFor, bool check) {
   replaceTrivialPhis(function, bank);
+  setPhiConstantsEarly(function, bank);
   Liveness liveness(function);
   LoopNest loops(function);
   Lifetimes lifetimes(function, bank, liveness, loops);

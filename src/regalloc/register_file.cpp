@@ -167,6 +167,16 @@ void RegisterFile::bringIn(Value value, Register preferred) {
   put(value, first != noRegister ? first : makeRoom(dwords, phaseOf(value)));
 }
 
+bool RegisterFile::tryBringIn(Value value, Register preferred) {
+  unsigned dwords = sizeOf(value);
+  if (comfortablyFree(Phase::Both).findRun(dwords, alignmentOf(dwords)) == noRegister &&
+      evictFor(dwords, Phase::Both) == noRegister)
+    return false;
+  markSource(value, false);
+  bringIn(value, preferred);
+  return true;
+}
+
 void RegisterFile::relocate(llvm::SmallVector<Value, 8> values) {
   unsigned needed = 0;
   for (Value value : values)
@@ -232,35 +242,47 @@ Register RegisterFile::bestToEvict(unsigned dwords, Phase phase) const {
   return best;
 }
 
-Register RegisterFile::makeRoom(unsigned dwords, Phase phase) {
-  auto vacate = [&](Register first) {
-    llvm::SmallVector<Value, 8> lifted = liftAll(inTheWay(phase) & maskOf(first, dwords));
-    RegisterMask before = claimedBefore;
-    RegisterMask after = claimedAfter;
-    claim(first, dwords, phase);
-    relocate(std::move(lifted));
-    claimedBefore = before;
-    claimedAfter = after;
-    return first;
-  };
+Register RegisterFile::vacate(Register first, unsigned dwords, Phase phase) {
+  llvm::SmallVector<Value, 8> lifted = liftAll(inTheWay(phase) & maskOf(first, dwords));
+  RegisterMask before = claimedBefore;
+  RegisterMask after = claimedAfter;
+  claim(first, dwords, phase);
+  relocate(std::move(lifted));
+  claimedBefore = before;
+  claimedAfter = after;
+  return first;
+}
 
+Register RegisterFile::tryMakeRoom(unsigned dwords, Phase phase) {
+  RegisterMask free = comfortablyFree(phase);
+  if (Register first = free.findRun(dwords, alignmentOf(dwords)); first != noRegister)
+    return first;
   // Moving only smaller values ends the recursion through `relocate`.
-  do {
-    RegisterMask free = comfortablyFree(phase);
-    if (Register first = free.findRun(dwords, alignmentOf(dwords)); first != noRegister)
-      return first;
-    if (free.count() >= dwords)
-      if (Register first = cheapestToVacate(dwords, phase, dwords - 1); first != noRegister)
-        return vacate(first);
-  } while (grow());
+  if (free.count() >= dwords)
+    if (Register first = cheapestToVacate(dwords, phase, dwords - 1); first != noRegister)
+      return vacate(first, dwords, phase);
+  if ((available.usable - comfortable).any() || lifetimes.peakPressure() <= available.usable.count())
+    return noRegister;
+  return evictFor(dwords, phase);
+}
 
-  if (Register first = bestToEvict(dwords, phase); first != noRegister) {
+Register RegisterFile::evictFor(unsigned dwords, Phase phase) {
+  Register first = bestToEvict(dwords, phase);
+  if (first != noRegister)
     liftAll(inTheWay(phase) & maskOf(first, dwords));
+  return first;
+}
+
+Register RegisterFile::makeRoom(unsigned dwords, Phase phase) {
+  do {
+    if (Register first = tryMakeRoom(dwords, phase); first != noRegister)
+      return first;
+  } while (grow());
+  if (Register first = evictFor(dwords, phase); first != noRegister)
     return first;
-  }
   // A source stands in every window. Here the recursion ends because each level claims more registers.
   if (Register first = cheapestToVacate(dwords, phase, RegisterMask::capacity); first != noRegister)
-    return vacate(first);
+    return vacate(first, dwords, phase);
   fail("an instruction needs more ", bank == Bank::Scalar ? "scalar" : "vector", " registers at once than the ",
        available.usable.count(), " that the function may use");
 }

@@ -70,8 +70,13 @@ public:
 
   /// Frees registers for a tuple by moving, or else evicting, other values. Fails if the operands alone are too many.
   Register makeRoom(unsigned dwords, Phase phase);
+  /// The same, but it gives `noRegister` rather than take more registers, or spill in a function that need not.
+  Register tryMakeRoom(unsigned dwords, Phase phase);
   /// Finds a place for a value that has none, and notes the change.
   void bringIn(mir::Value value, Register preferred = noRegister);
+
+  /// The same for a value that the instruction does not need, if a place is free or can be had by evicting.
+  bool tryBringIn(mir::Value value, Register preferred);
 
 private:
   struct Entry {
@@ -92,6 +97,8 @@ private:
   Register cheapestToVacate(unsigned dwords, Phase phase, unsigned largestMoved) const;
   Register bestToEvict(unsigned dwords, Phase phase) const;
   llvm::SmallVector<mir::Value, 8> liftAll(const RegisterMask& registers);
+  Register vacate(Register first, unsigned dwords, Phase phase);
+  Register evictFor(unsigned dwords, Phase phase);
   void relocate(llvm::SmallVector<mir::Value, 8> values);
 
   const mir::Function& function;

@@ -64,6 +64,16 @@ public:
     return noRegister;
   }
 
+  /// The members that are not part of an aligned run of `size`, which is 2, 4 or 8.
+  RegisterMask leftovers(unsigned size) const {
+    uint64_t group = (uint64_t(1) << size) - 1;
+    return combine(*this, [&](uint64_t bits, uint64_t whole) {
+      for (unsigned shift = 1; shift < size; shift *= 2)
+        whole &= whole >> shift;
+      return bits & ~((whole & (UINT64_MAX / group)) * group);
+    });
+  }
+
   RegisterMask operator|(const RegisterMask& other) const {
     return combine(other, [](uint64_t a, uint64_t b) { return a | b; });
   }

@@ -13,27 +13,38 @@ public:
   EdgeResolver(Function& function, Bank bank, const Borders& borders, const Liveness& liveness, const LoopNest& loops,
                const Lifetimes& lifetimes, SpillSlots& slots)
       : function(function), bank(bank), borders(borders), liveness(liveness), loops(loops), lifetimes(lifetimes),
-        slots(slots), transfers(function, bank, lifetimes, slots), hoistedFrom(function.blocks.size()) {}
+        slots(slots), transfers(function, bank, lifetimes, slots), hoistedFrom(function.blocks.size()),
+        writtenFor(function.values.size()) {}
 
   std::vector<EdgeCode> run() {
-    std::vector<EdgeCode> critical;
+    slots.shareAlongWebs();
+    std::vector<EdgeCode> edges;
     for (BlockId id : function.blockIds()) {
+      for (const Instruction* phi : function.blocks[id].phis())
+        if (isOurPhi(*phi) && phi->result().isSlot())
+          writtenFor[slots.ownerOf(phi->result().value())] = id;
       const auto& predecessors = function.blocks[id].predecessors;
-      if (predecessors.size() < 2)
-        continue;
-      for (unsigned index = 0; index < predecessors.size(); ++index) {
+      for (unsigned index = 0; predecessors.size() > 1 && index < predecessors.size(); ++index) {
         EdgeCode edge{predecessors[index], id, index};
         gather(edge);
-        if (edge.instructions.empty())
-          continue;
-        Block& from = function.blocks[edge.from];
-        if (from.successors.size() == 1 || tryHoist(edge))
-          insertAtEnd(from, edge.instructions);
-        else
-          critical.push_back(std::move(edge));
+        if (!edge.instructions.empty())
+          edges.push_back(std::move(edge));
       }
     }
-    return critical;
+    for (Value value : slots.storedAtDefinition()) {
+      BlockId block = liveness.definingBlock(value);
+      Operand whole = function.whole(value);
+      insertAtEnd(function.blocks[block], function.create(Pseudo::Transfer, inSlot(whole, bank),
+                                                          transfers.physical(whole, borders.atExit(block, value))));
+    }
+    std::erase_if(edges, [&](const EdgeCode& edge) {
+      Block& from = function.blocks[edge.from];
+      bool fits = from.successors.size() == 1 || tryHoist(edge);
+      if (fits)
+        insertAtEnd(from, edge.instructions);
+      return fits;
+    });
+    return edges;
   }
 
 private:
@@ -41,16 +52,20 @@ private:
     return !phi.result().isValue() && function.bankOf(phi.result()) == bank;
   }
 
-  /// Where the edge reads `source`. A back edge may itself overwrite that slot, and then it reads a copy.
+  /// Where the edge reads `source`. If the edge itself overwrites that slot, it reads a copy.
   Operand locate(EdgeCode& edge, const Operand& source) {
     Operand found = transfers.locate(source, source.isValue() ? borders.atExit(edge.from, source.value()) : noRegister);
-    if (!found.isSlot() || liveness.definingBlock(source.value()) != edge.to ||
-        !lifetimes[source.value()].definition->result().isSlot())
+    if (!found.isSlot() || writtenFor[slots.ownerOf(source.value())] != edge.to)
       return found;
-    Operand copy =
-        inSlot(Operand::of(slots.temporary(source.dwords, lifetimes.lastOf(edge.from)), source.dwords), bank);
+    Operand copy = inSlot(Operand::of(slots.temporary(source.dwords), source.dwords), bank);
     edge.instructions.push_back(function.create(Pseudo::Transfer, copy, found));
     return copy;
+  }
+
+  /// Whether a phi in memory finds its source already in its slot.
+  bool isInPlace(const EdgeCode& edge, const Operand& result, const Operand& source) const {
+    return result.isSlot() && source.isValue() && slots.ownerOf(source.value()) == slots.ownerOf(result.value()) &&
+           (borders.atExit(edge.from, source.value()) == noRegister || slots.isAlwaysStored(source.value()));
   }
 
   void gather(EdgeCode& edge) {
@@ -70,14 +85,13 @@ private:
       Operand whole = function.whole(value);
       if (destination != noRegister)
         transfers.add(transfers.physical(whole, destination), transfers.locate(whole, origin));
-      else if (slots.evict(value, edge.from))
+      else if (slots.evictOnEdge(value, edge.from))
         transfers.add(inSlot(whole, bank), transfers.physical(whole, origin));
     }
     for (const Instruction* phi : function.blocks[edge.to].phis()) {
       const Operand& result = phi->result();
       const Operand& source = phi->source(edge.predecessorIndex);
-      bool keepsItsSlot = result.isSlot() && source.isValue() && source.payload == result.payload;
-      if (isOurPhi(*phi) && !result.last && !keepsItsSlot)
+      if (isOurPhi(*phi) && !result.last && !isInPlace(edge, result, source))
         transfers.add(result, locate(edge, source));
     }
     transfers.flush(edge.instructions);
@@ -138,6 +152,7 @@ private:
   SpillSlots& slots;
   Transfers transfers;
   IndexMap<BlockId, bool> hoistedFrom;
+  IndexMap<Value, BlockId> writtenFor; ///< by a slot's owner: the latest block with a phi in that slot
 };
 
 } // namespace

@@ -2,6 +2,8 @@
 
 #include "mir/effects.h"
 
+#include <llvm/ADT/BitVector.h>
+
 #include <algorithm>
 #include <queue>
 
@@ -19,11 +21,18 @@ bool SpillSlots::isConstant(Value value) const {
 void SpillSlots::open(Value value) {
   if (hasSlot(value))
     return;
-  slots[value] = {lifetimes[value].start, lifetimes[value].end + 1, function.values[value].dwords};
+  slots[value] = {.owner = value, .dwords = function.values[value].dwords};
   opened.push_back(value);
 }
 
 bool SpillSlots::evict(Value value, BlockId block) {
+  if (isConstant(value) || liveness.definingBlock(value) != block)
+    return evictOnEdge(value, block);
+  open(value);
+  return std::exchange(slots[value].store, Store::Done) != Store::Done;
+}
+
+bool SpillSlots::evictOnEdge(Value value, BlockId block) {
   if (isConstant(value))
     return false;
   open(value);
@@ -33,84 +42,128 @@ bool SpillSlots::evict(Value value, BlockId block) {
   return slot.store == Store::AtEvictions;
 }
 
-void SpillSlots::keepInMemory(Value phi, BlockId block) {
+void SpillSlots::keepInMemory(Value phi) {
   open(phi);
-  Slot& slot = slots[phi];
-  slot.store = Store::ByPredecessors;
-  for (BlockId predecessor : function.blocks[block].predecessors) {
-    slot.start = std::min(slot.start, lifetimes.lastOf(predecessor));
-    slot.end = std::max(slot.end, lifetimes.lastOf(predecessor) + 1);
-  }
+  slots[phi].store = Store::Done;
 }
 
-Value SpillSlots::temporary(unsigned dwords, Position position) {
-  opened.push_back(slots.add({position, position + 1, uint8_t(dwords)}));
+Value SpillSlots::temporary(unsigned dwords) {
+  opened.push_back(slots.add({.owner = Value(slots.size()), .dwords = uint8_t(dwords)}));
   return opened.back();
 }
 
-/// Linear scan, with a list of free slots for each size.
-unsigned SpillSlots::pack() {
-  std::ranges::stable_sort(opened, {}, [&](Value value) { return slots[value].start; });
-  using Ending = std::pair<Position, Value>;
-  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> active;
-  std::array<std::vector<uint32_t>, 33> free;
-  unsigned total = 0;
-  for (Value value : opened) {
-    Slot& slot = slots[value];
-    for (; !active.empty() && active.top().first <= slot.start; active.pop())
-      free[slots[active.top().second].dwords].push_back(slots[active.top().second].offset);
-    unsigned size = slot.dwords;
-    while (size < free.size() && free[size].empty())
-      ++size;
-    if (size == free.size()) {
-      slot.offset = std::exchange(total, total + slot.dwords);
-    } else {
-      slot.offset = free[size].back();
-      free[size].pop_back();
-      if (size > slot.dwords)
-        free[size - slot.dwords].push_back(slot.offset + slot.dwords);
-    }
-    active.emplace(slot.end, value);
+void SpillSlots::mergeIfApart(Value first, Value second) {
+  constexpr unsigned mostComparisons = 1024;
+  Value owner = slots[second].owner;
+  Value other = slots[first].owner;
+  if (owner == other || slots[first].dwords != slots[second].dwords)
+    return;
+  unsigned comparisons = 0;
+  for (Value a = owner; a; a = slots[a].nextSharer)
+    for (Value b = other; b; b = slots[b].nextSharer)
+      if (++comparisons > mostComparisons ||
+          (lifetimes[a].start <= lifetimes[b].end && lifetimes[b].start <= lifetimes[a].end && !diesInto(a, b) &&
+           !diesInto(b, a)))
+        return;
+  Value last = other;
+  for (Value member = other; member; member = slots[member].nextSharer) {
+    slots[member].owner = owner;
+    last = member;
   }
-  return total;
+  slots[last].nextSharer = std::exchange(slots[owner].nextSharer, other);
 }
 
-void SpillSlots::rewrite(Block& block, Bank bank) {
-  auto isOurs = [&](const Operand& operand) { return operand.isSlot() && operand.code == firstCodeOf(bank); };
-  std::vector<Instruction*> rebuilt;
-  std::vector<Instruction*> stores;
-  for (Instruction* instruction : block.instructions) {
-    if (!instruction->is(Pseudo::Phi)) {
-      rebuilt.insert(rebuilt.end(), stores.begin(), stores.end());
-      stores.clear();
-    }
-    if (instruction->is(Pseudo::Transfer) && isOurs(instruction->result()) &&
-        slots[instruction->result().value()].store == Store::AtDefinition)
-      continue;
-    rebuilt.push_back(instruction);
-    for (Operand& operand : instruction->operands())
-      if (isOurs(operand))
-        operand.payload = slots[operand.value()].offset;
-    for (const Operand& result : instruction->results()) {
-      if (!result.isRegister() || result.payload >= function.values.size() ||
-          lifetimes[result.value()].definition != instruction || slots[result.value()].store != Store::AtDefinition)
-        continue;
-      Operand slot = inSlot(result, bank);
-      slot.payload = slots[result.value()].offset;
-      if (function.bankOf(result) == bank && result.dwords == slots[result.value()].dwords)
-        stores.push_back(
-            function.create(Pseudo::Transfer, slot, inRegisters(function.whole(result.value()), result.code)));
+bool SpillSlots::diesInto(Value source, Value result) const {
+  // A value that is live out of a block also ends at its terminator, but a terminator defines nothing.
+  return lifetimes[source].end == lifetimes[result].start && !lifetimes[result].definition->is(Pseudo::Phi);
+}
+
+void SpillSlots::shareAlongWebs() {
+  constexpr unsigned longestChain = 32;
+  for (Value value : opened) {
+    Value consumer = lifetimes[value].consumer;
+    for (unsigned steps = 0; consumer && !hasSlot(consumer) && steps < longestChain; ++steps)
+      consumer = lifetimes[consumer].consumer;
+    if (consumer && hasSlot(consumer))
+      mergeIfApart(value, consumer);
+  }
+}
+
+std::vector<Value> SpillSlots::storedAtDefinition() const {
+  std::vector<Value> values = opened;
+  std::erase_if(values, [&](Value value) { return slots[value].store != Store::AtDefinition; });
+  return values;
+}
+
+// A slot is in use from its first access to its last, and throughout any loop that its value comes into from outside.
+void SpillSlots::measureUse(Bank bank) {
+  LoopNest nest(function);
+  std::vector<Position> starts{0};
+  for (const Block& block : function.blocks)
+    starts.push_back(starts.back() + block.instructions.size());
+  IndexMap<Value, BlockId> definedIn(slots.size());
+  for (BlockId id : function.blockIds()) {
+    Position position = starts[id.index];
+    for (const Instruction* instruction : function.blocks[id].instructions) {
+      for (const Operand& result : instruction->results())
+        if (result.payload < function.values.size() && lifetimes[result.value()].definition == instruction)
+          definedIn[result.value()] = id;
+      for (const Operand& operand : instruction->operands()) {
+        if (!operand.isSlot() || operand.code != firstCodeOf(bank))
+          continue;
+        Slot& slot = slots[slots[operand.value()].owner];
+        BlockId home = definedIn[operand.value()];
+        BlockId loop = home ? nest.outermostLoopLeft(id, home) : BlockId();
+        slot.start = std::min(slot.start, loop ? starts[loop.index] : position);
+        slot.end = std::max(slot.end, loop ? starts[nest.latch(loop).index + 1] : position + 1);
+        if (instruction->is(Pseudo::Phi) && nest.isHeader(id))
+          slot.end = std::max(slot.end, starts[nest.latch(id).index + 1]);
+      }
+      ++position;
     }
   }
-  block.instructions = std::move(rebuilt);
+}
+
+/// Linear scan, with first fit.
+unsigned SpillSlots::pack() {
+  std::vector<Value> owners = opened;
+  std::erase_if(owners, [&](Value value) { return slots[value].end == 0; });
+  std::ranges::stable_sort(owners, {}, [&](Value value) { return slots[value].start; });
+  using Ending = std::pair<Position, Value>;
+  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> active;
+  llvm::BitVector free;
+  for (Value value : owners) {
+    Slot& slot = slots[value];
+    for (; !active.empty() && active.top().first <= slot.start; active.pop()) {
+      const Slot& ended = slots[active.top().second];
+      free.set(ended.offset, ended.offset + ended.dwords);
+    }
+    constexpr unsigned mostGapsTried = 64;
+    int first = free.find_first();
+    for (unsigned tried = 0; first >= 0; ++tried) {
+      int taken = free.find_first_unset_in(first, std::min<unsigned>(free.size(), first + slot.dwords));
+      if (taken < 0)
+        break;
+      first = tried < mostGapsTried ? free.find_next(taken) : -1;
+    }
+    slot.offset = first >= 0 ? first : free.size();
+    free.resize(std::max<unsigned>(free.size(), slot.offset + slot.dwords));
+    free.reset(slot.offset, slot.offset + slot.dwords);
+    active.emplace(slot.end, value);
+  }
+  return free.size();
 }
 
 unsigned SpillSlots::finish(Bank bank) {
   if (opened.empty())
     return 0;
+  measureUse(bank);
   unsigned total = pack();
   for (Block& block : function.blocks)
-    rewrite(block, bank);
+    for (Instruction* instruction : block.instructions)
+      for (Operand& operand : instruction->operands())
+        if (operand.isSlot() && operand.code == firstCodeOf(bank))
+          operand.payload = slots[slots[operand.value()].owner].offset;
   return total;
 }
 

@@ -25,39 +25,54 @@ inline mir::Operand inSlot(const mir::Operand& part, mir::Bank bank) {
 
 /// Where each value waits while it has no register.
 ///
-/// A value is stored once, after its definition, unless that lies deeper in loops than the eviction; then it is
-/// stored wherever it is evicted. A constant is never stored.
+/// A value is stored once, as late as possible in the block that defines it, unless that lies deeper in loops than the
+/// eviction; then it is stored wherever it is evicted. A constant is never stored.
 class SpillSlots {
 public:
   SpillSlots(mir::Function& function, const Lifetimes& lifetimes, const mir::Liveness& liveness,
              const mir::LoopNest& loops);
 
-  /// Notes that the value loses its register in `block`, and says whether it must be stored there and then.
+  /// Notes that the value loses its register inside `block`, and says whether it must be stored there and then.
   bool evict(mir::Value value, mir::BlockId block);
+  /// Likewise for an edge out of `block`.
+  bool evictOnEdge(mir::Value value, mir::BlockId block);
   /// Notes that a phi has no register at all: its predecessors write its slot.
-  void keepInMemory(mir::Value phi, mir::BlockId block);
-  /// A slot that is needed for a moment, at `position`.
-  mir::Value temporary(unsigned dwords, Position position);
+  void keepInMemory(mir::Value phi);
+  /// A slot that is needed only for a moment.
+  mir::Value temporary(unsigned dwords);
 
-  bool hasSlot(mir::Value value) const { return slots[value].end != 0; }
+  /// Lets values that flow into each other share a slot, so that a phi in memory needs no copies.
+  void shareAlongWebs();
+  /// One of the values that share this one's slot, the same for all of them.
+  mir::Value ownerOf(mir::Value value) const { return slots[value].owner; }
+  bool hasSlot(mir::Value value) const { return bool(ownerOf(value)); }
   bool isConstant(mir::Value value) const;
+  /// Whether the slot holds the value at the end of every block where it is live.
+  bool isAlwaysStored(mir::Value value) const { return slots[value].store != Store::AtEvictions; }
 
-  /// Adds the stores after definitions, packs the slots, and returns how many dwords they take.
+  /// The values that must be stored at the end of the blocks that define them.
+  std::vector<mir::Value> storedAtDefinition() const;
+  /// Packs the slots, renumbers them in the code, and returns how many dwords they take.
   unsigned finish(mir::Bank bank);
 
 private:
-  enum class Store : uint8_t { AtEvictions, AtDefinition, ByPredecessors };
+  enum class Store : uint8_t { AtEvictions, AtDefinition, Done };
   struct Slot {
-    Position start = 0;
-    Position end = 0; ///< one past the last; 0 without a slot
+    mir::Value owner;
+    mir::Value nextSharer; ///< a list, from the owner
     uint8_t dwords = 0;
     Store store = Store::AtEvictions;
+    // Only of an owner:
+    Position start = UINT32_MAX;
+    Position end = 0;
     uint32_t offset = 0;
   };
 
   void open(mir::Value value);
+  bool diesInto(mir::Value source, mir::Value result) const;
+  void mergeIfApart(mir::Value first, mir::Value second);
+  void measureUse(mir::Bank bank);
   unsigned pack();
-  void rewrite(mir::Block& block, mir::Bank bank);
 
   mir::Function& function;
   const Lifetimes& lifetimes;

@@ -3,9 +3,11 @@
 #include "mir/loops.h"
 #include "target/opcode_info.h"
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/IntEqClasses.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace swell::schedule {
 
@@ -29,22 +31,38 @@ const Operand* accumulatorOf(const Instruction& instruction) {
 
 /// Whether the operand may be in accumulation registers as it stands.
 bool takesAccumulators(const Instruction& instruction, const Operand& operand) {
+  if (!instruction.isReal())
+    return instruction.is(Pseudo::Phi) || instruction.is(Pseudo::Copy) || instruction.is(Pseudo::Join);
+  const target::OpcodeInfo& info = target::info(instruction.opcode);
+  bool isResult = instruction.resultCount && &operand == &instruction.result();
   if (isMatrix(instruction))
-    return &operand == &instruction.result() || &operand == accumulatorOf(instruction);
-  return instruction.is(Pseudo::Phi) || instruction.is(Pseudo::Copy) || instruction.is(Pseudo::Join);
+    return isResult || &operand <= &instruction.source(1) || &operand == accumulatorOf(instruction);
+  if (info.format == target::Format::Smem || info.has(target::Flag::TwoAddress) || info.has(target::Flag::D16))
+    return false;
+  return info.has(target::Flag::Load)
+             ? isResult
+             : info.has(target::Flag::Store) && &operand == &instruction.source(target::slot::data);
 }
+
+/// The positions, counted through all blocks, from a value's definition to its last use.
+struct Interval {
+  uint32_t start = UINT32_MAX;
+  uint32_t end = 0;
+};
 
 /// The values that matrix instructions and phis hand on to each other. They must all be in one bank.
 struct Web {
+  llvm::SmallVector<Value, 1> members;
   uint64_t copies = 0; ///< that moving it would cost, weighted by loop depth
-  unsigned dwords = 0; ///< of its widest matrix result
-  bool relevant = false;
-  bool moved = false;
+  uint64_t relief = 0; ///< dwords times positions
+  bool copiesInLoop = false;
+  bool isMatrixResult = false;
 };
 
 class AccumulatorMover {
 public:
-  explicit AccumulatorMover(Function& function) : function(function), classes(function.values.size()) {
+  AccumulatorMover(Function& function, const Liveness& liveness)
+      : function(function), classes(function.values.size()), intervals(function.values.size()) {
     for (const Block& block : function.blocks)
       for (const Instruction* instruction : block.instructions)
         for (const Operand& source : instruction->sources())
@@ -52,72 +70,127 @@ public:
             classes.join(source.payload, instruction->result().payload);
     classes.compress();
     webs.resize(classes.getNumClasses());
+    survey(liveness);
   }
 
-  unsigned run(const Liveness& liveness, BlockId crowded, unsigned wanted, unsigned most) {
-    weigh(crowded);
-    for (Value value : liveness.liveIn(crowded))
-      webOf(value).relevant = true;
-    std::vector<Web*> candidates;
-    for (Web& web : webs)
-      if (web.dwords && web.relevant)
-        candidates.push_back(&web);
-    std::ranges::stable_sort(candidates, {}, [](const Web* web) { return web->copies / web->dwords; });
-
-    unsigned moved = 0;
-    for (Web* web : candidates) {
-      web->moved = moved < wanted && moved + web->dwords <= most;
-      moved += web->moved ? web->dwords : 0;
-    }
-    for (Value value : function.valueIds())
-      if (webOf(value).moved)
+  unsigned run(int32_t comfortable, int32_t most) {
+    std::erase_if(webs, [](const Web& web) { return web.relief == 0 || (web.copiesInLoop && !web.isMatrixResult); });
+    std::ranges::stable_sort(webs, {}, [](const Web& web) {
+      return std::pair(double(web.copies) / double(web.relief), -double(web.relief));
+    });
+    IndexMap<Value, bool> moved(function.values.size());
+    for (const Web& web : webs) {
+      // The allocator spills to idle accumulation registers itself, and does it better for what vector code reads.
+      constexpr int32_t addressable = 256;
+      if (peakOver(web, vectors) <= (web.copiesInLoop ? addressable : comfortable))
+        continue;
+      shift(web, 1);
+      if (peakOver(web, accumulators) > most) {
+        shift(web, -1);
+        continue;
+      }
+      for (Value value : web.members) {
+        moved[value] = true;
         function.values[value].bank = Bank::Accumulator;
+      }
+    }
     for (Block& block : function.blocks)
-      insertCopies(block);
-    return moved;
+      insertCopies(block, moved);
+    return std::ranges::max(accumulators);
   }
 
 private:
   Web& webOf(Value value) { return webs[classes[value.index]]; }
 
-  void weigh(BlockId crowded) {
+  void survey(const Liveness& liveness) {
     LoopNest loops(function);
+    uint32_t position = 0;
     for (BlockId id : function.blockIds()) {
-      uint64_t frequency = uint64_t(1) << std::min(4 * loops.depth(id), 32u);
       for (const Instruction* instruction : function.blocks[id].instructions) {
         for (const Operand& operand : instruction->operands())
-          if (operand.isValue() && !takesAccumulators(*instruction, operand))
-            webOf(operand.value()).copies += frequency * operand.dwords;
-        if (isMatrix(*instruction) && function.bankOf(instruction->result()) == Bank::Vector) {
-          Web& web = webOf(instruction->result().value());
-          web.dwords = std::max<unsigned>(web.dwords, instruction->result().dwords);
-          web.relevant |= id == crowded;
-        }
+          if (operand.isValue())
+            note(*instruction, operand, position, loops.depth(id));
+        ++position;
+      }
+      for (Value value : liveness.liveOut(id))
+        intervals[value].end = position;
+    }
+
+    vectors.resize(position + 1);
+    accumulators.resize(position + 1);
+    for (Value value : function.valueIds()) {
+      auto [start, end] = intervals[value];
+      if (function.values[value].bank != Bank::Vector || start >= end)
+        continue;
+      vectors[start] += function.values[value].dwords;
+      vectors[end] -= function.values[value].dwords;
+      webOf(value).relief += uint64_t(end - start) * function.values[value].dwords;
+    }
+    std::partial_sum(vectors.begin(), vectors.end(), vectors.begin());
+    for (Value value : function.valueIds())
+      webOf(value).members.push_back(value);
+  }
+
+  void note(const Instruction& instruction, const Operand& operand, uint32_t position, unsigned loopDepth) {
+    Web& web = webOf(operand.value());
+    bool isResult = &operand < instruction.sources().data();
+    if (isResult)
+      intervals[operand.value()].start = position;
+    else if (!instruction.is(Pseudo::Phi))
+      intervals[operand.value()].end = position;
+    web.isMatrixResult |= isResult && isMatrix(instruction);
+    // A join takes accumulators, but its parts are seldom made there.
+    if (!takesAccumulators(instruction, operand) || instruction.is(Pseudo::Join)) {
+      web.copies += uint64_t(operand.dwords) << std::min(4 * loopDepth, 32u);
+      web.copiesInLoop |= loopDepth > 0 || operand.isFixed();
+    }
+  }
+
+  int32_t peakOver(const Web& web, const std::vector<int32_t>& profile) const {
+    int32_t peak = 0;
+    for (Value value : web.members)
+      for (uint32_t position = intervals[value].start; position < intervals[value].end; ++position)
+        peak = std::max(peak, profile[position]);
+    return peak;
+  }
+
+  void shift(const Web& web, int32_t direction) {
+    for (Value value : web.members) {
+      int32_t change = direction * function.values[value].dwords;
+      for (uint32_t position = intervals[value].start; position < intervals[value].end; ++position) {
+        vectors[position] -= change;
+        accumulators[position] += change;
       }
     }
   }
 
-  void insertCopies(Block& block) {
+  void insertCopies(Block& block, const IndexMap<Value, bool>& moved) {
     std::vector<Instruction*> rebuilt;
+    llvm::DenseMap<uint64_t, Value> copies;
     for (Instruction* instruction : block.instructions) {
-      // Gives the operand a VGPR of its own, and returns the copy between that and the accumulator.
-      auto detach = [&](Operand& operand, bool isResult) {
-        Operand accumulator = Operand::of(operand.value(), operand.dwords, operand.offset);
-        Operand vector = function.newValue(Bank::Vector, operand.dwords);
-        operand.payload = vector.payload;
-        operand.offset = 0;
-        return isResult ? function.create(Pseudo::Copy, accumulator, vector) : function.create(Pseudo::Copy, vector, accumulator);
-      };
       auto mustDetach = [&](const Operand& operand) {
-        return operand.isValue() && webOf(operand.value()).moved && !takesAccumulators(*instruction, operand);
+        return operand.isValue() && moved[operand.value()] && !takesAccumulators(*instruction, operand);
       };
-      for (Operand& source : instruction->sources())
-        if (mustDetach(source))
-          rebuilt.push_back(detach(source, false));
+      for (Operand& source : instruction->sources()) {
+        if (!mustDetach(source))
+          continue;
+        Value& copy = copies[uint64_t(source.payload) << 16 | source.offset << 8 | source.dwords];
+        if (!copy) {
+          copy = function.newValue(Bank::Vector, source.dwords).value();
+          rebuilt.push_back(function.create(Pseudo::Copy, function.whole(copy),
+                                            Operand::of(source.value(), source.dwords, source.offset)));
+        }
+        source.payload = copy.index;
+        source.offset = 0;
+      }
       rebuilt.push_back(instruction);
-      for (Operand& result : instruction->results())
-        if (mustDetach(result))
-          rebuilt.push_back(detach(result, true));
+      for (Operand& result : instruction->results()) {
+        if (!mustDetach(result))
+          continue;
+        Operand accumulator = function.whole(result.value());
+        result.payload = function.newValue(Bank::Vector, result.dwords).payload;
+        rebuilt.push_back(function.create(Pseudo::Copy, accumulator, function.whole(result.value())));
+      }
     }
     block.instructions = std::move(rebuilt);
   }
@@ -125,12 +198,15 @@ private:
   Function& function;
   llvm::IntEqClasses classes;
   std::vector<Web> webs;
+  IndexMap<Value, Interval> intervals;
+  std::vector<int32_t> vectors; ///< live dwords at each position
+  std::vector<int32_t> accumulators;
 };
 
 } // namespace
 
-unsigned moveToAccumulators(Function& function, const Liveness& liveness, BlockId block, unsigned wanted, unsigned most) {
-  return AccumulatorMover(function).run(liveness, block, wanted, most);
+unsigned moveToAccumulators(Function& function, const Liveness& liveness, unsigned comfortable, unsigned most) {
+  return AccumulatorMover(function, liveness).run(comfortable, most);
 }
 
 } // namespace swell::schedule

@@ -4,9 +4,10 @@
 
 namespace swell::schedule {
 
-/// Moves matrix accumulators that are live in `block` from VGPRs to accumulation registers, about `wanted` dwords of
-/// them and at most `most`. Those that other instructions touch least go first. Returns the dwords moved.
-unsigned moveToAccumulators(mir::Function& function, const mir::Liveness& liveness, mir::BlockId block, unsigned wanted,
+/// Moves values from VGPRs to accumulation registers where more than `comfortable` VGPRs are live. Those that only
+/// matrix and memory instructions touch go first, as they need no copies. Returns how many accumulation registers
+/// that takes, which is at most `most`.
+unsigned moveToAccumulators(mir::Function& function, const mir::Liveness& liveness, unsigned comfortable,
                             unsigned most);
 
 } // namespace swell::schedule

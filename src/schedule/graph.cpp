@@ -14,7 +14,8 @@ Graph::Graph(const Function& function, const Liveness& liveness)
 
 Pressure Graph::weigh(Value value, unsigned dwords) const {
   Bank bank = function.values[value].bank;
-  return {bank == Bank::Scalar ? int32_t(dwords) : 0, bank == Bank::Vector ? int32_t(dwords) : 0};
+  auto in = [&](Bank counted) { return bank == counted ? int32_t(dwords) : 0; };
+  return {in(Bank::Scalar), in(Bank::Vector), in(Bank::Accumulator)};
 }
 
 Graph::ValueState& Graph::stateOf(Value value) {

@@ -3,21 +3,32 @@
 #include "mir/liveness.h"
 #include "schedule/latency.h"
 
-#include <array>
+#include <algorithm>
+#include <functional>
 
 namespace swell::schedule {
 
-/// Live dwords. Accumulators stay where they are whatever the order, so they do not count.
+/// Live dwords, by bank.
 struct Pressure {
   int32_t scalar = 0;
   int32_t vector = 0;
+  int32_t accumulator = 0;
 
-  Pressure operator+(Pressure other) const { return {scalar + other.scalar, vector + other.vector}; }
-  Pressure operator-(Pressure other) const { return {scalar - other.scalar, vector - other.vector}; }
+  template <typename Operation>
+  Pressure combine(Pressure other, Operation operation) const {
+    return {operation(scalar, other.scalar), operation(vector, other.vector),
+            operation(accumulator, other.accumulator)};
+  }
+  Pressure operator+(Pressure other) const { return combine(other, std::plus<>()); }
+  Pressure operator-(Pressure other) const { return combine(other, std::minus<>()); }
   void operator+=(Pressure other) { *this = *this + other; }
   void operator-=(Pressure other) { *this = *this - other; }
-  Pressure max(Pressure other) const { return {std::max(scalar, other.scalar), std::max(vector, other.vector)}; }
-  bool fitsIn(Pressure limit) const { return scalar <= limit.scalar && vector <= limit.vector; }
+  Pressure max(Pressure other) const { return combine(other, std::ranges::max); }
+  bool fitsIn(Pressure limit) const {
+    return scalar <= limit.scalar && vector <= limit.vector && accumulator <= limit.accumulator;
+  }
+  bool operator==(const Pressure&) const = default;
+  int32_t allVectors() const { return vector + accumulator; }
 };
 
 using NodeId = uint32_t;

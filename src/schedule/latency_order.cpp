@@ -15,9 +15,12 @@ using mir::FloatMode;
 /// stays within the budget, so there is always a way to finish inside it.
 class LatencyScheduler {
 public:
-  LatencyScheduler(const Graph& graph, const Order& base, Pressure budget, bool groupsModes)
+  LatencyScheduler(const Graph& graph, const Order& base, Pressure budget, int32_t limit, bool groupsModes)
       : graph(graph), base(base), budget(budget), groupsModes(groupsModes), ranks(base.size()), states(base.size()) {
-    graph.measure(base, &profile);
+    // A block that spills anyway had better spill a little more than wait for each load in turn.
+    if (graph.measure(base, &profile).vector > limit)
+      for (Pressure& pressure : profile)
+        pressure.vector = std::min(pressure.vector, budget.vector - slackWhenSpilling);
     std::vector<Buckets<Rank>::Entry> entries;
     for (Rank rank = 0; rank < base.size(); ++rank) {
       ranks[base[rank]] = rank;
@@ -56,6 +59,7 @@ private:
   using Queue = std::priority_queue<std::pair<int32_t, Rank>, std::vector<std::pair<int32_t, Rank>>, std::greater<>>;
   static constexpr Rank none = UINT32_MAX;
   static constexpr Rank longestJump = 768;
+  static constexpr int32_t slackWhenSpilling = 16;
   /// How far before its deadline a node may start.
   static constexpr int32_t lookAhead = 48;
 
@@ -139,10 +143,10 @@ private:
   Rank lastConflict(Rank rank) const {
     Rank conflict = none;
     forEachStretch(rank, [&](Rank first, Rank end, Pressure change) {
-      if (change.scalar <= 0 && change.vector <= 0)
+      if (change.fitsIn({}))
         return;
-      Pressure limit{change.scalar > 0 ? budget.scalar - change.scalar : INT32_MAX,
-                     change.vector > 0 ? budget.vector - change.vector : INT32_MAX};
+      Pressure limit =
+          budget.combine(change, [](int32_t most, int32_t more) { return more > 0 ? most - more : INT32_MAX; });
       for (Rank other = first; other < end; ++other)
         conflict = profile[other].fitsIn(limit) ? conflict : other;
     });
@@ -172,7 +176,7 @@ private:
     if (Rank conflict = lastConflict(rank); conflict != none)
       return park(rank, conflict + 1);
     forEachStretch(rank, [&](Rank first, Rank end, Pressure change) {
-      if (change.scalar != 0 || change.vector != 0)
+      if (change != Pressure())
         for (Rank other = first; other < end; ++other)
           profile[other] += change;
     });
@@ -217,8 +221,8 @@ private:
 
 } // namespace
 
-Order orderForLatency(const Graph& graph, const Order& base, Pressure budget, bool groupsModes) {
-  return LatencyScheduler(graph, base, budget, groupsModes).run();
+Order orderForLatency(const Graph& graph, const Order& base, Pressure budget, int32_t limit, bool groupsModes) {
+  return LatencyScheduler(graph, base, budget, limit, groupsModes).run();
 }
 
 } // namespace swell::schedule

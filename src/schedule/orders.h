@@ -15,7 +15,8 @@ enum class Sweep : uint8_t {
 Order orderForPressure(const Graph& graph, Sweep sweep);
 
 /// Moves instructions of `base` up so that fewer wait for their operands, but never takes more registers than
-/// `budget` or than `base` took at the same point. With `groupsModes`, it keeps equal floating-point modes together.
-Order orderForLatency(const Graph& graph, const Order& base, Pressure budget, bool groupsModes);
+/// `budget` or than `base` took at the same point, unless that is more than the `limit` of VGPRs. With `groupsModes`,
+/// it keeps equal floating-point modes together.
+Order orderForLatency(const Graph& graph, const Order& base, Pressure budget, int32_t limit, bool groupsModes);
 
 } // namespace swell::schedule

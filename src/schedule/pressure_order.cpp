@@ -39,25 +39,34 @@ private:
     uint32_t waitingFor = 0;
     uint32_t depth = 0;
     bool lazy = false;
+    bool loaded = false; ///< a load, or a lazy node that needs one
     bool done = false;
   };
 
+  // A node is lazy unless it uses up a value that is there anyway, or multiplies two loaded values that others need
+  // too. The order of those products decides how long loaded values stay.
   void classify(NodeId id) {
     const Node& node = graph.node(id);
     State& state = states[id];
-    int32_t freedLazy = 0;
     bool usesUp = false;
+    NodeId lastShared = Unit::outside;
+    unsigned sharedOperands = 0;
+    state.loaded = node.isLoad;
     for (uint32_t index : graph.uses(id)) {
       const Unit& unit = graph.units()[index];
-      if (unit.liveOut || readers[index].back() != id)
+      if (unit.weight.allVectors() == 0)
         continue;
-      if (unit.definition != Unit::outside && states[unit.definition].lazy)
-        freedLazy += readers[index].size() == 1 ? unit.weight.vector : 0;
-      else
-        usesUp |= unit.weight.vector > 0 && readers[index].size() == 1;
+      bool inside = unit.definition != Unit::outside;
+      if (!inside || !states[unit.definition].lazy) {
+        usesUp |= unit.readers == 1;
+      } else if (states[unit.definition].loaded) {
+        state.loaded = true;
+        if (unit.readers > 1)
+          sharedOperands += std::exchange(lastShared, unit.definition) != unit.definition;
+      }
     }
-    bool makesValue = node.defined.vector > 0 || node.defined.scalar > 0;
-    state.lazy = id + 1 < graph.size() && makesValue && (node.isLoad || (!usesUp && freedLazy <= node.defined.vector));
+    bool makesValue = node.defined.allVectors() > 0 || node.defined.scalar > 0;
+    state.lazy = id + 1 < graph.size() && makesValue && (node.isLoad || !(usesUp || sharedOperands > 1));
     for (const Dependence& dependence : graph.predecessors(id))
       state.depth = std::max(state.depth, states[dependence.node].depth + !state.lazy);
   }
@@ -69,8 +78,8 @@ private:
         freed += graph.units()[unit].weight;
     Pressure change = graph.node(id).defined - freed;
     if (states[id].lazy)
-      return change.vector < 0 || (change.vector == 0 && change.scalar < 0);
-    return change.vector <= 0 && change.scalar <= 0;
+      return change.allVectors() < 0 || (change.allVectors() == 0 && change.scalar < 0);
+    return change.allVectors() <= 0 && change.scalar <= 0;
   }
 
   void place(NodeId id) {

@@ -1,0 +1,145 @@
+#include "schedule/sinking.h"
+
+#include "mir/effects.h"
+#include "mir/loops.h"
+
+#include <algorithm>
+
+namespace swell::schedule {
+
+using namespace mir;
+
+namespace {
+
+/// The kinds of memory whose loads may not pass the instruction.
+uint8_t spacesWrittenBy(const Instruction& instruction) {
+  if (instruction.isTerminator())
+    return 0;
+  Effects effects = effectsOf(instruction);
+  return effects.ordered || effects.barrier ? memory::all : effects.writesMemory ? instruction.memorySpaces : 0;
+}
+
+class Sinker {
+public:
+  Sinker(Function& function, const IndexMap<BlockId, bool>& crowded)
+      : function(function), crowded(crowded), loops(function), uses(function.values.size()),
+        fromLoad(function.values.size()), arrivals(function.blocks.size()) {
+    for (const Block& block : function.blocks)
+      for (const Instruction* instruction : block.instructions)
+        if (instruction->isReal() && instruction->resultCount && instruction->result().isValue())
+          fromLoad[instruction->result().value()] = target::info(instruction->opcode).format == target::Format::Ds;
+  }
+
+  // Going backwards, every use has its final block before its definition is looked at.
+  bool run() {
+    for (const Block& block : function.blocks)
+      for (const Instruction* phi : block.phis())
+        for (unsigned index = 0; index < phi->sourceCount; ++index)
+          noteUse(phi->source(index), block.predecessors[index]);
+    for (uint32_t index = function.blocks.size(); index-- > 0;)
+      sinkFrom(BlockId(index));
+
+    bool moved = false;
+    for (BlockId id : function.blockIds()) {
+      Block& block = function.blocks[id];
+      block.instructions.insert(block.instructions.begin() + block.phis().size(), arrivals[id].rbegin(),
+                                arrivals[id].rend());
+      moved |= !arrivals[id].empty();
+    }
+    return moved;
+  }
+
+private:
+  /// The first and last blocks that use a value.
+  struct Uses {
+    BlockId first;
+    BlockId last = BlockId(0);
+  };
+
+  void noteUse(const Operand& source, BlockId block) {
+    if (!source.isValue())
+      return;
+    Uses& known = uses[source.value()];
+    known = {std::min(known.first, block), std::max(known.last, block)};
+  }
+
+  bool isMovable(const Instruction& instruction) const {
+    if (instruction.resultCount != 1 || !instruction.result().isValue() || instruction.is(Pseudo::Phi) ||
+        function.bankOf(instruction.result()) == Bank::Scalar)
+      return false;
+    Effects effects = effectsOf(instruction);
+    if (effects.essential || effects.readsScc || effects.writesScc || instruction.encoding > target::Encoding::Sdwa ||
+        std::ranges::any_of(instruction.sources(), &Operand::isRegister))
+      return false;
+    return !instruction.isReal() || !target::info(instruction.opcode).has(target::Flag::CrossLane);
+  }
+
+  /// Whether the result is larger than the sources that would have to live on in its place.
+  bool shrinks(const Instruction& instruction, BlockId target) const {
+    if (instruction.is(Pseudo::Join) || instruction.is(Pseudo::Copy))
+      return true;
+    unsigned prolonged = 0;
+    for (const Operand& source : instruction.sources())
+      if (source.isValue() && function.bankOf(source) != Bank::Scalar && uses[source.value()].last < target &&
+          !fromLoad[source.value()])
+        prolonged += source.dwords;
+    bool isLoad = target::info(instruction.opcode).has(target::Flag::Load);
+    return prolonged < instruction.result().dwords + isLoad;
+  }
+
+  void sinkFrom(BlockId id) {
+    std::vector<Instruction*>& instructions = function.blocks[id].instructions;
+    if (crowded[id])
+      nextCrowded = id;
+    uint8_t written = 0;
+    for (Instruction*& instruction : llvm::reverse(instructions)) {
+      if (instruction->is(Pseudo::Phi))
+        break;
+      BlockId target = isMovable(*instruction) ? targetOf(*instruction, id, written) : id;
+      for (const Operand& source : instruction->sources())
+        noteUse(source, target);
+      written |= spacesWrittenBy(*instruction);
+      if (effectsOf(*instruction).barrier && !instruction->isTerminator())
+        nextBarrier = id;
+      if (target != id)
+        arrivals[target].push_back(std::exchange(instruction, nullptr));
+    }
+    std::erase(instructions, nullptr);
+    for (unsigned space = 0; space < nextWriters.size(); ++space)
+      if (written >> space & 1)
+        nextWriters[space] = id;
+  }
+
+  BlockId targetOf(const Instruction& instruction, BlockId id, uint8_t writtenBelow) const {
+    const Uses& known = uses[instruction.result().value()];
+    BlockId target = known.first;
+    // A barrier may change the floating-point mode, or be there to keep the order.
+    if (target != known.last || target <= nextCrowded || target > nextBarrier ||
+        loops.loopOf(target) != loops.loopOf(id))
+      return id;
+    if (effectsOf(instruction).readsMemory)
+      for (unsigned space = 0; space < nextWriters.size(); ++space)
+        if ((instruction.memorySpaces >> space & 1) && ((writtenBelow >> space & 1) || nextWriters[space] < target))
+          return id;
+    return shrinks(instruction, target) ? target : id;
+  }
+
+  Function& function;
+  const IndexMap<BlockId, bool>& crowded;
+  LoopNest loops;
+  IndexMap<Value, Uses> uses;
+  IndexMap<Value, bool> fromLoad;                        ///< of LDS: such a source is likely to follow its user
+  IndexMap<BlockId, std::vector<Instruction*>> arrivals; ///< last first
+  // The nearest such blocks, looking forwards from the one at hand.
+  BlockId nextCrowded;
+  BlockId nextBarrier;
+  std::array<BlockId, 3> nextWriters;
+};
+
+} // namespace
+
+bool sinkPastCrowdedBlocks(Function& function, const IndexMap<BlockId, bool>& crowded) {
+  return Sinker(function, crowded).run();
+}
+
+} // namespace swell::schedule

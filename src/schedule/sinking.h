@@ -1,0 +1,11 @@
+#pragma once
+
+#include "mir/function.h"
+
+namespace swell::schedule {
+
+/// Moves vector instructions, loads included, down to the one later block that needs them, where that takes their
+/// results out of `crowded` blocks. Returns whether anything moved.
+bool sinkPastCrowdedBlocks(mir::Function& function, const IndexMap<mir::BlockId, bool>& crowded);
+
+} // namespace swell::schedule
