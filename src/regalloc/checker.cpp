@@ -1,8 +1,8 @@
 #include "regalloc/checker.h"
 
+#include "mir/dominators.h"
 #include "mir/effects.h"
 #include "mir/printer.h"
-#include "mir/verifier.h"
 #include "regalloc/assigner.h"
 #include "support/error.h"
 

@@ -107,7 +107,7 @@ Register Planner::firstFit(const RegisterMask& free, unsigned dwords, Position n
   if (unsigned group = lifetimes.tupleGroup(); group > 1) {
     unsigned natural = std::max(alignment, std::min(std::bit_floor(dwords), group));
     for (unsigned size = 2 * natural; size <= group; size *= 2)
-      if (Register first = search(free.leftovers(size), natural); first != noRegister)
+      if (Register first = search(free & file.unoccupied().leftovers(size), natural); first != noRegister)
         return first;
     if (Register first = search(free, natural); first != noRegister)
       return first;
@@ -140,7 +140,10 @@ Register Planner::choose(const Instruction& instruction, unsigned index, Phase p
   if (isMove)
     if (Register first = inherited(instruction, index, anyFree); first != noRegister)
       return first;
-  if (Register first = plannedFor(value); first != noRegister)
+  Register wanted = plannedFor(value);
+  if (wanted != noRegister && instruction.resultCount == 1 && file.shelterFromCalls(wanted, dwords))
+    return choose(instruction, index, phase, now);
+  if (Register first = wanted; first != noRegister)
     if (fits(anyFree, first, dwords) || (mayTakeSpecial(instruction, value, first) && !busy.hasAny(first, dwords)))
       return first;
 

@@ -167,6 +167,22 @@ void RegisterFile::bringIn(Value value, Register preferred) {
   put(value, first != noRegister ? first : makeRoom(dwords, phaseOf(value)));
 }
 
+bool RegisterFile::shelterFromCalls(Register first, unsigned dwords) {
+  if (!available.preserved.any() || first + dwords > RegisterMask::capacity)
+    return false;
+  unsigned number = (held - dying - pinned - available.preserved).next(first);
+  if (number >= first + dwords || !lifetimes[owners[number]].crossesCall)
+    return false;
+  Value value = owners[number];
+  Register shelter =
+      ((available.usable & available.preserved) - busy(Phase::Both)).findRun(sizeOf(value), alignmentOf(sizeOf(value)));
+  if (shelter == noRegister)
+    return false;
+  lift(value);
+  put(value, shelter);
+  return true;
+}
+
 bool RegisterFile::tryBringIn(Value value, Register preferred) {
   unsigned dwords = sizeOf(value);
   if (comfortablyFree(Phase::Both).findRun(dwords, alignmentOf(dwords)) == noRegister &&

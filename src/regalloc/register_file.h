@@ -38,6 +38,7 @@ public:
   unsigned sizeOf(mir::Value value) const { return function.values[value].dwords; }
   unsigned alignmentOf(unsigned dwords) const { return function.alignmentOf(bank, dwords); }
   const RegisterMask& occupied() const { return held; }
+  RegisterMask unoccupied() const { return ~(held - dying); }
   mir::Value ownerOf(Register number) const { return owners[number]; }
   const RegisterSupply& supply() const { return available; }
 
@@ -72,6 +73,8 @@ public:
   Register makeRoom(unsigned dwords, Phase phase);
   /// The same, but it gives `noRegister` rather than take more registers, or spill in a function that need not.
   Register tryMakeRoom(unsigned dwords, Phase phase);
+  /// Moves a value that is in the way to preserved registers, if a call would force that later. Says whether it did.
+  bool shelterFromCalls(Register first, unsigned dwords);
   /// Finds a place for a value that has none, and notes the change.
   void bringIn(mir::Value value, Register preferred = noRegister);
 

@@ -74,6 +74,9 @@ public:
     });
   }
 
+  RegisterMask operator~() const {
+    return combine(*this, [](uint64_t a, uint64_t) { return ~a; });
+  }
   RegisterMask operator|(const RegisterMask& other) const {
     return combine(other, [](uint64_t a, uint64_t b) { return a | b; });
   }

@@ -10,7 +10,13 @@ namespace swell::schedule {
 using namespace mir;
 
 Graph::Graph(const Function& function, const Liveness& liveness)
-    : function(function), liveness(liveness), values(function.values.size()) {}
+    : function(function), liveness(liveness), values(function.values.size()), exported(function.values.size()) {
+  for (BlockId id : function.blockIds())
+    for (const Instruction* instruction : function.blocks[id].instructions)
+      for (const Operand& source : instruction->sources())
+        if (source.isValue() && (instruction->is(Pseudo::Phi) || liveness.definingBlock(source.value()) != id))
+          exported[source.value()] |= uint32_t(((uint64_t(1) << source.dwords) - 1) << source.offset);
+}
 
 Pressure Graph::weigh(Value value, unsigned dwords) const {
   Bank bank = function.values[value].bank;
@@ -51,7 +57,8 @@ void Graph::addUses(NodeId id, const Operand& source) {
   if (state.firstUnit == UINT32_MAX) {
     state.firstUnit = allUnits.size();
     allUnits.resize(allUnits.size() + (inParts ? dwords : 1),
-                    {weigh(source.value(), inParts ? 1 : dwords), state.definition, state.liveOut, state.liveOut});
+                    {state.liveOut ? weighExported(source.value()) : weigh(source.value(), inParts ? 1 : dwords),
+                     state.definition, state.liveOut, state.liveOut});
     lastReaders.resize(allUnits.size(), Unit::outside);
   }
   uint32_t first = state.firstUnit + (inParts ? source.offset : 0);
@@ -78,7 +85,7 @@ void Graph::addOperands(NodeId id, const Instruction& instruction) {
     if (result.earlyClobber && !result.isTied())
       node.early += weight;
     if (state.liveOut)
-      node.defined += weight;
+      node.defined += weighExported(result.value());
   }
 }
 
@@ -86,7 +93,7 @@ void Graph::weighNodes(BlockId id) {
   entryPressure = {};
   for (Value value : liveness.liveOut(id))
     if (values[value].definition == Unit::outside)
-      entryPressure += weigh(value, function.values[value].dwords);
+      entryPressure += weighExported(value);
   for (uint32_t index = 0; index < allUnits.size(); ++index) {
     const Unit& unit = allUnits[index];
     if (unit.readers && !unit.liveOut)

@@ -4,6 +4,7 @@
 #include "schedule/latency.h"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 
 namespace swell::schedule {
@@ -101,6 +102,8 @@ private:
   };
 
   Pressure weigh(mir::Value value, unsigned dwords) const;
+  /// A tuple is split where it is defined if other blocks read only some of it.
+  Pressure weighExported(mir::Value value) const { return weigh(value, std::popcount(exported[value])); }
   ValueState& stateOf(mir::Value value);
   void formNodes(const mir::Block& block);
   void addUses(NodeId id, const mir::Operand& source);
@@ -111,6 +114,7 @@ private:
   const mir::Function& function;
   const mir::Liveness& liveness;
   IndexMap<mir::Value, ValueState> values;
+  IndexMap<mir::Value, uint32_t> exported; ///< the dwords that are read outside the defining block
   uint32_t builds = 0;
   std::vector<Node> nodes; ///< with one more at the end, which closes the lists
   std::vector<Unit> allUnits;

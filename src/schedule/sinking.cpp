@@ -1,5 +1,6 @@
 #include "schedule/sinking.h"
 
+#include "mir/dominators.h"
 #include "mir/effects.h"
 #include "mir/loops.h"
 
@@ -22,12 +23,19 @@ uint8_t spacesWrittenBy(const Instruction& instruction) {
 class Sinker {
 public:
   Sinker(Function& function, const IndexMap<BlockId, bool>& crowded)
-      : function(function), crowded(crowded), loops(function), uses(function.values.size()),
-        fromLoad(function.values.size()), arrivals(function.blocks.size()) {
-    for (const Block& block : function.blocks)
-      for (const Instruction* instruction : block.instructions)
+      : function(function), crowded(crowded), loops(function), dominators(function), uses(function.values.size()),
+        cheapToKeep(function.values.size()), arrivals(function.blocks.size()) {
+    IndexMap<Value, uint32_t> readers(function.values.size());
+    for (const Block& block : function.blocks) {
+      for (const Instruction* instruction : block.instructions) {
+        constexpr uint32_t manyReaders = 4;
+        for (const Operand& source : instruction->sources())
+          if (source.isValue() && ++readers[source.value()] == manyReaders)
+            cheapToKeep[source.value()] = true;
         if (instruction->isReal() && instruction->resultCount && instruction->result().isValue())
-          fromLoad[instruction->result().value()] = target::info(instruction->opcode).format == target::Format::Ds;
+          cheapToKeep[instruction->result().value()] = target::info(instruction->opcode).format == target::Format::Ds;
+      }
+    }
   }
 
   // Going backwards, every use has its final block before its definition is looked at.
@@ -50,9 +58,9 @@ public:
   }
 
 private:
-  /// The first and last blocks that use a value.
+  /// Where the uses of a value are, as far as they have been seen.
   struct Uses {
-    BlockId first;
+    BlockId common; ///< their nearest dominator
     BlockId last = BlockId(0);
   };
 
@@ -60,7 +68,7 @@ private:
     if (!source.isValue())
       return;
     Uses& known = uses[source.value()];
-    known = {std::min(known.first, block), std::max(known.last, block)};
+    known = {known.common ? dominators.common(known.common, block) : block, std::max(known.last, block)};
   }
 
   bool isMovable(const Instruction& instruction) const {
@@ -81,7 +89,7 @@ private:
     unsigned prolonged = 0;
     for (const Operand& source : instruction.sources())
       if (source.isValue() && function.bankOf(source) != Bank::Scalar && uses[source.value()].last < target &&
-          !fromLoad[source.value()])
+          !cheapToKeep[source.value()])
         prolonged += source.dwords;
     bool isLoad = target::info(instruction.opcode).has(target::Flag::Load);
     return prolonged < instruction.result().dwords + isLoad;
@@ -111,11 +119,13 @@ private:
   }
 
   BlockId targetOf(const Instruction& instruction, BlockId id, uint8_t writtenBelow) const {
-    const Uses& known = uses[instruction.result().value()];
-    BlockId target = known.first;
+    BlockId target = uses[instruction.result().value()].common;
+    if (!target || target == id)
+      return id;
+    if (BlockId loop = loops.outermostLoopLeft(target, id))
+      target = std::ranges::min(function.blocks[loop].predecessors);
     // A barrier may change the floating-point mode, or be there to keep the order.
-    if (target != known.last || target <= nextCrowded || target > nextBarrier ||
-        loops.loopOf(target) != loops.loopOf(id))
+    if (target <= nextCrowded || target > nextBarrier || loops.loopOf(target) != loops.loopOf(id))
       return id;
     if (effectsOf(instruction).readsMemory)
       for (unsigned space = 0; space < nextWriters.size(); ++space)
@@ -127,8 +137,10 @@ private:
   Function& function;
   const IndexMap<BlockId, bool>& crowded;
   LoopNest loops;
+  Dominators dominators;
   IndexMap<Value, Uses> uses;
-  IndexMap<Value, bool> fromLoad;                        ///< of LDS: such a source is likely to follow its user
+  /// Sources that serve many results, or that come from LDS and so are likely to follow their user.
+  IndexMap<Value, bool> cheapToKeep;
   IndexMap<BlockId, std::vector<Instruction*>> arrivals; ///< last first
   // The nearest such blocks, looking forwards from the one at hand.
   BlockId nextCrowded;

@@ -4,7 +4,7 @@
 
 namespace swell::schedule {
 
-/// Moves vector instructions, loads included, down to the one later block that needs them, where that takes their
+/// Moves vector instructions, loads included, down towards the blocks that need them, where that takes their
 /// results out of `crowded` blocks. Returns whether anything moved.
 bool sinkPastCrowdedBlocks(mir::Function& function, const IndexMap<mir::BlockId, bool>& crowded);
 
