@@ -1,5 +1,6 @@
 #include "import/function_importer.h"
 
+#include "ir/intrinsics.h"
 #include "support/error.h"
 
 #include <llvm/IR/Constants.h>
@@ -103,8 +104,6 @@ constexpr std::pair<id::ID, Op> reductions[] = {
 /// These only inform an optimiser, or have no effect on this target.
 constexpr id::ID ignoredIntrinsics[] = {
     id::assume,
-    id::lifetime_start,
-    id::lifetime_end,
     id::experimental_noalias_scope_decl,
     id::invariant_end,
     id::donothing,
@@ -174,6 +173,12 @@ void FunctionImporter::importIntrinsic(const llvm::CallInst& call) {
     return ir::MemoryAccess::plain(addressSpaceOf(call.getArgOperand(index)->getType()), 8, 4);
   };
   switch (which) {
+  case id::lifetime_start:
+  case id::lifetime_end:
+    if (Value slot = operand(call, 0); function.op(slot) == Op::StackAddress)
+      builder.intrinsic(which == id::lifetime_start ? ir::Intrinsic::lifetime_start : ir::Intrinsic::lifetime_end,
+                        ir::voidType, {slot});
+    return;
   case id::frexp: {
     Leaves leaves = leavesOf(call.getType(), layout);
     Value number = operand(call, 0);

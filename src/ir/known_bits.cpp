@@ -288,6 +288,8 @@ KnownBits KnownBitsAnalysis::compute(Value value, unsigned depth) {
     if (instruction.memory.bytes * 8 >= width)
       break;
     return extended(unknown(instruction.memory.bytes * 8), width, instruction.memory.has(access::SignExtend));
+  case Op::Input:
+    return {lowBitMask(instruction.memory.alignmentLog2), 0, uint8_t(width)};
   case Op::StackAddress: {
     constexpr unsigned privateAddressBits = 24;
     KnownBits address = below(width, privateAddressBits);

@@ -254,7 +254,10 @@ Value readInput(Builder& builder, ImplicitInput input) {
     return readWorkitemId(builder, unsigned(input) - unsigned(WorkitemIdX));
   if (entry.packedWorkgroupIds && input >= WorkgroupIdX && input <= WorkgroupIdZ)
     return readPackedWorkgroupId(builder, input);
-  return readRegister(builder, Type::integer(32 * dwordsOf(input)), entry[input]);
+  Value value = readRegister(builder, Type::integer(32 * dwordsOf(input)), entry[input]);
+  if (input == KernargPointer || input == DispatchPointer || input == ImplicitArgumentPointer)
+    builder.function[value].memory.alignmentLog2 = 2;
+  return value;
 }
 
 Value packWorkitemIds(Builder& builder, ImplicitInputs wanted) {

@@ -12,12 +12,18 @@ void inferAddressSpaces(ir::Function& function);
 /// Moves to registers the stack slots whose address goes nowhere but to loads and stores. A small one may be indexed.
 void promoteStackSlots(ir::Function& function);
 
+/// Gives one place to stack slots that are never live together, and removes the lifetime markers.
+void shareStackSlots(ir::Function& function);
+
 /// Numbers the objects that accesses touch, and flags the loads of global memory that no write of the kernel can
 /// precede, so that uniform ones can be scalar. It runs while pointers can still be traced to arguments.
 void analyzeMemoryObjects(ir::Function& function);
 
 /// Moves the constant part of each address into the offset of its access, so that neighbours share the rest.
 void splitOffsets(ir::Function& function);
+
+/// Makes an access use the address of an earlier one that is a constant distance away.
+void shareAddresses(ir::Function& function);
 
 /// Joins loads, and stores, of adjacent bytes within a block.
 void mergeAccesses(ir::Function& function);
@@ -27,6 +33,8 @@ void formScalarBases(ir::Function& function);
 
 /// Lets one lane do the work of the wave in an atomic operation whose address and operand are uniform.
 void combineAtomics(ir::Function& function);
+
+bool isLifetimeMarker(const ir::Instruction& instruction);
 
 /// Whether operand 0 is an address and the immediate an offset from it.
 constexpr bool isAccess(ir::Op op) {

@@ -49,7 +49,7 @@ public:
   void run() {
     for (Block block : function.blocks()) {
       for (Value value : function.instructions(block))
-        visit(value);
+        visit(widenToDword(value));
       closeIf([](const Group&) { return true; });
     }
   }
@@ -63,6 +63,33 @@ private:
       mergeGroup(group);
       return true;
     });
+  }
+
+  /// The scalar unit loads whole dwords. Returns the load that stands for `value` then.
+  Value widenToDword(Value value) {
+    const Instruction& load = function[value];
+    if (!isStableLoad(load) || load.divergent || load.memory.bytes >= 4 || isSegment(load.memory.space))
+      return value;
+    Value address = function.operand(value, 0);
+    unsigned skipped = load.memory.alignment() >= 4 ? 0 : load.offset() & 3;
+    if ((load.memory.alignment() < 4 && known(address).trailingZeros() < 2) || skipped + load.memory.bytes > 4)
+      return value;
+    MemoryAccess memory = load.memory;
+    memory.bytes = 4;
+    memory.flags &= ~access::SignExtend;
+    memory.alignmentLog2 = std::max<uint8_t>(memory.alignmentLog2, 2);
+    builder.insertBefore(value);
+    Value dword = builder.load(i32, address, memory, load.offset() - skipped);
+    replaceLoad(value, dword, skipped);
+    return dword;
+  }
+
+  void replaceLoad(Value load, Value whole, unsigned offset) {
+    builder.insertBefore(load);
+    Value part = extractPart(whole, offset, function[load]);
+    if (part != whole)
+      function[part].knownLeadingZeros = function[load].knownLeadingZeros;
+    function.replace(load, part);
   }
 
   void visit(Value value) {
@@ -186,14 +213,8 @@ private:
     Value whole =
         builder.load(Type::tuple((memory.bytes + 3) / 4), function.operand(first, 0), memory, members[0].begin);
     function[whole].flags = function[members[0].access].flags;
-    for (const Member& member : members) {
-      const Instruction& load = function[member.access];
-      builder.insertBefore(member.access);
-      Value part = extractPart(whole, unsigned(member.begin - members[0].begin), load);
-      if (load.knownLeadingZeros && function.type(part) == load.type && part != whole)
-        function[part].knownLeadingZeros = load.knownLeadingZeros;
-      function.replace(member.access, part);
-    }
+    for (const Member& member : members)
+      replaceLoad(member.access, whole, unsigned(member.begin - members[0].begin));
   }
 
   Value extractPart(Value whole, unsigned offset, const Instruction& load) {

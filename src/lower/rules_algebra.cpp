@@ -218,6 +218,16 @@ Value decideExtremum(Rewriter& rewriter, Value value) {
   return {};
 }
 
+/// umin(smax(x, a), b)  ->  smin(smax(x, a), b), which is a median, where nothing is negative.
+Value signedClamp(Rewriter& rewriter, Value value) {
+  Value raised = rewriter.operand(value, 0);
+  Value limit = rewriter.operand(value, 1);
+  if (rewriter.function.op(raised) != Op::SMax || !rewriter.known(raised).isNonNegative() ||
+      !rewriter.known(limit).isNonNegative())
+    return {};
+  return rewriter.builder.binary(Op::SMin, raised, limit);
+}
+
 /// A funnel shift by whole words, or of a zero word, is something plainer.
 Value plainFunnelShift(Rewriter& rewriter, Value value) {
   Function& function = rewriter.function;
@@ -250,6 +260,7 @@ constexpr Rule rules[] = {
     {Op::Select, selectOnNegation}, {Op::Select, selectUndefined},
     {Op::UMin, decideExtremum},     {Op::UMax, decideExtremum},
     {Op::SMin, decideExtremum},     {Op::SMax, decideExtremum},
+    {Op::UMin, signedClamp},
 };
 // clang-format on
 

@@ -12,6 +12,9 @@ void simplify(ir::Function& function);
 /// Like `simplify`, and also forms the machine's special operations.
 void combineIntegers(ir::Function& function);
 
+/// Derives a product from an earlier one whose factor differs by a constant.
+void chainProducts(ir::Function& function);
+
 /// Turns a branch around a little arithmetic into selects.
 void convertBranches(ir::Function& function);
 

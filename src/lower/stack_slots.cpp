@@ -59,8 +59,7 @@ public:
     forEachInstruction([&](Value value) { prepare(value); });
     variables.rewrite([&](Block block) {
       for (Value value : function.instructions(block))
-        if (Place place = promotedPlace(value))
-          rewriteAccess(value, place);
+        rewrite(value);
     });
     forEachInstruction([&](Value value) {
       if (function.op(value) == Op::StackAddress && slots[function[value].immediate].cellBytes)
@@ -102,7 +101,7 @@ private:
       Place place = placeOf(operands[index]);
       if (place && index == 0 && (op == Op::Load || op == Op::Store))
         inspectAccess(user, slots[place.slot]);
-      else if (place && (index != 0 || op != Op::PtrAdd))
+      else if (place && (index != 0 || op != Op::PtrAdd) && !isLifetimeMarker(function[user]))
         slots[place.slot].escapes = true;
     }
   }
@@ -183,7 +182,19 @@ private:
     return std::max(function[access].memory.bytes / slot.cellBytes, 1u);
   }
 
+  /// Calls `action` on the cells whose contents a lifetime marker discards.
+  template <typename Action>
+  void forEachDiscardedCell(Value value, Action action) {
+    if (!isLifetimeMarker(function[value]))
+      return;
+    const Slot& slot = slots[placeOf(function.operand(value, 0)).slot];
+    for (uint32_t index = 0; index < slot.cellCount; ++index)
+      action(slot.cell(index), Type::integer(slot.cellBytes * 8));
+  }
+
   void prepare(Value value) {
+    forEachDiscardedCell(
+        value, [&](SsaVariables::Variable cell, Type) { variables.noteAssignment(cell, function[value].block); });
     Place place = promotedPlace(value);
     if (!place || function.op(value) != Op::Store)
       return;
@@ -213,7 +224,12 @@ private:
     return builder.select(builder.icmp(Predicate::Eq, bit, 0), below, above);
   }
 
-  void rewriteAccess(Value access, Place place) {
+  void rewrite(Value access) {
+    forEachDiscardedCell(access,
+                         [&](SsaVariables::Variable cell, Type type) { variables.assign(cell, function.undef(type)); });
+    Place place = promotedPlace(access);
+    if (!place)
+      return;
     builder.insertBefore(access);
     if (function.op(access) == Op::Load)
       return function.replace(access, load(access, place));

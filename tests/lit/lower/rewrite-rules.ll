@@ -161,7 +161,7 @@ define i32 @narrow_comparisons(i32 %x, i32 %y) {
 
 ; CHECK-LABEL: unread_bits:
 ; CHECK-NOT: v_and_b32
-; CHECK: v_lshlrev_b32_e32 v0, 16, v0
+; CHECK: v_add_lshl_u32 v0, v0, v1, 16
 define i32 @unread_bits(i32 %x, i32 %y) {
   %a = and i32 %x, 65535
   %b = shl i32 %y, 16
