@@ -98,5 +98,7 @@ ir::Value lowerSquareRoot(FloatBuilder& b, ir::Value x);
 /// Exponentials, logarithms, powers, sine and cosine.
 ir::Value lowerElementaryFunction(FloatBuilder& b, ir::Operands operands);
 ir::Value lowerConversion(FloatBuilder& b, ir::Value x);
+/// The intrinsics that read and set the rounding mode and the environment.
+ir::Value lowerEnvironmentAccess(ir::Builder& builder, const ir::Instruction& access, ir::Operands operands);
 
 } // namespace swell::lower

@@ -179,7 +179,7 @@ Value lowerIntrinsic(FloatBuilder& b, Operands operands) {
   case Intrinsic::fmed3:
     return b.origin.type == f16 && !b.has(Opcode::v_med3_f16) ? promote(b, operands) : Value();
   default:
-    return {};
+    return lowerEnvironmentAccess(b.builder, b.origin, operands);
   }
 }
 
