@@ -111,8 +111,9 @@ private:
                                                                                         : true;
     if (!isExact)
       return {value};
-    Sum left = split(function.operand(value, 0), arithmetic, depth);
-    Value other = function.operand(value, 1);
+    unsigned side = function.isConstant(function.operand(value, 0)); // as the address of a variable in LDS is
+    Sum left = split(function.operand(value, side), arithmetic, depth);
+    Value other = function.operand(value, 1 - side);
     if (std::optional<int64_t> constant = function.signedConstant(other)) {
       bool fits = *constant >= (arithmetic == Arithmetic::Unsigned ? 0 : -maxConstant) && *constant <= maxConstant;
       return fits ? Sum{left.variable, left.constant + *constant} : Sum{value};

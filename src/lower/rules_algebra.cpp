@@ -115,6 +115,22 @@ Value cancelShifts(Rewriter& rewriter, Value value) {
                           : rewriter.shift(op, source, *second - *first);
 }
 
+/// ((x >> a) & m) << b  ->  (x >> (a - b)) & (m << b), unless the first two are one bit field.
+Value scaleMaskedShift(Rewriter& rewriter, Value value) {
+  Value masked = rewriter.operand(value, 0);
+  uint64_t up = rewriter.constantOperand(value, Op::Shl).value_or(0);
+  if (rewriter.function.type(value) != i32 || up == 0 || up >= 32)
+    return {};
+  std::optional<uint64_t> mask = rewriter.constantOperand(masked, Op::And);
+  Value shifted = mask ? rewriter.operand(masked, 0) : masked;
+  uint64_t down = rewriter.constantOperand(shifted, Op::LShr).value_or(0);
+  bool isField = !mask || std::has_single_bit(*mask + 1);
+  if (down != up && (down < up || isField || !rewriter.hasOneUse(masked) || !rewriter.hasOneUse(shifted)))
+    return {};
+  Value source = rewriter.builder.lshr(rewriter.operand(shifted, 0), down - up);
+  return rewriter.builder.bitAnd(source, (mask.value_or(UINT32_MAX) & UINT32_MAX >> (down & 31)) << up);
+}
+
 /// The sign of a number that is not negative need not be copied.
 Value shiftInZeros(Rewriter& rewriter, Value value) {
   Value source = rewriter.operand(value, 0);
@@ -260,7 +276,7 @@ constexpr Rule rules[] = {
     {Op::Select, selectOnNegation}, {Op::Select, selectUndefined},
     {Op::UMin, decideExtremum},     {Op::UMax, decideExtremum},
     {Op::SMin, decideExtremum},     {Op::SMax, decideExtremum},
-    {Op::UMin, signedClamp},
+    {Op::UMin, signedClamp},        {Op::Shl, scaleMaskedShift},
 };
 // clang-format on
 
