@@ -54,6 +54,11 @@ Scalars wholePairs(Scalars set) {
   return even | even << 1;
 }
 
+/// LLVM does not follow two of the hazards across calls and returns, so its code would be reported if we did.
+bool changesFunction(const Step& step) {
+  return step.opcode == s_swappc_b64 || step.opcode == s_setpc_b64;
+}
+
 bool isMemory(const Step& step) {
   return step.isVmem() || step.isDs();
 }
@@ -131,8 +136,7 @@ void RdnaHazards::checkExecWrite(const Step& step, Scalars read, Scalars written
 void RdnaHazards::checkLdsBranchVmem(const Step& step) {
   if (step.opcode == s_waitcnt_vscnt && step.modifiers.immediate == 0)
     lastMemory = MemoryKind::None;
-  // No compiler follows this one across calls.
-  if (step.opcode == s_swappc_b64 || step.opcode == s_setpc_b64)
+  if (changesFunction(step))
     lastMemory = MemoryKind::None;
   branchedSinceMemory |= step.has(Flag::Branch);
   if (!isMemory(step) || step.info->format == Format::Flat)
@@ -236,17 +240,17 @@ void RdnaHazards::checkScalarReuse(const Subtarget& subtarget, const Step& step,
 
   if (step.isValu() && isAnyRead) {
     exposed |= wholePairs(read);
-  } else if (step.isValu() && read.any()) {
+  } else if (!isAnyRead && ((step.isValu() && read.any()) || changesFunction(step))) {
     exposed.reset();
   }
   unsafeFromSalu &= ~written;
   unsafeFromValu &= ~written;
   (step.isValu() ? unsafeFromValu : unsafeFromSalu) |= written & exposed;
+  if (!isAnyRead)
+    exposed &= ~written;
   for (unsigned slot = 0; slot < step.info->sourceCount && !isAnyRead; ++slot)
     if (step.info->sources[slot].type == OperandType::Mask)
       exposed |= scalarsOf(step.sources[slot]);
-  if (!isAnyRead && !step.isValu())
-    exposed &= ~written;
 }
 
 } // namespace swell::emulator

@@ -120,3 +120,10 @@
   s_wait_alu 0xf1ff ; CURE
   v_mov_b32 v1, s8
 ; REPORTS VALUReadSGPRHazard
+
+; CASE only the first write after the use of a mask is unsafe: gfx1100 wave64
+  v_cndmask_b32 v1, 0, 1, vcc
+  v_cmp_eq_u32 vcc, v0, v0
+  s_waitcnt_depctr 0xfffd
+  v_cmp_eq_u32 vcc, v0, v0
+  v_cndmask_b32 v1, 0, 1, vcc
