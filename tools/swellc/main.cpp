@@ -10,6 +10,8 @@
 #include <llvm/Support/Format.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <malloc.h>
+
 #include <list>
 
 namespace {
@@ -144,9 +146,18 @@ void printError(std::string_view message) {
   llvm::errs() << line << '\n';
 }
 
+/// By default the heap gives memory back after a pass, and the next one takes page faults to get it again.
+void keepFreedMemory() {
+  constexpr int step = 32 << 20;
+  mallopt(M_TOP_PAD, step);
+  mallopt(M_MMAP_THRESHOLD, step);
+  mallopt(M_TRIM_THRESHOLD, 4 * step);
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
+  keepFreedMemory();
   // The linked parts of LLVM register flags of their own, some with the names of ours.
   cl::getRegisteredOptions(); // registers those that would come late
   cl::ResetCommandLineParser();
