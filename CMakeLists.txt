@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9.]+" version "${version}")
 project(swell VERSION ${version} DESCRIPTION "A fast compiler back end for AMD GPUs" LANGUAGES C CXX)
 
 option(SWELL_BUILD_TESTS "Build the tests" ON)
+set(SWELL_PROFILE "" CACHE FILEPATH "A profile for Clang to optimise with: see scripts/tune")
 
 include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)

@@ -19,5 +19,11 @@ add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 # LLVM's libraries name dependencies, such as Z3, that nothing here uses.
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
+if(SWELL_PROFILE)
+  # Code that has changed since the profile was taken is compiled as usual.
+  add_compile_options(-fprofile-use=${SWELL_PROFILE} -Wno-backend-plugin -flto=thin)
+  add_link_options(-flto=thin -fuse-ld=lld-22)
+endif()
+
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
