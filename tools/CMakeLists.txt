@@ -4,6 +4,5 @@ swell_tool(swell-launch swell_driver)
 swell_tool(swell-run swell_emulator)
 target_compile_definitions(swell-run PRIVATE SWELL_VERSION="${PROJECT_VERSION}")
 swell_tool(swell-check swell_check swell_driver)
-target_link_options(swell-check PRIVATE LINKER:--warn-unresolved-symbols) # until every stage has landed
 swell_tool(swell-fuzz swell_check swell_driver)
 target_compile_definitions(swell-fuzz PRIVATE SWELL_LLVM_TOOLS="${LLVM_TOOLS_BINARY_DIR}")

@@ -31,7 +31,7 @@ bool hasOnlyScalarResults(const llvm::InlineAsm& assembly) {
 
 } // namespace
 
-void FunctionImporter::defineResults(const llvm::CallInst& call, ir::Instruction prototype, ir::Operands operands) {
+void FunctionImporter::defineResults(const llvm::CallBase& call, ir::Instruction prototype, ir::Operands operands) {
   Leaves leaves = leavesOf(call.getType(), layout);
   prototype.type = leaves.size() == 1 ? leaves[0].type : ir::voidType;
   Value producer = builder.append(prototype, operands);
@@ -43,11 +43,11 @@ void FunctionImporter::defineResults(const llvm::CallInst& call, ir::Instruction
   define(call, results);
 }
 
-void FunctionImporter::importCall(const llvm::CallInst& call) {
+void FunctionImporter::importCall(const llvm::CallBase& call) {
   if (call.isInlineAsm())
     return importInlineAsm(call);
   const llvm::Function* callee = call.getCalledFunction();
-  if (callee && callee->isIntrinsic())
+  if (callee && callee->getIntrinsicID() != llvm::Intrinsic::not_intrinsic)
     return importIntrinsic(call);
 
   const llvm::FunctionType* type = call.getFunctionType();
@@ -75,7 +75,7 @@ void FunctionImporter::importCall(const llvm::CallInst& call) {
   defineResults(call, prototype, operands);
 }
 
-void FunctionImporter::importInlineAsm(const llvm::CallInst& call) {
+void FunctionImporter::importInlineAsm(const llvm::CallBase& call) {
   const auto& assembly = *llvm::cast<llvm::InlineAsm>(call.getCalledOperand());
   ir::InlineAsm imported{assembly.getAsmString().str(), assembly.getConstraintString().str()};
   imported.hasSideEffects = assembly.hasSideEffects();
@@ -97,7 +97,7 @@ void FunctionImporter::importInlineAsm(const llvm::CallInst& call) {
   defineResults(call, prototype, operands);
 }
 
-Value FunctionImporter::packVariadicArguments(const llvm::CallInst& call) {
+Value FunctionImporter::packVariadicArguments(const llvm::CallBase& call) {
   auto slotSize = [&](unsigned index) {
     llvm::Type* type =
         call.isByValArgument(index) ? call.getParamByValType(index) : call.getArgOperand(index)->getType();

@@ -43,6 +43,7 @@ void FunctionImporter::run() {
     }
   }
   completePhis();
+  branchAroundMaskedAccesses();
 }
 
 void FunctionImporter::countValues(uint64_t count) {
@@ -60,6 +61,11 @@ void FunctionImporter::importBlocks() {
   }
   for (const llvm::BasicBlock& block : source) {
     ir::Block from = blockOf[block.getNumber()];
+    // Nothing unwinds on a GPU.
+    if (const auto* invoke = llvm::dyn_cast<llvm::InvokeInst>(block.getTerminator())) {
+      function.addEdge(from, blockOf[invoke->getNormalDest()->getNumber()]);
+      continue;
+    }
     bool isBranch = llvm::isa<llvm::BranchInst>(block.getTerminator());
     for (const llvm::BasicBlock* successor : llvm::successors(&block)) {
       ir::Block to = blockOf[successor->getNumber()];
@@ -135,6 +141,9 @@ void FunctionImporter::importTerminator(const llvm::Instruction& terminator) {
       for (const auto& entry : choice.cases())
         operands.push_back(valueOf(entry.getCaseValue()));
     }
+    break;
+  case llvm::Instruction::Invoke:
+    importCall(llvm::cast<llvm::CallBase>(terminator));
     break;
   case llvm::Instruction::Ret:
     op = Op::Ret;

@@ -11,7 +11,7 @@ class AllocaInst;
 class AtomicCmpXchgInst;
 class AtomicRMWInst;
 class BasicBlock;
-class CallInst;
+class CallBase;
 class FenceInst;
 class GEPOperator;
 class Instruction;
@@ -78,21 +78,27 @@ private:
   void noteRange(const llvm::Instruction& instruction, ir::Value value);
 
   // Calls: calls.cpp.
-  void importCall(const llvm::CallInst& call);
-  void importInlineAsm(const llvm::CallInst& call);
-  ir::Value packVariadicArguments(const llvm::CallInst& call);
+  void importCall(const llvm::CallBase& call);
+  void importInlineAsm(const llvm::CallBase& call);
+  ir::Value packVariadicArguments(const llvm::CallBase& call);
   void importVariadicArgument(const llvm::VAArgInst& instruction);
-  void defineResults(const llvm::CallInst& call, ir::Instruction prototype, ir::Operands operands);
+  void defineResults(const llvm::CallBase& call, ir::Instruction prototype, ir::Operands operands);
 
   // Intrinsics: intrinsics.cpp and target_intrinsics.cpp.
-  void importIntrinsic(const llvm::CallInst& call);
-  ir::Value expandIntrinsic(const llvm::CallInst& call);
-  ir::Value expandReduction(const llvm::CallInst& call, ir::Op op);
-  ir::Value expandConstrained(const llvm::CallInst& call);
-  void importOverflow(const llvm::CallInst& call);
-  void importTargetIntrinsic(const llvm::CallInst& call);
-  ir::Value expandTargetIntrinsic(const llvm::CallInst& call);
-  ir::Value importWorkitemId(const llvm::CallInst& call, unsigned dimension);
+  void importIntrinsic(const llvm::CallBase& call);
+  ir::Value expandIntrinsic(const llvm::CallBase& call);
+  ir::Value expandConstrained(const llvm::CallBase& call);
+  void importOverflow(const llvm::CallBase& call);
+  void importTargetIntrinsic(const llvm::CallBase& call);
+  ir::Value expandTargetIntrinsic(const llvm::CallBase& call);
+  ir::Value importWorkitemId(const llvm::CallBase& call, unsigned dimension);
+
+  // Intrinsics on vectors: vector_intrinsics.cpp.
+  bool importVectorIntrinsic(const llvm::CallBase& call);
+  ir::Value expandReduction(const llvm::CallBase& call, ir::Op op);
+  ir::Value accessLane(const llvm::CallBase& call, unsigned pointerIndex, unsigned lane, ir::Value enabled,
+                       ir::Value data);
+  void branchAroundMaskedAccesses();
 
   /// A value's translation: the value itself, or for an aggregate the place of its first leaf in `aggregates`.
   struct Translation {
@@ -110,6 +116,7 @@ private:
   llvm::DenseMap<const llvm::Value*, Translation> translations;
   std::vector<ir::Value> aggregates;
   llvm::DenseMap<const llvm::Function*, ir::Intrinsic> intrinsics;
+  std::vector<ir::Value> maskedAccesses; ///< each a Select of the access, until that gets a branch
   ir::Value variadicArguments;
   uint64_t valueCount = 0;
   unsigned constantDepth = 0;

@@ -90,17 +90,6 @@ constexpr DirectIntrinsic directIntrinsics[] = {
     {id::amdgcn_mulhi_i24, Op::MulHi24S, 2},
 };
 
-constexpr std::pair<id::ID, Op> reductions[] = {
-    {id::vector_reduce_add, Op::Add},          {id::vector_reduce_mul, Op::Mul},
-    {id::vector_reduce_and, Op::And},          {id::vector_reduce_or, Op::Or},
-    {id::vector_reduce_xor, Op::Xor},          {id::vector_reduce_smin, Op::SMin},
-    {id::vector_reduce_smax, Op::SMax},        {id::vector_reduce_umin, Op::UMin},
-    {id::vector_reduce_umax, Op::UMax},        {id::vector_reduce_fadd, Op::FAdd},
-    {id::vector_reduce_fmul, Op::FMul},        {id::vector_reduce_fmin, Op::MinNum},
-    {id::vector_reduce_fmax, Op::MaxNum},      {id::vector_reduce_fminimum, Op::Minimum},
-    {id::vector_reduce_fmaximum, Op::Maximum},
-};
-
 /// These only inform an optimiser, or have no effect on this target.
 constexpr id::ID ignoredIntrinsics[] = {
     id::assume,
@@ -131,7 +120,7 @@ constexpr id::ID transparentIntrinsics[] = {
     id::strip_invariant_group,
 };
 
-uint64_t immediateArgument(const llvm::CallInst& call, unsigned index) {
+uint64_t immediateArgument(const llvm::CallBase& call, unsigned index) {
   return llvm::cast<llvm::ConstantInt>(call.getArgOperand(index))->getZExtValue();
 }
 
@@ -145,6 +134,23 @@ Value saturatingShift(ir::Builder& builder, Value value, Value amount, bool isSi
   return builder.select(builder.icmp(Predicate::Eq, restored, value), shifted, limit);
 }
 
+Value multiplyFixed(ir::Builder& builder, Value a, Value b, uint64_t scale, bool isSigned, bool saturates) {
+  Type type = builder.type(a);
+  unsigned bits = type.elementBits();
+  Type wide = type.withElement(Type::integer(bits * 2));
+  Op extension = isSigned ? Op::SExt : Op::ZExt;
+  Value left = builder.cast(extension, wide, a);
+  Value product = builder.mul(left, builder.cast(extension, wide, b));
+  product = builder.binary(isSigned ? Op::AShr : Op::LShr, product, scale);
+  if (saturates) {
+    Value largest = builder.lshr(builder.constant(wide, ~uint64_t(0)), bits + isSigned);
+    product = builder.binary(isSigned ? Op::SMin : Op::UMin, product, largest);
+    if (isSigned)
+      product = builder.binary(Op::SMax, product, builder.bitNot(largest));
+  }
+  return builder.trunc(type, product);
+}
+
 Value threeWayCompare(ir::Builder& builder, Type type, Value a, Value b, bool isSigned) {
   Value greater = builder.zext(type, builder.icmp(isSigned ? Predicate::Sgt : Predicate::Ugt, a, b));
   Value isLess = builder.icmp(isSigned ? Predicate::Slt : Predicate::Ult, a, b);
@@ -153,10 +159,8 @@ Value threeWayCompare(ir::Builder& builder, Type type, Value a, Value b, bool is
 
 } // namespace
 
-void FunctionImporter::importIntrinsic(const llvm::CallInst& call) {
+void FunctionImporter::importIntrinsic(const llvm::CallBase& call) {
   id::ID which = call.getIntrinsicID();
-  if (which == id::not_intrinsic)
-    fail("the intrinsic ", std::string_view(call.getCalledFunction()->getName()), " is unknown");
   for (const DirectIntrinsic& row : directIntrinsics)
     if (row.id == which)
       return define(call, {importArithmetic(call, row.op, row.operands)});
@@ -168,6 +172,8 @@ void FunctionImporter::importIntrinsic(const llvm::CallInst& call) {
     return importMemoryIntrinsic(*memory);
   if (llvm::isa<llvm::WithOverflowInst>(call))
     return importOverflow(call);
+  if (importVectorIntrinsic(call))
+    return;
 
   auto pointerAt = [&](unsigned index) {
     return ir::MemoryAccess::plain(addressSpaceOf(call.getArgOperand(index)->getType()), 8, 4);
@@ -190,6 +196,18 @@ void FunctionImporter::importIntrinsic(const llvm::CallInst& call) {
     return define(call, {builder.emit(describeOperation(call, Op::Sin, builder.type(angle)), {angle}),
                          builder.emit(describeOperation(call, Op::Cos, builder.type(angle)), {angle})});
   }
+  case id::modf: {
+    // The fraction of an infinity is a zero.
+    Value number = operand(call, 0);
+    Type type = builder.type(number);
+    Value whole = builder.unary(Op::FTrunc, number);
+    Value isWhole = builder.fcmp(Predicate::Oeq, number, whole);
+    Value fraction = builder.select(isWhole, builder.constant(type, 0), builder.binary(Op::FSub, number, whole));
+    return define(call, {builder.binary(Op::CopySign, fraction, number), whole});
+  }
+  case id::ubsantrap:
+    builder.intrinsic(ir::Intrinsic::trap, ir::voidType);
+    return;
   case id::vastart:
     builder.store(operand(call, 0), variadicArguments, pointerAt(0));
     return;
@@ -211,15 +229,12 @@ void FunctionImporter::importIntrinsic(const llvm::CallInst& call) {
 }
 
 /// Builds the one result of an intrinsic that needs no more than ordinary operations, or returns none.
-Value FunctionImporter::expandIntrinsic(const llvm::CallInst& call) {
+Value FunctionImporter::expandIntrinsic(const llvm::CallBase& call) {
   id::ID which = call.getIntrinsicID();
   if (call.getCalledFunction()->isTargetIntrinsic())
     return expandTargetIntrinsic(call);
   if (llvm::isa<llvm::ConstrainedFPIntrinsic>(call))
     return expandConstrained(call);
-  for (auto [reduction, op] : reductions)
-    if (reduction == which)
-      return expandReduction(call, op);
   if (call.getType()->isAggregateType())
     return {};
 
@@ -263,6 +278,13 @@ Value FunctionImporter::expandIntrinsic(const llvm::CallInst& call) {
   case id::allow_runtime_check:
   case id::allow_ubsan_check:
     return builder.boolean(true);
+  case id::smul_fix:
+  case id::umul_fix:
+  case id::smul_fix_sat:
+  case id::umul_fix_sat:
+    return multiplyFixed(builder, operand(call, 0), operand(call, 1), immediateArgument(call, 2),
+                         which == id::smul_fix || which == id::smul_fix_sat,
+                         which == id::smul_fix_sat || which == id::umul_fix_sat);
   case id::invariant_start:
     return builder.undef(type);
   case id::frameaddress:
@@ -274,22 +296,7 @@ Value FunctionImporter::expandIntrinsic(const llvm::CallInst& call) {
   }
 }
 
-Value FunctionImporter::expandReduction(const llvm::CallInst& call, Op op) {
-  Value vector = operand(call, call.arg_size() - 1);
-  ir::Instruction step = describeOperation(call, op, importType(call.getType()));
-  Values terms;
-  if (call.arg_size() == 2)
-    terms.push_back(operand(call, 0));
-  for (unsigned i = 0; i < builder.type(vector).lanes(); ++i)
-    terms.push_back(builder.extract(vector, i));
-  countValues(terms.size());
-  Value total = terms.front();
-  for (Value term : llvm::drop_begin(terms))
-    total = builder.emit(step, {total, term});
-  return total;
-}
-
-Value FunctionImporter::expandConstrained(const llvm::CallInst& call) {
+Value FunctionImporter::expandConstrained(const llvm::CallBase& call) {
   const auto* row =
       llvm::find_if(directIntrinsics, [&](auto& row) { return row.constrained == call.getIntrinsicID(); });
   if (row == std::end(directIntrinsics))
@@ -304,7 +311,7 @@ Value FunctionImporter::expandConstrained(const llvm::CallInst& call) {
   return builder.emit(instruction, operands);
 }
 
-void FunctionImporter::importOverflow(const llvm::CallInst& call) {
+void FunctionImporter::importOverflow(const llvm::CallBase& call) {
   const auto& operation = llvm::cast<llvm::WithOverflowInst>(call);
   Value a = operand(call, 0);
   Value b = operand(call, 1);

@@ -240,7 +240,7 @@ void FunctionImporter::noteRange(const llvm::Instruction& instruction, Value val
   std::optional<llvm::ConstantRange> range;
   if (const llvm::MDNode* node = instruction.getMetadata(llvm::LLVMContext::MD_range))
     range = llvm::getConstantRangeFromMetadata(*node);
-  else if (const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction))
+  else if (const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction))
     range = call->getRange();
   if (!range || range->getBitWidth() > 64)
     return;

@@ -16,9 +16,14 @@
 namespace swell::import {
 namespace {
 
-/// Intrinsics and lists such as `llvm.used` are not part of the program's memory.
+/// Intrinsics and lists such as `llvm.used` are not part of the program's memory. As in llc, a function that only
+/// looks like an intrinsic is an external one.
 bool isReserved(const llvm::GlobalValue& global) {
-  return global.getName().starts_with("llvm.") && !global.getName().ends_with(".lds");
+  if (const auto* function = llvm::dyn_cast<llvm::Function>(&global))
+    return function->getIntrinsicID() != llvm::Intrinsic::not_intrinsic ||
+           (function->isIntrinsic() && function->use_empty());
+  return global.getName().starts_with("llvm.") &&
+         (global.hasAppendingLinkage() || global.getSection() == "llvm.metadata");
 }
 
 ir::Linkage importLinkage(const llvm::GlobalValue& global) {
@@ -70,7 +75,8 @@ ModuleImporter::ModuleImporter(const llvm::Module& source, const Options& option
 std::unique_ptr<ir::Module> ModuleImporter::run() {
   if (!source.ifunc_empty())
     fail("the ifunc '", std::string_view(source.ifunc_begin()->getName()), "' is not supported");
-  for (const llvm::GlobalValue& global : source.global_values())
+  for (const llvm::GlobalValue& global :
+       llvm::concat<const llvm::GlobalValue>(source.globals(), source.functions(), source.aliases()))
     if (!isReserved(global))
       declare(global);
   importModuleMetadata();

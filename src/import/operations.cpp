@@ -125,7 +125,7 @@ void FunctionImporter::importInstruction(const llvm::Instruction& instruction) {
   case I::Alloca:
     return importAlloca(cast<llvm::AllocaInst>(instruction));
   case I::Call:
-    return importCall(cast<llvm::CallInst>(instruction));
+    return importCall(cast<llvm::CallBase>(instruction));
   case I::VAArg:
     return importVariadicArgument(cast<llvm::VAArgInst>(instruction));
   case I::Select:

@@ -41,7 +41,7 @@ constexpr uint64_t volatileBufferAccess = uint64_t(1) << 31;
 
 } // namespace
 
-Value FunctionImporter::importWorkitemId(const llvm::CallInst& call, unsigned dimension) {
+Value FunctionImporter::importWorkitemId(const llvm::CallBase& call, unsigned dimension) {
   uint32_t required = function.requiredWorkgroupSize[dimension];
   uint32_t largest = (required ? required : function.maxFlatWorkgroupSize) - 1;
   if (largest == 0)
@@ -52,12 +52,14 @@ Value FunctionImporter::importWorkitemId(const llvm::CallInst& call, unsigned di
   return value;
 }
 
-Value FunctionImporter::expandTargetIntrinsic(const llvm::CallInst& call) {
+Value FunctionImporter::expandTargetIntrinsic(const llvm::CallBase& call) {
   switch (id::ID which = call.getIntrinsicID()) {
   case id::amdgcn_workitem_id_x:
   case id::amdgcn_workitem_id_y:
   case id::amdgcn_workitem_id_z:
     return importWorkitemId(call, which - id::amdgcn_workitem_id_x);
+  case id::amdgcn_dead:
+    return call.getType()->isAggregateType() ? Value() : builder.undef(importType(call.getType()));
   case id::amdgcn_wavefrontsize:
     return builder.int32(function.subtarget.waveSize);
   case id::amdgcn_addrspacecast_nonnull:
@@ -92,7 +94,7 @@ Value FunctionImporter::expandTargetIntrinsic(const llvm::CallInst& call) {
   }
 }
 
-void FunctionImporter::importTargetIntrinsic(const llvm::CallInst& call) {
+void FunctionImporter::importTargetIntrinsic(const llvm::CallBase& call) {
   auto [entry, isNew] = intrinsics.try_emplace(call.getCalledFunction());
   if (isNew) {
     std::string_view name = id::getBaseName(call.getIntrinsicID());

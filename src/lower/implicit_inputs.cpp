@@ -255,7 +255,7 @@ Value readInput(Builder& builder, ImplicitInput input) {
   if (entry.packedWorkgroupIds && input >= WorkgroupIdX && input <= WorkgroupIdZ)
     return readPackedWorkgroupId(builder, input);
   Value value = readRegister(builder, Type::integer(32 * dwordsOf(input)), entry[input]);
-  if (input == KernargPointer || input == DispatchPointer || input == ImplicitArgumentPointer)
+  if (input == KernargPointer || input == ImplicitArgumentPointer || input == DispatchPointer || input == QueuePointer)
     builder.function[value].memory.alignmentLog2 = 2;
   return value;
 }

@@ -96,6 +96,8 @@ public:
   Denormals f16F64Denormals = Denormals::Kept;
   Limits limits;
   Frame frame;
+  /// How many VGPRs the code names itself, from v0, to compute in all lanes. The allocator moves them out of the way.
+  uint8_t wholeWaveVgprs = 0;
   unsigned scalarPressure = 0; ///< the most scalar dwords live at once, as far as the scheduler knows
   IndexMap<BlockId, Block> blocks;
   IndexMap<Value, ValueInfo> values;

@@ -18,11 +18,16 @@ CodeWriter::CodeWriter(const mir::Function& function, const Allocation& allocati
     : function(function), subtarget(function.subtarget), allocation(allocation), wholeWave(allocation.vector.wholeWave),
       frameBytes(llvm::alignTo(function.frame.objectBytes, 4)) {
   RegisterMask used[3];
-  for (const mir::Block& block : function.blocks)
-    for (const mir::Instruction* instruction : block.instructions)
-      for (const mir::Operand& operand : instruction->operands())
-        if (operand.isRegister())
+  for (const mir::Block& block : function.blocks) {
+    for (const mir::Instruction* instruction : block.instructions) {
+      for (const mir::Operand& operand : instruction->operands()) {
+        // A spare scalar holds nothing while inline assembly runs, so that may clobber it.
+        bool isClobber = instruction->is(mir::Pseudo::InlineAssembly) && operand.earlyClobber && operand.last;
+        if (operand.isRegister() && !(isClobber && function.bankOf(operand) == Bank::Scalar))
           used[unsigned(function.bankOf(operand))].add(operand.code % RegisterMask::capacity, operand.dwords);
+      }
+    }
+  }
   unusedVgprs = allocation.vector.allowed - used[unsigned(Bank::Vector)];
   usedAgprs = used[unsigned(Bank::Accumulator)];
 

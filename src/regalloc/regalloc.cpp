@@ -21,14 +21,16 @@ RegisterMask firstRegisters(unsigned count) {
   return mask;
 }
 
-/// Removes from `registers` the highest `count` aligned runs of `dwords` that are among `eligible`.
-void keepBack(RegisterMask& registers, const RegisterMask& eligible, unsigned count, unsigned dwords) {
+/// Removes from `registers` the highest `count` aligned runs of `dwords` that are among `eligible`. Returns
+/// how many it did not find.
+unsigned keepBack(RegisterMask& registers, const RegisterMask& eligible, unsigned count, unsigned dwords) {
   for (int first = RegisterMask::capacity - dwords; first >= 0 && count > 0; first -= dwords) {
     if ((registers & eligible).hasAll(first, dwords)) {
       registers.remove(first, dwords);
       --count;
     }
   }
+  return count;
 }
 
 /// The registers of a bank that operands insist on.
@@ -187,11 +189,12 @@ void allocateScalars(Function& function, Allocation& allocation) {
       block.terminator().source(0) = block.terminator().source(0).fixedTo(target::abi::returnAddress);
 
   RegisterMask usable = use.allowed;
-  RegisterMask eligible = use.allowed - fixedRegisters(function, Bank::Scalar);
+  RegisterMask eligible = use.allowed;
   if (callable)
     eligible = eligible - preservedBy(function.subtarget, function.convention, Bank::Scalar);
   eligible.remove(target::abi::returnAddress, 2);
-  keepBack(usable, eligible, spareScalarPairs, 2);
+  unsigned missing = keepBack(usable, eligible - fixedRegisters(function, Bank::Scalar), spareScalarPairs, 2);
+  keepBack(usable, eligible, missing, 2);
   use.slotDwords =
       allocate(function, Bank::Scalar, usable, [](unsigned) { return RegisterMask::capacity; }, allocation.check);
 }

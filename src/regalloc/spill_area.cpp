@@ -1,7 +1,6 @@
 #include "regalloc/spill_area.h"
 
 #include "regalloc/copies.h"
-#include "support/error.h"
 
 namespace swell::regalloc {
 
@@ -28,10 +27,7 @@ const SpillArea::Lanes& SpillArea::lanesOf(unsigned slot) {
     target::OperandCode vgpr = writer.takeWholeWaveVgpr();
     lanes.push_back({vgpr, vgpr == target::code::none ? writer.reserveFrame(4) : 0});
   }
-  const Lanes& home = lanes[slot / writer.subtarget.waveSize];
-  if (slot < pointerSlots && home.vgpr == target::code::none)
-    fail("no vector register is left to save the frame pointer in");
-  return home;
+  return lanes[slot / writer.subtarget.waveSize];
 }
 
 void SpillArea::storeScalar(unsigned slot, Operand scalar) {

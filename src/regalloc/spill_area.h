@@ -13,7 +13,7 @@ public:
   /// Expands a `Transfer`.
   void transfer(const mir::Operand& to, const mir::Operand& from);
 
-  /// Two more scalar slots are always in lanes, so that the frame and base pointers can be saved without a frame.
+  /// The first scalar slots are for the caller's frame and base pointers.
   static constexpr unsigned pointerSlots = 2;
   /// The slots for saved registers, which follow those for spills.
   unsigned firstFreeScalarSlot() const { return pointerSlots + scalarDwords; }

@@ -45,6 +45,14 @@ IndexMap<BlockId, bool> findSharedBlocks(const Function& function) {
   return shared;
 }
 
+void moveNamedVgprs(Function& function, unsigned distance) {
+  for (Block& block : function.blocks)
+    for (Instruction* instruction : block.instructions)
+      for (Operand& operand : instruction->operands())
+        if (operand.isRegister() && target::isVgpr(operand.code))
+          operand.code += distance;
+}
+
 void isolate(Function& function, Block& block, Bank bank, target::OperandCode window) {
   std::vector<Instruction*> rebuilt;
   for (Instruction* instruction : block.instructions) {
@@ -72,11 +80,12 @@ RegisterMask isolateWholeWaveWrites(Function& function, Bank bank, const Registe
     for (const Instruction* instruction : function.blocks[id].instructions)
       if (writesWholeWave(function, *instruction, bank))
         widest[id] = std::max<unsigned>(widest[id], instruction->result().dwords);
-  if (std::ranges::max(widest) == 0)
+  unsigned named = bank == Bank::Vector ? function.wholeWaveVgprs : 0;
+  if (std::ranges::max(widest) == 0 && named == 0)
     return {};
 
   IndexMap<BlockId, bool> shared = findSharedBlocks(function);
-  unsigned dwords = 0;
+  unsigned dwords = named;
   for (BlockId id : function.blockIds())
     dwords = std::max(dwords, shared[id] ? widest[id] : 0);
   if (dwords == 0)
@@ -84,6 +93,8 @@ RegisterMask isolateWholeWaveWrites(Function& function, Bank bank, const Registe
   Register first = candidates.findRun(dwords, function.alignmentOf(bank, dwords));
   if (first == noRegister)
     fail("no registers are left for an instruction that ignores EXEC in divergent control flow");
+  if (named)
+    moveNamedVgprs(function, first);
   for (BlockId id : function.blockIds())
     if (shared[id] && widest[id])
       isolate(function, function.blocks[id], bank, firstCodeOf(bank) + first);

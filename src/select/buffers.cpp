@@ -80,8 +80,10 @@ Source emitResource(Context& context, ir::Value value) {
   const Source pointer = context.source(value, 0);
   const Source high = emitBitwise(context, ir::Op::And, context.part(pointer, 1), Source::constant(0xffff));
   const Source stride = emitShift(context, ir::Op::Shl, context.source(value, 1), 16);
-  return context.join({context.part(pointer, 0), emitBitwise(context, ir::Op::Or, high, stride),
-                       context.part(context.source(value, 2), 0), context.source(value, 3)});
+  const Source address = emitBitwise(context, ir::Op::Or, high, stride);
+  // Resources mostly agree in their last two dwords, which one move then copies.
+  const Source format = context.join({context.part(context.source(value, 2), 0), context.source(value, 3)});
+  return context.join({context.part(pointer, 0), address, format.isConstant() ? context.inScalar(format) : format});
 }
 
 } // namespace

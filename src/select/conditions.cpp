@@ -170,21 +170,19 @@ bool selectBetweenHighHalves(Context& context, ir::Value choice) {
   return true;
 }
 
-/// The negation of a vector compare that nothing else reads is the opposite compare.
-bool invertCompare(Context& context, ir::Value value, ir::Value operand) {
-  const Op op = context.function.op(operand);
-  const mir::Instruction* compare = context.definition(context.source(operand).operand);
-  if ((op != Op::ICmp && op != Op::FCmp) || !context.isFoldable(operand) || !compare || !compare->isReal() ||
-      target::info(compare->opcode).inverse == invalid || context.function[operand].has(ir::flag::Strict) ||
-      context.function.floatMode.strict)
-    return false;
+/// The negation of a vector compare that nothing else reads is the opposite compare. Gives its mask, or nothing.
+mir::Operand emitOppositeCompare(Context& context, ir::Value condition) {
+  const Op op = context.function.op(condition);
+  const mir::Instruction* compare = context.definition(context.source(condition).operand);
+  if ((op != Op::ICmp && op != Op::FCmp) || !context.isFoldable(condition) || !compare || !compare->isReal() ||
+      target::info(compare->opcode).inverse == invalid || context.function.floatMode.strict)
+    return {};
   const mir::Operand mask = context.machine.newLaneMask();
   mir::Instruction* opposite =
       context.machine.create(*compare, {mask}, {compare->sources().data(), compare->sourceCount});
   opposite->opcode = target::info(compare->opcode).inverse;
   context.append(opposite);
-  context.define(value, mask);
-  return true;
+  return mask;
 }
 
 } // namespace
@@ -219,7 +217,9 @@ void selectConditionLogic(Context& context, ir::Value value) {
   if (const ir::Value operand = negatedOperand(function, value)) {
     if (context.isScalarCompare(operand))
       context.define(value, emitScalarChoice(context, operand, none, all));
-    else if (!invertCompare(context, value, operand))
+    else if (const mir::Operand opposite = emitOppositeCompare(context, operand); opposite.isPresent())
+      context.define(value, opposite);
+    else
       context.define(value, context.emit(context.forWave(s_not_b32, s_not_b64), {context.source(operand)}));
     return;
   }
@@ -243,11 +243,20 @@ void selectConditionLogic(Context& context, ir::Value value) {
 }
 
 Source emitChoice(Context& context, ir::Value condition, Source ifTrue, Source ifFalse) {
-  if (stripNegation(context.function, condition))
+  const bool negated = stripNegation(context.function, condition);
+  if (negated)
     std::swap(ifTrue, ifFalse);
   const bool uniform = !context.function[condition].divergent;
   if (uniform && context.isScalar(ifTrue) && context.isScalar(ifFalse))
     return emitScalarChoice(context, condition, ifTrue, ifFalse);
+  // The short encoding takes a constant or a scalar only for the lanes where the condition fails.
+  Source mask = context.source(condition);
+  if (!negated && context.isScalar(ifTrue) && !context.isScalar(ifFalse)) {
+    if (const mir::Operand opposite = emitOppositeCompare(context, condition); opposite.isPresent()) {
+      mask = opposite;
+      std::swap(ifTrue, ifFalse);
+    }
+  }
   llvm::SmallVector<Source, 2> dwords;
   for (unsigned i = 0; i < ifTrue.dwords(); ++i) {
     const Source a = context.part(ifTrue, i);
@@ -255,7 +264,7 @@ Source emitChoice(Context& context, ir::Value condition, Source ifTrue, Source i
     if (a.sameBitsAs(b) || a.isUndefined() || b.isUndefined())
       dwords.push_back(a.isUndefined() ? b : a);
     else
-      dwords.push_back(context.emit(v_cndmask_b32, {b, a, context.source(condition)}));
+      dwords.push_back(context.emit(v_cndmask_b32, {b, a, mask}));
   }
   return context.join(dwords);
 }

@@ -62,6 +62,21 @@ void Context::enterBlock(ir::Block block) {
     loops.push_back({block.index, latch, preheader});
 }
 
+Context::Checkpoint Context::isolate() {
+  Checkpoint checkpoint;
+  checkpoint.copies.swap(copies);
+  checkpoint.scalarCompares.swap(scalarCompares);
+  checkpoint.loops.swap(loops);
+  return checkpoint;
+}
+
+void Context::restore(Checkpoint checkpoint) {
+  copies = std::move(checkpoint.copies);
+  scalarCompares = std::move(checkpoint.scalarCompares);
+  loops = std::move(checkpoint.loops);
+  conditionInScc = {};
+}
+
 Source Context::source(ir::Value value) const {
   const Operand& place = places[value];
   if (place.isConstant())

@@ -21,6 +21,20 @@ using target::Opcode;
 /// A value is in vector registers if it is divergent, or if only a vector instruction could compute it. An `i1` is a
 /// lane mask, whose bits for inactive lanes may hold anything.
 class Context {
+  struct Loop {
+    uint32_t header;
+    uint32_t latch;
+    uint32_t preheader;
+    std::array<unsigned, 3> hoistedDwords{}; ///< by bank
+  };
+  /// A copy that the blocks up to `lastBlock` may use, if `firstBlock` dominates them.
+  struct SharedCopy {
+    mir::Operand operand;
+    uint32_t firstBlock = 0;
+    uint32_t lastBlock = 0;
+    uint32_t position = 0; ///< how many instructions its block had when it was last used
+  };
+
 public:
   Context(const ir::Function& function, mir::Function& machine);
 
@@ -123,25 +137,23 @@ public:
   /// `source` in a new value of `bank`, made at the end of `block`, which has been selected.
   mir::Operand copyAtEnd(ir::Block block, mir::Bank bank, const Source& source);
   void setLocation(uint32_t newLocation) { location = newLocation; }
+
+  /// What lets an instruction reuse the work of earlier ones.
+  struct Checkpoint {
+    llvm::DenseMap<std::pair<uint64_t, uint32_t>, SharedCopy> copies;
+    llvm::DenseMap<uint32_t, const mir::Instruction*> scalarCompares;
+    llvm::SmallVector<Loop, 4> loops;
+  };
+  /// Until `restore`, nothing is shared with the code before or after, and nothing is hoisted.
+  Checkpoint isolate();
+  void restore(Checkpoint checkpoint);
+
   ir::Block block() const { return currentBlock; }
 
 private:
   struct Definition {
     mir::Instruction* instruction = nullptr;
     uint32_t block = 0;
-  };
-  struct Loop {
-    uint32_t header;
-    uint32_t latch;
-    uint32_t preheader;
-    std::array<unsigned, 3> hoistedDwords{}; ///< by bank
-  };
-  /// A copy that the blocks up to `lastBlock` may use, if `firstBlock` dominates them.
-  struct SharedCopy {
-    mir::Operand operand;
-    uint32_t firstBlock = 0;
-    uint32_t lastBlock = 0;
-    uint32_t position = 0; ///< how many instructions its block had when it was last used
   };
 
   void layOutFrame();

@@ -71,11 +71,15 @@ bool tryFusion(Context& context, ir::Value value, const Fusion& fusion, unsigned
 /// A value clamped between two constants is their median.
 bool tryMedian(Context& context, ir::Value value, Op op) {
   const ir::Function& function = context.function;
-  const bool isSigned = op == Op::SMin || op == Op::SMax;
   const bool minimumLast = op == Op::SMin || op == Op::UMin;
-  const Op opposite = isSigned ? (minimumLast ? Op::SMax : Op::SMin) : (minimumLast ? Op::UMax : Op::UMin);
   const ir::Value inner = function.operand(value, 0);
+  const bool isSigned = function.op(inner) == Op::SMin || function.op(inner) == Op::SMax;
+  const Op opposite = isSigned ? (minimumLast ? Op::SMax : Op::SMin) : (minimumLast ? Op::UMax : Op::UMin);
   if (!context.isFoldable(inner, opposite) || function.type(value).isVector())
+    return false;
+  // Between numbers that are not negative, either order will do.
+  if (isSigned != (op == Op::SMin || op == Op::SMax) &&
+      !(context.knownBits(inner).isNonNegative() && context.knownBits(function.operand(value, 1)).isNonNegative()))
     return false;
   ir::Value low = function.operand(inner, 1);
   ir::Value high = function.operand(value, 1);

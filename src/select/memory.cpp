@@ -25,14 +25,21 @@ bool isInvariant(const ir::MemoryAccess& access) {
   return isConstantSpace(access.space) || access.has(ir::access::Invariant);
 }
 
+/// Whether the offset alone says where in one dword the bytes of `load` are.
+bool liesInKnownDword(Context& context, ir::Value load) {
+  const ir::Instruction& instruction = context.function[load];
+  return (instruction.offset() & 3) + instruction.memory.bytes <= 4 &&
+         context.knownBits(context.function.operand(load, 0)).trailingZeros() >= 2;
+}
+
 /// The scalar cache does not see vector stores, so it serves only memory that the kernel has not written.
-bool suitsScalarLoad(const Context& context, ir::Value load) {
+bool suitsScalarLoad(Context& context, ir::Value load) {
   const ir::MemoryAccess& access = context.function[load].memory;
   const bool unwritten =
       isConstantSpace(access.space) || (access.space == AddressSpace::Global && !access.has(ir::access::Volatile) &&
                                         access.has(ir::access::Invariant | ir::access::Unclobbered));
   const unsigned alignment = context.has(s_load_u8) ? std::min(access.bytes, 4u) : 4;
-  if (!unwritten || access.isAtomic() || access.alignment() < alignment)
+  if (!unwritten || access.isAtomic() || (access.alignment() < alignment && !liesInKnownDword(context, load)))
     return false;
   // An address in vector registers is worth fetching only where that saves instructions.
   return context.isScalar(context.source(load, 0)) ||
@@ -46,7 +53,7 @@ bool allowsUnalignedDs(const Context& context) {
 
 } // namespace
 
-Address Memory::addressOf(ir::Value access, Path path, Opcode opcode, unsigned skipped) {
+Address Memory::addressOf(ir::Value access, Path path, Opcode opcode, int64_t skipped) {
   const ir::Instruction& instruction = context.function[access];
   if (opcode == invalid || !context.has(opcode)) {
     fail(context.subtarget.processor->name, " has no instruction for this ", instruction.memory.bytes, "-byte '",
@@ -100,13 +107,20 @@ std::optional<Address> Memory::twoElementAddress(ir::Value access, unsigned skip
 Source Memory::emitScalarLoad(ir::Value load) {
   const ir::MemoryAccess& access = context.function[load].memory;
   const bool signExtends = access.has(ir::access::SignExtend);
+  if (access.bytes < 4 && !(context.has(s_load_u8) && access.alignment() >= access.bytes)) {
+    const int within = access.alignment() >= 4 ? 0 : int(context.function[load].offset() & 3);
+    const Operand dword = context.machine.newValue(Bank::Scalar);
+    describe(emitAccess(context, s_load_b32, addressOf(load, Path::Scalar, s_load_b32, -within), dword), access,
+             AccessKind::Load);
+    return emitBitField(context, dword, within * 8, access.bytes * 8, signExtends);
+  }
   llvm::SmallVector<Source, 2> pieces;
   for (unsigned skipped = 0; skipped < access.bytes;) {
     const unsigned left = access.bytes - skipped;
     unsigned bytes = left;
     if (const Opcode exact = loadOpcode(Path::Scalar, left); exact == invalid || !context.has(exact)) {
       // Reading on to the next boundary of the alignment cannot fault.
-      const unsigned wider = std::max(std::bit_ceil(left), 4u);
+      const unsigned wider = std::bit_ceil(left);
       bytes =
           wider <= 64 && access.slice(skipped, left).alignment() >= wider ? wider : std::min(std::bit_floor(left), 64u);
     }
@@ -117,8 +131,6 @@ Source Memory::emitScalarLoad(ir::Value load) {
     const bool replays = result.dwords > 1 && (context.subtarget.xnack == target::Setting::Any ||
                                                context.subtarget.xnack == target::Setting::On);
     describe(emitAccess(context, opcode, address, replays ? result.early() : result), access, AccessKind::Load);
-    if (left < 4 && bytes > left && context.function.type(load).bytes() > left)
-      return emitBitField(context, result, 0, left * 8, signExtends);
     pieces.push_back(result.part(0, (std::min(bytes, left) + 3) / 4));
     skipped += bytes;
   }

@@ -23,7 +23,7 @@ public:
 private:
   struct BufferCall;
 
-  Address addressOf(ir::Value access, Path path, Opcode opcode, unsigned skipped = 0);
+  Address addressOf(ir::Value access, Path path, Opcode opcode, int64_t skipped = 0);
   Source emitScalarLoad(ir::Value load);
   Source emitVectorLoad(ir::Value load, Path path, unsigned skipped, unsigned bytes);
   void emitStore(ir::Value store, Path path, unsigned skipped, unsigned bytes);

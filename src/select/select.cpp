@@ -10,6 +10,7 @@
 #include "select/integers.h"
 #include "select/intrinsics.h"
 #include "select/memory.h"
+#include "select/whole_wave.h"
 #include "support/error.h"
 #include "target/opcodes.h"
 
@@ -28,7 +29,8 @@ bool isFloatOperation(Op op) {
 class Selector {
 public:
   Selector(const ir::Function& function, mir::Function& machine)
-      : function(function), machine(machine), context(function, machine), abi(context), memory(context) {}
+      : function(function), machine(machine), context(function, machine), abi(context), memory(context),
+        wholeWave(context, [this](ir::Value value) { select(value); }) {}
 
   void run() {
     machine.blocks.resize(function.blockCount());
@@ -50,6 +52,7 @@ public:
     }
     for (const auto& [value, instruction] : phis)
       fillPhi(value, *instruction);
+    wholeWave.finish();
   }
 
 private:
@@ -123,7 +126,7 @@ private:
   void selectIntrinsic(ir::Value value) {
     if (!selectFloatIntrinsic(context, value) && !abi.select(value) && !selectCrossLaneIntrinsic(context, value) &&
         !memory.selectBufferIntrinsic(value) && !selectWaveIntrinsic(context, value) &&
-        !memory.selectIntrinsic(value) && !selectGlobalDataIntrinsic(context, value) &&
+        !memory.selectIntrinsic(value) && !selectGlobalDataIntrinsic(context, value) && !wholeWave.select(value) &&
         !selectIntegerIntrinsic(context, value))
       context.unsupported(value);
   }
@@ -233,6 +236,7 @@ private:
   Context context;
   Abi abi;
   Memory memory;
+  WholeWave wholeWave;
   std::vector<std::pair<ir::Value, mir::Instruction*>> phis;
 };
 

@@ -2,6 +2,8 @@
 
 #include "check/semantics/floats.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
 #include <numbers>
 

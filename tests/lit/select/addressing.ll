@@ -36,6 +36,20 @@ define i32 @distant_neighbours(ptr addrspace(1) %p) {
   ret i32 %r
 }
 
+; CHECK-LABEL: {{^}}half_of_a_scalar_dword:
+; CHECK-NOT: global_load
+; CHECK: s_lshr_b32
+define amdgpu_kernel void @half_of_a_scalar_dword(ptr addrspace(1) noalias %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %packet = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
+  %p = getelementptr i8, ptr addrspace(4) %packet, i64 6
+  %x = load i16, ptr addrspace(4) %p
+  %r = zext i16 %x to i32
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %r, ptr addrspace(1) %to
+  ret void
+}
+
 ; CHECK-LABEL: {{^}}scalar_index:
 ; CHECK: s_load_b32 s{{[0-9]+}}, s[{{.*}}], s{{[0-9]+}} offset:0x10
 define amdgpu_kernel void @scalar_index(ptr addrspace(1) noalias %out, ptr addrspace(4) %in, i32 %i) {

@@ -222,6 +222,14 @@ define i32 @unsigned_clamp(i32 %a, i32 %b, i32 %c) {
   ret i32 %r
 }
 
+; CHECK-LABEL: {{^}}clamp_to_byte:
+; CHECK: v_med3_i32
+define i32 @clamp_to_byte(i32 %a, i32 %b, i32 %c) {
+  %x = call i32 @llvm.smax(i32 %a, i32 0)
+  %r = call i32 @llvm.umin(i32 %x, i32 255)
+  ret i32 %r
+}
+
 ; CHECK-LABEL: {{^}}half_clamp:
 ; CHECK: v_med3_i16
 define i16 @half_clamp(i16 %a, i16 %b, i16 %c) {

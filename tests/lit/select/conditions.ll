@@ -63,6 +63,15 @@ define i32 @mixed_conditions(i32 inreg %u, i32 %a, i32 %b) {
   ret i32 %r
 }
 
+; CHECK-LABEL: {{^}}constant_if_true:
+; CHECK: v_cmp_{{ge|le}}_i32
+; CHECK: v_cndmask_b32_e32 v0, 0x4d2, v2
+define i32 @constant_if_true(i32 %a, i32 %b, i32 %c) {
+  %k = icmp slt i32 %a, %b
+  %r = select i1 %k, i32 1234, i32 %c
+  ret i32 %r
+}
+
 ; CHECK-LABEL: {{^}}choice_of_conditions:
 ; CHECK: s_or_b32
 define i32 @choice_of_conditions(i32 %a, i32 %b, i32 %c) {
