@@ -80,6 +80,9 @@ public:
     if (std::optional<Wait> explicitWait = waitOf(subtarget, instruction)) {
       if (instruction.optionalWait)
         return wanted.require(*explicitWait);
+      for (Counter counter : allCounters)
+        if (explicitWait->counts[counter] <= wanted.counts[counter])
+          wanted.counts[counter] = Wait::any;
       flush(instruction);
       complete(*explicitWait);
     } else {

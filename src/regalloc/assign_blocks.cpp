@@ -20,6 +20,7 @@ Assigner::Assigner(Function& function, Bank bank, const RegisterSupply& supply, 
       transfers(function, bank, lifetimes, slots) {
   borders.entries.resize(function.blocks.size());
   borders.exits.resize(function.blocks.size());
+  borders.usable = supply.usable;
 }
 
 Borders Assigner::run() {

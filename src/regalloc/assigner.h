@@ -16,6 +16,8 @@ struct Borders {
   IndexMap<mir::BlockId, std::vector<Placement>> entries; ///< only of blocks with several predecessors; without phis
   IndexMap<mir::BlockId, std::vector<Placement>> exits;   ///< sorted by value
 
+  RegisterMask usable;
+
   Register atExit(mir::BlockId block, mir::Value value) const;
 };
 

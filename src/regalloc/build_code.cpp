@@ -1,4 +1,5 @@
 #include "mir/loops.h"
+#include "mir/printer.h"
 #include "regalloc/copies.h"
 #include "regalloc/frame.h"
 #include "regalloc/layout.h"
@@ -28,9 +29,9 @@ public:
     LoopNest loops(function);
     for (BlockId id : function.blockIds()) {
       firstBlocks[id] = startBlock(loops.depth(id));
-      writer.output->reserve(function.blocks[id].instructions.size() + 1);
-      for (const Instruction* instruction : function.blocks[id].instructions)
-        expand(*instruction);
+      code.blocks[current].instructions.reserve(function.blocks[id].instructions.size() + 1);
+      for (std::span<Instruction* const> rest = function.blocks[id].instructions; !rest.empty();)
+        rest = rest.subspan(expandFirstOf(rest));
       lastBlocks[id] = current;
     }
     for (BlockId id : function.blockIds())
@@ -45,7 +46,7 @@ private:
   BlockId startBlock(uint32_t loopDepth) {
     current = code.blocks.add({.loopDepth = loopDepth});
     endings.add({});
-    writer.output = &code.blocks[current].instructions;
+    writer.writeTo(code.blocks[current].instructions);
     return current;
   }
 
@@ -144,8 +145,19 @@ private:
     }
   }
 
+  /// Returns how many instructions it took.
+  size_t expandFirstOf(std::span<Instruction* const> instructions) {
+    const Instruction& first = *instructions.front();
+    writer.location = first.location ? first.location : writer.location;
+    if (first.is(Pseudo::Transfer))
+      return spills.transferRun(instructions);
+    expand(first);
+    if (first.is(Pseudo::Call) || first.is(Pseudo::InlineAssembly))
+      writer.forgetSpares();
+    return 1;
+  }
+
   void expand(const Instruction& instruction) {
-    writer.location = instruction.location ? instruction.location : writer.location;
     switch (instruction.pseudo) {
     case Pseudo::None:
       return expandReal(instruction);
@@ -154,8 +166,7 @@ private:
     case Pseudo::Split:
     case Pseudo::ParallelCopy:
       return copies.expand(instruction);
-    case Pseudo::Transfer:
-      return spills.transfer(instruction.result(), instruction.source(0));
+
     case Pseudo::Address:
       return expandAddress(instruction);
     case Pseudo::InlineAssembly:
@@ -181,9 +192,10 @@ private:
     case Pseudo::ScheduleBarrier: // a wait for nothing: no later pass moves across it, and then it goes
       writer.emit({Opcode::s_waitcnt, target::Encoding::Native, {.immediate = UINT16_MAX}}).optionalWait = true;
       return;
+    case Pseudo::Transfer:
     case Pseudo::Phi:
     case Pseudo::BranchOnLanes:
-      internalError("a phi or a divergent branch is left after allocation");
+      internalError("cannot expand `", toString(function, instruction), "`");
     }
   }
 

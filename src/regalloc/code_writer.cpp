@@ -41,6 +41,11 @@ CodeWriter::CodeWriter(const mir::Function& function, const Allocation& allocati
     sparePairs.push_back(target::sgpr(pair));
 }
 
+void CodeWriter::writeTo(std::vector<mir::CodeInstruction>& instructions) {
+  output = &instructions;
+  forgetSpares();
+}
+
 mir::CodeInstruction& CodeWriter::emit(const target::Instruction& instruction) {
   return output->emplace_back(mir::CodeInstruction{instruction, 0, location});
 }
@@ -137,7 +142,7 @@ void CodeWriter::withWholeVgpr(llvm::function_ref<void(Operand)> body) {
 }
 
 /// The scalar operand that reaches `offset` in the frame; `offset` becomes what is left for the immediate.
-Operand CodeWriter::frameAddress(uint32_t& offset, Opcode opcode) {
+Operand CodeWriter::frameAddress(int32_t& offset, Opcode opcode) {
   bool flat = subtarget.has(Feature::FlatScratchInstructions);
   bool hasBase = function.kind == mir::FunctionKind::Callable;
   Operand base =
@@ -152,7 +157,12 @@ Operand CodeWriter::frameAddress(uint32_t& offset, Opcode opcode) {
       return {};
   }
   Operand address = Operand::registers(spare(Spare::Address));
-  Operand distance = Operand::integer(std::exchange(offset, 0) * target::stackPointerScale(subtarget));
+  int32_t span = range.maximum - range.minimum + 1;
+  uint32_t window = (offset - range.minimum) / span * span;
+  offset -= window;
+  if (std::exchange(baseInSpare, window) == window)
+    return address;
+  Operand distance = Operand::integer(window * target::stackPointerScale(subtarget));
   if (!hasBase) {
     emit(Opcode::s_mov_b32, {address}, {distance});
     return address;
@@ -177,7 +187,7 @@ void CodeWriter::accessFrame(bool isStore, Operand vectors, uint32_t offset) {
     bool single = !flat || first % function.alignmentOf(Bank::Vector, 2) != 0;
     dwords = single ? 1 : std::min(4u, vectors.dwords - done);
     Opcode opcode = flat ? scratchOpcodes[dwords - 1][isStore] : isStore ? buffer_store_b32 : buffer_load_b32;
-    uint32_t immediate = offset + 4 * done;
+    int32_t immediate = offset + 4 * done;
     Operand address = frameAddress(immediate, opcode);
     mir::CodeInstruction& access = emit(opcode, {}, {});
     (isStore ? access.sources[target::slot::data] : access.results[0]) = Operand::registers(first, dwords);

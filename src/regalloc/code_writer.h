@@ -21,8 +21,12 @@ public:
 
   const mir::Function& function;
   const target::Subtarget& subtarget;
-  std::vector<mir::CodeInstruction>* output = nullptr;
+
   uint32_t location = 0;
+
+  void writeTo(std::vector<mir::CodeInstruction>& instructions);
+  /// Says that the code just written may have overwritten the spare registers.
+  void forgetSpares() { baseInSpare.reset(); }
 
   mir::CodeInstruction& emit(const target::Instruction& instruction);
   mir::CodeInstruction& emit(target::Opcode opcode, std::initializer_list<target::Operand> results,
@@ -51,9 +55,11 @@ public:
 private:
   target::OperandCode takeVgpr(const RegisterMask& eligible);
   void accessFrame(bool isStore, target::Operand vectors, uint32_t offset);
-  target::Operand frameAddress(uint32_t& offset, target::Opcode opcode);
+  target::Operand frameAddress(int32_t& offset, target::Opcode opcode);
 
   const Allocation& allocation;
+  std::vector<mir::CodeInstruction>* output = nullptr;
+  std::optional<uint32_t> baseInSpare; ///< the place in the frame that `Spare::Address` points to
   RegisterMask unusedVgprs;
   RegisterMask usedAgprs;
   RegisterMask wholeWave;

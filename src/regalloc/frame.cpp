@@ -67,18 +67,18 @@ public:
     if (frame.usesFramePointer())
       bytes = llvm::alignTo(bytes, Frame::stackAlignment) + (frame.isRealigned() ? frame.alignment : 0);
     into(prologue).enter();
-    runWithAllLanes(wholeSaves);
+    runWithAllLanes(wholeSaves, prologue);
     commitPointers(bytes);
     llvm::append_range(prologue, saves);
     into(epilogue).fetchPointers();
-    runWithAllLanes(wholeRestores);
+    runWithAllLanes(wholeRestores, epilogue);
     leave();
     return bytes;
   }
 
 private:
   CalleeFrame& into(Instructions& output) {
-    writer.output = &output;
+    writer.writeTo(output);
     return *this;
   }
 
@@ -105,16 +105,19 @@ private:
   }
 
   void saveVectors(const RegisterMask& registers, Bank bank, Instructions& saves, Instructions& restores) {
-    forEachRegister(registers, bank, [&](Operand vector) {
-      uint32_t offset = writer.reserveFrame(4);
-      into(saves).writer.storeToFrame(offset, vector);
-      into(restores).writer.loadFromFrame(vector, offset);
-    });
+    for (unsigned first = registers.next(0), end = 0; first < RegisterMask::capacity; first = registers.next(end)) {
+      end = std::min((~registers).next(first), first + 32);
+      Operand run = Operand::registers(firstCodeOf(bank) + first, end - first);
+      uint32_t offset = writer.reserveFrame(4 * run.dwords);
+      into(saves).writer.storeToFrame(offset, run);
+      into(restores).writer.loadFromFrame(run, offset);
+    }
   }
 
-  void runWithAllLanes(const Instructions& instructions) {
+  void runWithAllLanes(const Instructions& instructions, Instructions& output) {
     if (!instructions.empty())
-      writer.withAllLanes([&] { llvm::append_range(*writer.output, instructions); });
+      writer.withAllLanes([&] { llvm::append_range(output, instructions); });
+    writer.forgetSpares();
   }
 
   // The caller's pointers wait in spare scalars until there is a VGPR whose lanes may hold them.
@@ -215,7 +218,7 @@ void addFrame(mir::Code& code, llvm::ArrayRef<mir::BlockId> exits, CodeWriter& w
   Instructions prologue;
   Instructions epilogue;
   writer.location = 0;
-  writer.output = &prologue;
+  writer.writeTo(prologue);
   if (code.kind == mir::FunctionKind::Callable) {
     code.resources.frameBytes = CalleeFrame(code, writer, spills, allocation).write(prologue, epilogue);
     code.resources.usesScratch = code.resources.frameBytes != 0;

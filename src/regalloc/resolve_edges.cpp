@@ -31,7 +31,10 @@ public:
           edges.push_back(std::move(edge));
       }
     }
-    for (Value value : slots.storedAtDefinition()) {
+    std::vector<Value> stored = slots.storedAtDefinition();
+    std::ranges::stable_sort(stored, {},
+                             [&](Value value) { return borders.atExit(liveness.definingBlock(value), value); });
+    for (Value value : stored) {
       BlockId block = liveness.definingBlock(value);
       Operand whole = function.whole(value);
       insertAtEnd(function.blocks[block], function.create(Pseudo::Transfer, inSlot(whole, bank),
@@ -71,6 +74,7 @@ private:
   void gather(EdgeCode& edge) {
     const std::vector<Placement>& entry = borders.entries[edge.to];
     const std::vector<Placement>& exit = borders.exits[edge.from];
+    RegisterMask idle = borders.usable;
     auto wanted = entry.begin();
     auto held = exit.begin();
     for (Value value : liveness.liveIn(edge.to)) {
@@ -80,9 +84,11 @@ private:
         ++held;
       Register origin = held != exit.end() && held->value == value ? held->first : noRegister;
       Register destination = wanted != entry.end() && wanted->value == value ? (wanted++)->first : noRegister;
+      Operand whole = function.whole(value);
+      if (origin != noRegister && destination != noRegister)
+        idle.remove(origin, whole.dwords);
       if (origin == destination)
         continue;
-      Operand whole = function.whole(value);
       if (destination != noRegister)
         transfers.add(transfers.physical(whole, destination), transfers.locate(whole, origin));
       else if (slots.evictOnEdge(value, edge.from))
@@ -91,10 +97,14 @@ private:
     for (const Instruction* phi : function.blocks[edge.to].phis()) {
       const Operand& result = phi->result();
       const Operand& source = phi->source(edge.predecessorIndex);
-      if (isOurPhi(*phi) && !result.last && !isInPlace(edge, result, source))
-        transfers.add(result, locate(edge, source));
+      if (!isOurPhi(*phi) || result.last || isInPlace(edge, result, source))
+        continue;
+      Operand found = locate(edge, source);
+      if (result.isRegister() && found.isRegister() && function.bankOf(found) == bank)
+        idle.remove(found.code - firstCodeOf(bank), found.dwords);
+      transfers.add(result, found);
     }
-    transfers.flush(edge.instructions);
+    transfers.flush(edge.instructions, idle);
   }
 
   /// The registers that the block's branch, or its edge to `successor`, still reads.

@@ -96,6 +96,29 @@ void SpillArea::accessVectors(bool isStore, const mir::Operand& slot, Operand ve
     writer.loadFromFrame(vectors, offset);
 }
 
+size_t SpillArea::transferRun(std::span<mir::Instruction* const> instructions) {
+  constexpr unsigned longestRun = 32;
+  auto continues = [](const mir::Operand& run, const mir::Operand& next) {
+    if (run.kind != next.kind || run.dwords + next.dwords > longestRun)
+      return false;
+    if (run.isSlot())
+      return run.code == next.code && run.payload + run.offset + run.dwords == next.payload + next.offset;
+    return run.isRegister() && run.code + run.dwords == next.code && next.code % RegisterMask::capacity != 0;
+  };
+  mir::Operand to = instructions.front()->result();
+  mir::Operand from = instructions.front()->source(0);
+  size_t count = 1;
+  for (const mir::Instruction* next : instructions.subspan(1)) {
+    if (!next->is(mir::Pseudo::Transfer) || to.isSlot() == from.isSlot() || !continues(to, next->result()) ||
+        !continues(from, next->source(0)))
+      break;
+    from.dwords = to.dwords += next->result().dwords;
+    ++count;
+  }
+  transfer(to, from);
+  return count;
+}
+
 void SpillArea::transfer(const mir::Operand& to, const mir::Operand& from) {
   if (writer.function.bankOf(to) == mir::Bank::Scalar)
     return transferScalars(to, from);

@@ -10,8 +10,8 @@ class SpillArea {
 public:
   SpillArea(CodeWriter& writer, const Allocation& allocation);
 
-  /// Expands a `Transfer`.
-  void transfer(const mir::Operand& to, const mir::Operand& from);
+  /// Expands the `Transfer` that comes first, with those after it that merely continue it. Returns how many.
+  size_t transferRun(std::span<mir::Instruction* const> instructions);
 
   /// The first scalar slots are for the caller's frame and base pointers.
   static constexpr unsigned pointerSlots = 2;
@@ -28,6 +28,7 @@ private:
   };
 
   const Lanes& lanesOf(unsigned slot);
+  void transfer(const mir::Operand& to, const mir::Operand& from);
   void transferScalars(const mir::Operand& to, const mir::Operand& from);
   void accessVectors(bool isStore, const mir::Operand& slot, target::Operand vectors);
 

@@ -22,7 +22,7 @@ public:
   Order run(Sweep sweep) {
     Order drivers;
     for (NodeId id = 0; id < graph.size(); ++id) {
-      classify(id);
+      classify(id, sweep);
       if (!states[id].lazy)
         drivers.push_back(id);
     }
@@ -45,7 +45,7 @@ private:
 
   // A node is lazy unless it uses up a value that is there anyway, or multiplies two loaded values that others need
   // too. The order of those products decides how long loaded values stay.
-  void classify(NodeId id) {
+  void classify(NodeId id, Sweep sweep) {
     const Node& node = graph.node(id);
     State& state = states[id];
     bool usesUp = false;
@@ -66,9 +66,15 @@ private:
       }
     }
     bool makesValue = node.defined.allVectors() > 0 || node.defined.scalar > 0;
-    state.lazy = id + 1 < graph.size() && makesValue && (node.isLoad || !(usesUp || sharedOperands > 1));
-    for (const Dependence& dependence : graph.predecessors(id))
-      state.depth = std::max(state.depth, states[dependence.node].depth + !state.lazy);
+    bool drives = sweep != Sweep::OnDemand && !node.isLoad && (usesUp || sharedOperands > 1);
+    state.lazy = id + 1 < graph.size() && makesValue && !drives;
+    for (const Dependence& dependence : graph.predecessors(id)) {
+      const State& earlier = states[dependence.node];
+      // A barrier or store that must follow a load would otherwise drag it far ahead of its readers.
+      uint32_t depth = !dependence.isData && earlier.lazy && earlier.loaded ? deepest : earlier.depth;
+      state.depth = std::max(state.depth, depth + !state.lazy);
+    }
+    deepest = std::max(deepest, state.depth);
   }
 
   bool paysAtOnce(NodeId id) const {
@@ -132,6 +138,7 @@ private:
   std::vector<NodeId> eager;
   std::vector<std::pair<NodeId, uint32_t>> path;
   Order order;
+  uint32_t deepest = 0;
 };
 
 } // namespace

@@ -106,7 +106,7 @@ private:
       return std::pair(pressure.max(budget).allVectors(), std::max(pressure.scalar, budget.scalar));
     };
     Order best;
-    for (Sweep sweep : {Sweep::AsGiven, Sweep::ByDepth}) {
+    for (Sweep sweep : {Sweep::AsGiven, Sweep::ByDepth, Sweep::OnDemand}) {
       Order order = orderForPressure(graph, sweep);
       if (Pressure pressure = graph.measure(order); excess(pressure) < excess(given)) {
         best = std::move(order);

@@ -1,5 +1,5 @@
 ; Plain ifs and loops come out as the usual idioms, with no other mask work.
-; RUN: swellc -mcpu=gfx1030 -verify-machineinstrs %s -o - | FileCheck %s --implicit-check-not=exec
+; RUN: swellc -mcpu=gfx1010 -verify-machineinstrs %s -o - | FileCheck %s --implicit-check-not=exec
 ; RUN: swell-check -mcpu=gfx1030 %s
 ; RUN: swell-check -mcpu=gfx803 -O0 %s
 target triple = "amdgcn-amd-amdhsa"

@@ -1,7 +1,7 @@
 ; The global data share and its counters. The emulator has neither, so these are only held against llc's spelling.
 ;
-; RUN: swellc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 -verify-machineinstrs %s -o - | FileCheck %s
-; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 %s -o - | FileCheck %s
+; RUN: swellc -mtriple=amdgcn-- -mcpu=gfx900 -verify-machineinstrs %s -o - | FileCheck %s
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx900 %s -o - | FileCheck %s
 
 ; CHECK-LABEL: {{^}}atomic:
 ; CHECK: m0, 0x1000
@@ -23,8 +23,9 @@ define void @barrier(i32 %waves) {
 }
 
 ; CHECK-LABEL: {{^}}counter:
-; CHECK: ds_ordered_count v{{[0-9]+}}, v{{[0-9]+}} offset:49924 gds
-define i32 @counter(ptr addrspace(2) inreg %p, i32 %x) {
-  %r = call i32 @llvm.amdgcn.ds.ordered.add(ptr addrspace(2) %p, i32 %x, i32 0, i32 0, i1 false, i32 67108865, i1 true, i1 true)
-  ret i32 %r
+; CHECK: ds_ordered_count v{{[0-9]+}}, v{{[0-9]+}} offset:772 gds
+define amdgpu_kernel void @counter(ptr addrspace(1) %out, ptr addrspace(2) %p, i32 %x) {
+  %r = call i32 @llvm.amdgcn.ds.ordered.add(ptr addrspace(2) %p, i32 %x, i32 0, i32 0, i1 false, i32 1, i1 true, i1 true)
+  store i32 %r, ptr addrspace(1) %out
+  ret void
 }

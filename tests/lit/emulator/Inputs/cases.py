@@ -129,7 +129,9 @@ def build(cases: list[Case], processor: str, lanes: int, path: Path) -> None:
     ]
     text = "".join(kernel_text(f"case{index}", case, processor, lanes) for index, case in enumerate(cases))
     metadata = json.dumps({"amdhsa.version": [1, 2], "amdhsa.kernels": kernels})
-    path.with_suffix(".s").write_text(f"{text}.text\n.fill 256, 4, 0\n.amdgpu_metadata\n{metadata}\n.end_amdgpu_metadata\n")
+    path.with_suffix(".s").write_text(
+        f"{text}.text\n.fill 256, 4, 0\n.amdgpu_metadata\n{metadata}\n.end_amdgpu_metadata\n"
+    )
     flags = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={processor}", f"-mattr=+wavefrontsize{lanes}", "-filetype=obj"]
     subprocess.run(["llvm-mc", *flags, path.with_suffix(".s"), "-o", path.with_suffix(".o")], check=True)
     subprocess.run(["ld.lld", "-shared", path.with_suffix(".o"), "-o", path], check=True)

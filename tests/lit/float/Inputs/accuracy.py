@@ -185,7 +185,11 @@ def arithmetic_cases() -> Iterator[Case]:
     yield call("sqrt", SINGLE, 1, root, 1, ", !fpmath !{float 1.0}")
     yield call("pow", SINGLE, 2, power, 32)
     for t in (HALF, BRAIN, SINGLE):
-        for suffix, base, inverse, ulp in (("2", 2.0, math.log2, 1), ("", math.e, math.log, 3), ("10", 10.0, math.log10, 3)):
+        for suffix, base, inverse, ulp in (
+            ("2", 2.0, math.log2, 1),
+            ("", math.e, math.log, 3),
+            ("10", 10.0, math.log10, 3),
+        ):
             yield call(f"exp{suffix}", t, 1, partial(exponential, base), ulp)
             yield call(f"log{suffix}", t, 1, partial(logarithm, inverse), ulp)
 
@@ -194,7 +198,9 @@ def conversion_cases() -> Iterator[Case]:
     for t in FLOATS:
         for to in FLOATS:
             if to.bits != t.bits:
-                yield Case(f"{'fpext' if to.bits > t.bits else 'fptrunc'} {t.name} %a to {to.name}", to, (t,), operator.pos)
+                yield Case(
+                    f"{'fpext' if to.bits > t.bits else 'fptrunc'} {t.name} %a to {to.name}", to, (t,), operator.pos
+                )
         for i in (Integer(bits, signed) for bits in (8, 16, 32, 64, 128) for signed in (False, True)):
             letter = "s" if i.signed else "u"
             yield Case(f"{letter}itofp {i.name} %a to {t.name}", t, (i,), operator.pos)
@@ -236,7 +242,9 @@ def main(count: int, folder: Path, processors: list[str]) -> int:
     failures = 0
     for processor in processors:
         kernels.compile_module(module, processor, folder / "cases.hsaco")
-        for case, expected, data in zip(cases, expectations, kernels.run(folder / "cases.hsaco", launches), strict=True):
+        for case, expected, data in zip(
+            cases, expectations, kernels.run(folder / "cases.hsaco", launches), strict=True
+        ):
             size = case.result.bits // 8
             for index, (row, exact) in enumerate(expected):
                 got = case.result.decode(int.from_bytes(data[index * size : (index + 1) * size], "little"))

@@ -39,7 +39,9 @@ def main(processor: str, count: int, folder: Path) -> None:
         kernels.tool("llvm-mc", *target, "-filetype=obj", "-o", folder / "divide.o", stdin=text)
         kernels.tool("ld.lld", "-shared", folder / "divide.o", "-o", folder / "divide.hsaco")
         got = array("f", kernels.run(folder / "divide.hsaco", launches)[0])
-        wrong = sum(g != w and (g != 0 or abs(e) >= SMALLEST_NORMAL) for g, w, e in zip(got, wanted, exact, strict=True))
+        wrong = sum(
+            g != w and (g != 0 or abs(e) >= SMALLEST_NORMAL) for g, w, e in zip(got, wanted, exact, strict=True)
+        )
         print(f"{label}: {wrong} of {count} differ")
 
 

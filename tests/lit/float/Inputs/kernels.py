@@ -41,7 +41,9 @@ def tool(*command: object, stdin: str | None = None) -> str:
 
 
 def compile_module(text: str, processor: str, output: Path, kind: str = "hsaco") -> None:
-    tool("swellc", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={processor}", f"-filetype={kind}", "-o", output, "-", stdin=text)
+    tool(
+        "swellc", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={processor}", f"-filetype={kind}", "-o", output, "-", stdin=text
+    )
 
 
 def run(code_object: Path, launches: Sequence[dict[str, object]]) -> list[bytes]:

@@ -77,7 +77,9 @@ class Tree:
         if kind == "convert":
             source = self.random.choice(["half", "half", "double"] if element == "float" else ["float"])
             narrows = source == "double" or element == "half"
-            return self.emit(f"{'fptrunc' if narrows else 'fpext'} {self.flags()} {self.type(source)} {child(source)} to {t}")
+            return self.emit(
+                f"{'fptrunc' if narrows else 'fpext'} {self.flags()} {self.type(source)} {child(source)} to {t}"
+            )
         if kind == "bound":
             raised = self.call("maxnum", element, child(), self.constant(element, 0.0, 0.0, -3.0))
             return self.call("minnum", element, raised, self.constant(element, 1.0, 1.0, 7.0))
@@ -104,7 +106,9 @@ def kernel(name: str, generator: random.Random) -> str:
     tree = Tree(generator, generator.choice([1, 1, 1, 2, 2, 3]))
     element = generator.choice(["half", "float", "float", "double"])
     result = tree.node(element, generator.randint(2, 4))
-    modes = f'"denormal-fp-math"="{generator.choice(MODES[:1] + MODES)}" "denormal-fp-math-f32"="{generator.choice(MODES)}"'
+    modes = (
+        f'"denormal-fp-math"="{generator.choice(MODES[:1] + MODES)}" "denormal-fp-math-f32"="{generator.choice(MODES)}"'
+    )
     return f"""define amdgpu_kernel void @{name}(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %uniform) {modes} {{
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %divergent = getelementptr [256 x i8], ptr addrspace(1) %uniform, i32 %id

@@ -79,7 +79,8 @@ def main() -> None:
     differences = [
         f"{access}\n  swell: {mine}\n  llc:   {reference}"
         for (_, access), mine, reference in zip(cases, ours, theirs, strict=True)
-        if len(mine) != len(reference) or any(a[0] != b[0] or not a[1] >= b[1] for a, b in zip(mine, reference, strict=True))
+        if len(mine) != len(reference)
+        or any(a[0] != b[0] or not a[1] >= b[1] for a, b in zip(mine, reference, strict=True))
     ]
     if differences:
         sys.exit("\n".join(differences))
