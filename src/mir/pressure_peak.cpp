@@ -10,20 +10,16 @@ namespace swell::mir {
 
 std::vector<uint32_t> findPressurePeak(const Function& function) {
   const Liveness liveness(function);
-  IndexMap<Value, BlockId> liveIn(function.values.size()); // the block in whose walk the value is now live
+  auto weigh = [&](Value value) {
+    return function.values[value].bank == Bank::Scalar ? 0u : function.values[value].dwords;
+  };
+  const std::vector<unsigned> atExits = liveness.weighOuts(weigh);
+  IndexMap<Value, BlockId> usedIn(function.values.size()); // the block in whose walk a use has made the value live
   std::vector<uint32_t> locations;
   unsigned peak = 0;
   for (BlockId block(function.blocks.size()); block.index-- > 0;) {
-    unsigned pressure = 0;
-    auto setLive = [&](Value value, bool isLive) {
-      const ValueInfo& info = function.values[value];
-      if (info.bank == Bank::Scalar || (liveIn[value] == block) == isLive)
-        return;
-      liveIn[value] = isLive ? block : BlockId();
-      pressure += isLive ? info.dwords : -info.dwords;
-    };
-    for (Value value : liveness.liveOut(block))
-      setLive(value, true);
+    unsigned pressure = atExits[block.index];
+    auto isLive = [&](Value value) { return usedIn[value] == block || liveness.isLiveOut(value, block); };
     for (const Instruction* instruction : llvm::reverse(function.blocks[block].instructions)) {
       if (instruction->is(Pseudo::Phi))
         break;
@@ -34,11 +30,14 @@ std::vector<uint32_t> findPressurePeak(const Function& function) {
         locations.push_back(instruction->location);
       }
       for (const Operand& result : instruction->results())
-        if (result.isValue())
-          setLive(result.value(), false);
-      for (const Operand& source : instruction->sources())
-        if (source.isValue())
-          setLive(source.value(), true);
+        if (result.isValue() && isLive(result.value()))
+          pressure -= weigh(result.value());
+      for (const Operand& source : instruction->sources()) {
+        if (source.isValue() && !isLive(source.value())) {
+          usedIn[source.value()] = block;
+          pressure += weigh(source.value());
+        }
+      }
     }
   }
   std::ranges::reverse(locations);

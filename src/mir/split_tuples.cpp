@@ -76,8 +76,10 @@ private:
     Tuple& tuple = tuples[value];
     if (tuple.seenIn != id) {
       tuple.seenIn = id;
-      tuple.later = {};
-      tuple.settled = tuple.splitForGood;
+      bool isLiveOut = liveness.isLiveOut(value, id);
+      tuple.later = isLiveOut ? tuple.elsewhere : Pieces();
+      // Only a split in the defining block dominates the uses in other blocks.
+      tuple.settled = tuple.splitForGood || (isLiveOut && liveness.definingBlock(value) != id);
       open.push_back(value);
     }
     return tuple;
@@ -93,14 +95,10 @@ private:
     const Block& block = function.blocks[id];
     open.clear();
     plans.clear();
-    for (Value value : liveness.liveOut(id)) {
-      if (function.values[value].dwords == 1)
-        continue;
-      // Only a split in the defining block dominates the uses in other blocks.
-      Tuple& tuple = visit(value, id);
-      tuple.later = tuple.elsewhere;
-      tuple.settled |= liveness.definingBlock(value) != id;
-    }
+    for (const Instruction* instruction : block.instructions)
+      for (const Operand& result : instruction->results())
+        if (isTuple(result) && liveness.isLiveOut(result.value(), id))
+          visit(result.value(), id);
     size_t phiCount = block.phis().size();
     for (size_t position = block.instructions.size(); position-- > phiCount;) {
       const Instruction& instruction = *block.instructions[position];

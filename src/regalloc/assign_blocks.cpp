@@ -44,14 +44,25 @@ Borders Assigner::run() {
 }
 
 void Assigner::inherit(BlockId id, BlockId predecessor) {
-  std::span<const Value> live = liveness.liveIn(id);
-  auto next = live.begin();
-  for (Placement placement : borders.exits[predecessor]) {
-    while (next != live.end() && *next < placement.value)
-      ++next;
-    if (next != live.end() && *next == placement.value)
+  for (Placement placement : borders.exits[predecessor])
+    if (liveness.isLiveIn(placement.value, id))
       file.put(placement.value, placement.first);
+}
+
+/// The values that are in registers and pass `keeps`, sorted.
+template <typename Filter>
+std::vector<Placement> Assigner::placements(Filter keeps) const {
+  const RegisterMask& held = file.occupied();
+  std::vector<Placement> found;
+  found.reserve(held.count());
+  for (unsigned first = held.next(0); first < RegisterMask::capacity;) {
+    Value value = file.ownerOf(first);
+    if (keeps(value))
+      found.push_back({value, Register(first)});
+    first = held.next(first + file.sizeOf(value));
   }
+  std::ranges::sort(found, {}, &Placement::value);
+  return found;
 }
 
 void Assigner::enter(BlockId id) {
@@ -74,34 +85,34 @@ void Assigner::enter(BlockId id) {
     prepareLoop(id);
   placePhis(id);
 
-  for (Value value : liveness.liveIn(id)) {
-    if (!lifetimes.inBank(value))
-      continue;
-    if (file.registerOf(value) != noRegister)
-      borders.entries[id].push_back({value, file.registerOf(value)});
-    else
+  borders.entries[id] = placements([&](Value value) { return liveness.isLiveIn(value, id); });
+  for (auto [value, first] : borders.exits[model])
+    if (file.registerOf(value) == noRegister && liveness.isLiveIn(value, id))
       slots.evictOnEdge(value, model);
-  }
 }
 
 /// Evicts before a loop what it would evict inside, and brings back what it uses.
 void Assigner::prepareLoop(BlockId header) {
   int excess = int(lifetimes.peakPressureIn(header)) - int(file.supply().usable.count());
+  const bool isCrowded = excess > 0;
   llvm::SmallVector<Value, 32> idle;
   llvm::SmallVector<Value, 32> missing;
-  for (Value value : liveness.liveIn(header)) {
-    if (!lifetimes.inBank(value) || (excess <= 0 && file.registerOf(value) != noRegister))
-      continue;
-    bool used = lifetimes.isUsedIn(value, header);
-    if (file.registerOf(value) != noRegister) {
-      if (!used)
-        idle.push_back(value);
-    } else if (used) {
-      missing.push_back(value);
-    } else {
-      excess -= file.sizeOf(value);
+  constexpr unsigned mostConsidered = 1024;
+  unsigned considered = 0;
+  liveness.forEachLiveInWhile(header, [&](Value value) {
+    if (lifetimes.inBank(value) && file.registerOf(value) == noRegister) {
+      if (lifetimes.isUsedIn(value, header))
+        missing.push_back(value);
+      else
+        excess -= file.sizeOf(value);
     }
-  }
+    return ++considered < mostConsidered;
+  });
+  std::ranges::sort(missing);
+  if (isCrowded)
+    for (Placement placement : placements([&](Value value) { return !lifetimes.isUsedIn(value, header); }))
+      idle.push_back(placement.value);
+
   std::ranges::stable_sort(idle, {}, [&](Value value) { return lifetimes.distanceToUse(value, position, header); });
   // Tuples do not pack perfectly, so a few registers more are worth a few more stores outside the loop.
   constexpr int slack = 2;
@@ -181,11 +192,7 @@ void Assigner::placePhis(BlockId id) {
 }
 
 void Assigner::leave(BlockId id) {
-  std::vector<Placement>& exit = borders.exits[id];
-  exit.reserve(file.occupied().count());
-  for (Value value : liveness.liveOut(id))
-    if (file.registerOf(value) != noRegister)
-      exit.push_back({value, file.registerOf(value)});
+  borders.exits[id] = placements([&](Value value) { return liveness.isLiveOut(value, id); });
 }
 
 } // namespace swell::regalloc

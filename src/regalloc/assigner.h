@@ -39,6 +39,8 @@ private:
 
   void enter(mir::BlockId id);
   void inherit(mir::BlockId id, mir::BlockId predecessor);
+  template <typename Filter>
+  std::vector<Placement> placements(Filter keeps) const;
   void placePhis(mir::BlockId id);
   Register freeHomeOfPhi(const mir::Instruction& phi, mir::BlockId id) const;
   void prepareLoop(mir::BlockId header);

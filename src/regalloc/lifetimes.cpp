@@ -22,9 +22,14 @@ Lifetimes::Lifetimes(Function& function, Bank bank, const Liveness& liveness, co
   for (const Block& block : function.blocks)
     blockStarts.push_back(blockStarts.back() + block.instructions.size());
 
+  for (auto [value, block] : liveness.lastLiveOuts())
+    if (inBank(value))
+      lifetimes[value].end = lastOf(block);
+  const std::vector<unsigned> atExits =
+      liveness.weighOuts([&](Value value) { return inBank(value) ? function.values[value].dwords : 0u; });
   for (uint32_t index = function.blocks.size(); index-- > 0;) {
     BlockId id(index);
-    unsigned pressure = walkBackwards(id);
+    unsigned pressure = walkBackwards(id, atExits[index]);
     peak = std::max(peak, pressure);
     BlockId loop = loops.loopOf(id);
     if (!loop)
@@ -43,16 +48,13 @@ Lifetimes::Lifetimes(Function& function, Bank bank, const Liveness& liveness, co
   }
 }
 
-unsigned Lifetimes::walkBackwards(BlockId id) {
-  unsigned pressure = 0;
+unsigned Lifetimes::walkBackwards(BlockId id, unsigned pressure) {
+  auto isLive = [&](Value value) { return liveIn[value] == id || liveness.isLiveOut(value, id); };
   auto makeLive = [&](Value value, Position position) {
     liveIn[value] = id;
     lifetimes[value].end = std::max(lifetimes[value].end, position);
     pressure += function.values[value].dwords;
   };
-  for (Value value : liveness.liveOut(id))
-    if (inBank(value))
-      makeLive(value, lastOf(id));
 
   unsigned highest = pressure;
   Position position = lastOf(id) + 1;
@@ -68,7 +70,7 @@ unsigned Lifetimes::walkBackwards(BlockId id) {
       group = std::clamp(std::bit_floor(unsigned(result.dwords)), group, 8u);
       lifetime.start = position;
       lifetime.end = std::max(lifetime.end, position);
-      result.last = liveIn[result.value()] != id;
+      result.last = !isLive(result.value());
       if (result.last)
         after += result.dwords;
       else
@@ -79,9 +81,9 @@ unsigned Lifetimes::walkBackwards(BlockId id) {
     if (!instruction->is(Pseudo::Phi)) {
       for (Operand& source : instruction->sources())
         if (inBank(source))
-          source.last = liveIn[source.value()] != id;
+          source.last = !isLive(source.value());
       for (const Operand& source : instruction->sources())
-        if (inBank(source) && liveIn[source.value()] != id)
+        if (inBank(source) && source.last && liveIn[source.value()] != id)
           makeLive(source.value(), position);
     }
     if (instruction->is(Pseudo::Call))

@@ -49,7 +49,7 @@ public:
   uint32_t distanceToUse(mir::Value value, Position position, mir::BlockId block) const;
 
 private:
-  unsigned walkBackwards(mir::BlockId block);
+  unsigned walkBackwards(mir::BlockId block, unsigned pressure);
   void linkSources(mir::Instruction& instruction);
   void link(const mir::Operand& source, const mir::Operand& result, unsigned offset);
   Position firstUseFrom(mir::Value value, Position position) const;
@@ -59,7 +59,7 @@ private:
   const mir::Liveness& liveness;
   const mir::LoopNest& loops;
   IndexMap<mir::Value, Lifetime> lifetimes;
-  IndexMap<mir::Value, mir::BlockId> liveIn; ///< during a walk: the block, while the value is live
+  IndexMap<mir::Value, mir::BlockId> liveIn; ///< during a walk: the block, once a use there has made the value live
   std::vector<Position> blockStarts;
   IndexMap<mir::BlockId, unsigned> loopPeaks;
   unsigned peak = 0;

@@ -12,8 +12,8 @@ class EdgeResolver {
 public:
   EdgeResolver(Function& function, Bank bank, const Borders& borders, const Liveness& liveness, const LoopNest& loops,
                const Lifetimes& lifetimes, SpillSlots& slots)
-      : function(function), bank(bank), borders(borders), liveness(liveness), loops(loops), lifetimes(lifetimes),
-        slots(slots), transfers(function, bank, lifetimes, slots), hoistedFrom(function.blocks.size()),
+      : function(function), bank(bank), borders(borders), liveness(liveness), loops(loops), slots(slots),
+        transfers(function, bank, lifetimes, slots), hoistedFrom(function.blocks.size()),
         writtenFor(function.values.size()) {}
 
   std::vector<EdgeCode> run() {
@@ -58,7 +58,7 @@ private:
   /// Where the edge reads `source`. If the edge itself overwrites that slot, it reads a copy.
   Operand locate(EdgeCode& edge, const Operand& source) {
     Operand found = transfers.locate(source, source.isValue() ? borders.atExit(edge.from, source.value()) : noRegister);
-    if (!found.isSlot() || writtenFor[slots.ownerOf(source.value())] != edge.to)
+    if (!found.isSlot() || !slots.hasSlot(source.value()) || writtenFor[slots.ownerOf(source.value())] != edge.to)
       return found;
     Operand copy = inSlot(Operand::of(slots.temporary(source.dwords), source.dwords), bank);
     edge.instructions.push_back(function.create(Pseudo::Transfer, copy, found));
@@ -77,12 +77,10 @@ private:
     RegisterMask idle = borders.usable;
     auto wanted = entry.begin();
     auto held = exit.begin();
-    for (Value value : liveness.liveIn(edge.to)) {
-      if (!lifetimes.inBank(value))
-        continue;
-      while (held != exit.end() && held->value < value)
-        ++held;
-      Register origin = held != exit.end() && held->value == value ? held->first : noRegister;
+    while (wanted != entry.end() || held != exit.end()) {
+      Value value =
+          std::min(wanted != entry.end() ? wanted->value : Value(), held != exit.end() ? held->value : Value());
+      Register origin = held != exit.end() && held->value == value ? (held++)->first : noRegister;
       Register destination = wanted != entry.end() && wanted->value == value ? (wanted++)->first : noRegister;
       Operand whole = function.whole(value);
       if (origin != noRegister && destination != noRegister)
@@ -91,7 +89,7 @@ private:
         continue;
       if (destination != noRegister)
         transfers.add(transfers.physical(whole, destination), transfers.locate(whole, origin));
-      else if (slots.evictOnEdge(value, edge.from))
+      else if (liveness.isLiveIn(value, edge.to) && slots.evictOnEdge(value, edge.from))
         transfers.add(inSlot(whole, bank), transfers.physical(whole, origin));
     }
     for (const Instruction* phi : function.blocks[edge.to].phis()) {
@@ -110,22 +108,20 @@ private:
   /// The registers that the block's branch, or its edge to `successor`, still reads.
   RegisterMask neededOnEdge(BlockId from, BlockId successor) const {
     RegisterMask needed;
-    auto need = [&](Value value) {
-      if (Register first = borders.atExit(from, value); first != noRegister)
-        needed.add(first, function.values[value].dwords);
-    };
-    for (Value value : liveness.liveIn(successor))
-      need(value);
     const Block& block = function.blocks[successor];
     // A search among very many predecessors would be quadratic; all that is live out will do instead.
     constexpr unsigned mostSearched = 16;
-    if (block.predecessors.size() > mostSearched) {
-      std::ranges::for_each(liveness.liveOut(from), need);
-    } else {
+    bool isSearched = block.predecessors.size() <= mostSearched;
+    for (auto [value, first] : borders.exits[from])
+      if (!isSearched || liveness.isLiveIn(value, successor))
+        needed.add(first, function.values[value].dwords);
+    if (isSearched) {
       unsigned index = block.indexOfPredecessor(from);
-      for (const Instruction* phi : block.phis())
-        if (phi->source(index).isValue())
-          need(phi->source(index).value());
+      for (const Instruction* phi : block.phis()) {
+        const Operand& source = phi->source(index);
+        if (Register first = source.isValue() ? borders.atExit(from, source.value()) : noRegister; first != noRegister)
+          needed.add(first, function.values[source.value()].dwords);
+      }
     }
     for (const Operand& source : function.blocks[from].terminator().sources())
       if (source.isRegister() && function.bankOf(source) == bank)
@@ -158,7 +154,6 @@ private:
   const Borders& borders;
   const Liveness& liveness;
   const LoopNest& loops;
-  const Lifetimes& lifetimes;
   SpillSlots& slots;
   Transfers transfers;
   IndexMap<BlockId, bool> hoistedFrom;

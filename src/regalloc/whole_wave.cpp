@@ -25,10 +25,11 @@ IndexMap<BlockId, bool> findSharedBlocks(const Function& function) {
     return IndexMap<BlockId, bool>(function.blocks.size(), true);
   Liveness liveness(function);
   LoopNest loops(function);
-  auto isVector = [&](Value value) { return function.values[value].bank != Bank::Scalar; };
+  const std::vector<unsigned> vectors =
+      liveness.weighIns([&](Value value) { return unsigned(function.values[value].bank != Bank::Scalar); });
   IndexMap<BlockId, bool> holdsVectors(function.blocks.size());
   for (BlockId id : function.blockIds())
-    holdsVectors[id] = !function.blocks[id].phis().empty() || std::ranges::any_of(liveness.liveIn(id), isVector);
+    holdsVectors[id] = !function.blocks[id].phis().empty() || vectors[id.index] > 0;
 
   IndexMap<BlockId, bool> shared(function.blocks.size());
   uint32_t apartUntil = 0;

@@ -104,6 +104,7 @@ private:
 
   void survey(const Liveness& liveness) {
     LoopNest loops(function);
+    IndexMap<BlockId, uint32_t> blockEnds(function.blocks.size());
     uint32_t position = 0;
     for (BlockId id : function.blockIds()) {
       for (const Instruction* instruction : function.blocks[id].instructions) {
@@ -112,9 +113,10 @@ private:
             note(*instruction, operand, position, loops.depth(id));
         ++position;
       }
-      for (Value value : liveness.liveOut(id))
-        intervals[value].end = position;
+      blockEnds[id] = position;
     }
+    for (auto [value, block] : liveness.lastLiveOuts())
+      intervals[value].end = std::max(intervals[value].end, blockEnds[block]);
 
     vectors.resize(position + 1);
     accumulators.resize(position + 1);

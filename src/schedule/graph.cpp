@@ -16,6 +16,7 @@ Graph::Graph(const Function& function, const Liveness& liveness)
       for (const Operand& source : instruction->sources())
         if (source.isValue() && (instruction->is(Pseudo::Phi) || liveness.definingBlock(source.value()) != id))
           exported[source.value()] |= uint32_t(((uint64_t(1) << source.dwords) - 1) << source.offset);
+  exitPressures = liveness.weighOuts([&](Value value) { return weighExported(value); });
 }
 
 Pressure Graph::weigh(Value value, unsigned dwords) const {
@@ -26,7 +27,7 @@ Pressure Graph::weigh(Value value, unsigned dwords) const {
 
 Graph::ValueState& Graph::stateOf(Value value) {
   if (values[value].build != builds)
-    values[value] = {.build = builds};
+    values[value] = {.build = builds, .liveOut = liveness.isLiveOut(value, current)};
   return values[value];
 }
 
@@ -84,16 +85,14 @@ void Graph::addOperands(NodeId id, const Instruction& instruction) {
     node.transient += weight;
     if (result.earlyClobber && !result.isTied())
       node.early += weight;
-    if (state.liveOut)
+    if (state.liveOut) {
       node.defined += weighExported(result.value());
+      entryPressure -= weighExported(result.value());
+    }
   }
 }
 
-void Graph::weighNodes(BlockId id) {
-  entryPressure = {};
-  for (Value value : liveness.liveOut(id))
-    if (values[value].definition == Unit::outside)
-      entryPressure += weighExported(value);
+void Graph::weighNodes() {
   for (uint32_t index = 0; index < allUnits.size(); ++index) {
     const Unit& unit = allUnits[index];
     if (unit.readers && !unit.liveOut)
@@ -147,15 +146,15 @@ void Graph::build(BlockId id, bool withDependences) {
   allUnits.clear();
   lastReaders.clear();
   unitUses.clear();
-  for (Value value : liveness.liveOut(id))
-    stateOf(value).liveOut = true;
+  current = id;
+  entryPressure = exitPressures[id.index];
   formNodes(block);
   for (NodeId node = 0; node < nodes.size(); ++node) {
     nodes[node].firstUse = unitUses.size();
     for (uint32_t place = nodes[node].first; place < nodes[node].end; ++place)
       addOperands(node, *block.instructions[place]);
   }
-  weighNodes(id);
+  weighNodes();
   if (withDependences)
     addDependences(block);
 }

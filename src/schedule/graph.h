@@ -108,14 +108,16 @@ private:
   void formNodes(const mir::Block& block);
   void addUses(NodeId id, const mir::Operand& source);
   void addOperands(NodeId id, const mir::Instruction& instruction);
-  void weighNodes(mir::BlockId id);
+  void weighNodes();
   void addDependences(const mir::Block& block);
 
   const mir::Function& function;
   const mir::Liveness& liveness;
   IndexMap<mir::Value, ValueState> values;
   IndexMap<mir::Value, uint32_t> exported; ///< the dwords that are read outside the defining block
+  std::vector<Pressure> exitPressures;     ///< of each block
   uint32_t builds = 0;
+  mir::BlockId current;
   std::vector<Node> nodes; ///< with one more at the end, which closes the lists
   std::vector<Unit> allUnits;
   std::vector<NodeId> lastReaders;
