@@ -18,6 +18,7 @@ constexpr Pass table[] = {
     {"address-spaces",    inferAddressSpaces,          1,     false},
     {"expand",            expandOperations,            0,     false},
     {"remainders",        expandRemainders,            0,     false},
+    {"short-divisions",   bypassLongDivisions,         2,     false},
     {"shape",             shapeControlFlow,            0,     false},
     {"stack-slots",       promoteStackSlots,           1,     false},
     {"share-slots",       shareStackSlots,             0,     false},

@@ -61,6 +61,44 @@ Value shiftedField(Rewriter& rewriter, Value value) {
   return {};
 }
 
+/// The value and the number of the bit that `condition` compares with zero, or none.
+std::pair<Value, Value> testedBit(Rewriter& rewriter, Value condition) {
+  Function& function = rewriter.function;
+  if (function.op(condition) != Op::ICmp || !isEquality(function[condition].predicate()))
+    return {};
+  Value masked = rewriter.operand(condition, 0);
+  if (function.op(masked) != Op::And || function.type(masked) != i32 ||
+      !function.isConstant(rewriter.operand(condition, 1), 0))
+    return {};
+  for (unsigned side : {1, 0}) {
+    Value bit = rewriter.operand(masked, side);
+    if (uint64_t mask = function.constantBits(bit).value_or(0); std::has_single_bit(mask))
+      return {rewriter.operand(masked, 1 - side), rewriter.builder.int32(std::countr_zero(mask))};
+    if (function.op(bit) == Op::Shl && function.isConstant(rewriter.operand(bit, 0), 1))
+      return {rewriter.operand(masked, 1 - side), rewriter.operand(bit, 1)};
+  }
+  return {};
+}
+
+/// c ? x : 0  ->  x & mask, where the mask is a bit field or spares each of several scalars a copy.
+Value selectByMask(Rewriter& rewriter, Value value) {
+  Function& function = rewriter.function;
+  Builder& builder = rewriter.builder;
+  Value condition = rewriter.operand(value, 0);
+  bool keepsIfTrue = function.isConstant(rewriter.operand(value, 2), 0);
+  Value kept = rewriter.operand(value, keepsIfTrue ? 1 : 2);
+  if (function.type(value) != i32 || !function[condition].divergent || !function[kept].block ||
+      !(keepsIfTrue || function.isConstant(rewriter.operand(value, 1), 0)))
+    return {};
+  auto [tested, bit] = testedBit(rewriter, condition);
+  if (tested && keepsIfTrue == (function[condition].predicate() == Predicate::Ne))
+    return builder.bitAnd(kept, builder.ternary(Op::BitExtractS, tested, bit, builder.int32(1)));
+  if (function[kept].divergent || rewriter.hasOneUse(condition) || function.subtarget.has(target::Feature::Vop3Literal))
+    return {};
+  return builder.bitAnd(
+      kept, builder.select(condition, builder.int32(keepsIfTrue ? -1 : 0), builder.int32(keepsIfTrue ? 0 : -1)));
+}
+
 /// Traces each byte of a value to the dword that it was copied from.
 class ByteTracer {
 public:
@@ -221,6 +259,7 @@ constexpr Rule rules[] = {
     {Op::Mul, multiply24},   {Op::MulHiU, multiply24}, {Op::MulHiS, multiply24},
     {Op::And, maskedShift},  {Op::LShr, shiftedField}, {Op::AShr, shiftedField},
     {Op::Or, permuteBytes},  {Op::Or, funnelShift},    {Op::BytePermute, permuteBytes},
+    {Op::Select, selectByMask},
 };
 // clang-format on
 

@@ -15,6 +15,9 @@ void combineIntegers(ir::Function& function);
 /// Derives a product from an earlier one whose factor differs by a constant.
 void chainProducts(ir::Function& function);
 
+/// Gives each 64-bit division a 32-bit path. The control flow must be shaped again afterwards.
+void bypassLongDivisions(ir::Function& function);
+
 /// Turns a branch around a little arithmetic into selects.
 void convertBranches(ir::Function& function);
 

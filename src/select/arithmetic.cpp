@@ -142,6 +142,16 @@ bool isSum(const ir::Function& function, ir::Value value) {
          (instruction.op == Op::Or && instruction.has(ir::flag::Disjoint));
 }
 
+Source shiftAmount(Context& context, ir::Value shift) {
+  const ir::Function& function = context.function;
+  const ir::Value amount = function.operand(shift, 1);
+  const uint64_t read = function.type(shift).bits() - 1;
+  const bool onlyWraps = function.op(amount) == Op::And && function[amount].block == context.block() &&
+                         !(read & ~context.knownBits(function.operand(amount, 1)).ones &
+                           context.knownBits(function.operand(amount, 0)).maybeOnes());
+  return onlyWraps ? context.source(amount, 0) : context.source(amount);
+}
+
 Source emitShift(Context& context, Op op, const Source& value, unsigned amount) {
   if (amount == 0 || value.isUndefined())
     return value;
@@ -193,6 +203,8 @@ void selectArithmetic(Context& context, ir::Value value) {
   llvm::SmallVector<Source, 3> sources;
   for (ir::Value operand : function.operands(value))
     sources.push_back(type.isVector() ? packedSource(context, operand) : context.source(operand));
+  if (isShift(op) && type == ir::i32)
+    sources[1] = shiftAmount(context, value);
   context.define(value, emitDirect(context, *row, type, sources));
 }
 

@@ -63,6 +63,8 @@ public:
   void defineResult(ir::Value producer, unsigned index, const Source& source);
 
   uint32_t useCount(ir::Value value) const { return uses[value]; }
+  /// The first instruction that reads `value`, phis aside; or none.
+  ir::Value firstUser(ir::Value value) const { return firstUsers[value]; }
   /// Whether nothing ahead of `user`, phis aside, reads `value`.
   bool isFirstUse(ir::Value value, ir::Value user) const { return firstUsers[value] == user; }
   /// Whether folding `value` into the instruction being selected removes it: it has one use, and is in this block.

@@ -276,6 +276,17 @@ std::optional<Source> emitResultPair(Context& context, ir::Value low, ir::Value 
   return emitIntoHighHalf(context, low, high);
 }
 
+/// Whether `value` converts to an integer that the scalar unit can go on with, as in a uniform division.
+bool startsScalarArithmetic(const Context& context, ir::Value value) {
+  const ir::Function& function = context.function;
+  const ir::Value user = context.firstUser(value);
+  if ((function.op(value) != Op::FpToUi && function.op(value) != Op::FpToSi) || function.type(value) != ir::i32 ||
+      !user || function[user].divergent || !context.has(Opcode::s_mul_hi_u32))
+    return false;
+  const Op op = function.op(user);
+  return (op >= Op::Mul && op <= Op::MulWideS) || (op == Op::BuildVector && function.type(user) == ir::v2i32);
+}
+
 } // namespace
 
 void emitFloat(Context& context, ir::Value value, const Operation& operation) {
@@ -322,6 +333,8 @@ void selectFloat(Context& context, ir::Value value) {
   if (!operation || !context.has(operation->opcode))
     context.unsupported(value);
   emitFloat(context, value, *operation);
+  if (startsScalarArithmetic(context, value))
+    context.define(value, context.inScalar(context.source(value)));
 }
 
 bool selectFloatIntrinsic(Context& context, ir::Value value) {

@@ -31,6 +31,8 @@ void selectWideArithmetic(Context& context, ir::Value value);
 Source emitAdd(Context& context, const Source& a, const Source& b);
 /// `And`, `Or` or `Xor` of one dword.
 Source emitBitwise(Context& context, ir::Op op, Source a, Source b);
+/// The amount of a shift of 32 or 64 bits, without a mask that the hardware applies anyway.
+Source shiftAmount(Context& context, ir::Value shift);
 /// `Shl`, `LShr` or `AShr` of one dword, by a constant.
 Source emitShift(Context& context, ir::Op op, const Source& value, unsigned amount);
 /// `width` bits of one dword, from bit `offset`, extended.

@@ -55,10 +55,13 @@ std::optional<Operation> fusedSum(Context& context, ir::Value term, const Source
   if (!amount || (scalarTerm && context.isScalar(addend)))
     return std::nullopt;
   const ir::Value shifted = function.operand(term, 0);
-  if (*amount <= maxFusedShift && context.has(v_lshl_add_u64) && !scalarTerm)
+  const ir::Value narrow = extendedOperand(function, shifted);
+  // Where the multiplier runs at full rate, it saves the extension for nothing.
+  const bool extendsFreely =
+      narrow && context.has(Feature::FullRateF64) && context.isFoldable(shifted) && context.isFoldable(term);
+  if (*amount <= maxFusedShift && context.has(v_lshl_add_u64) && !scalarTerm && !extendsFreely)
     return Operation(v_lshl_add_u64, {context.source(shifted), Source::constant(*amount), addend});
   // One multiplication is quicker than an extension, a wide shift and a carry chain.
-  const ir::Value narrow = extendedOperand(function, shifted);
   if (!narrow || *amount >= 31 || scalarTerm || !context.isFoldable(term))
     return std::nullopt;
   return Operation(function.op(shifted) == Op::ZExt ? v_mad_u64_u32 : v_mad_i64_i32,
@@ -92,7 +95,7 @@ Source emitLongShift(Context& context, Op op, const Source& value, unsigned amou
 Source emitWideShift(Context& context, ir::Value shift) {
   const Op op = context.function.op(shift);
   const Source value = context.source(shift, 0);
-  const Source amount = context.part(context.source(shift, 1), 0);
+  const Source amount = context.part(shiftAmount(context, shift), 0);
   if (amount.isConstant()) {
     const unsigned bits = amount.bits & 63;
     if (bits >= 32)

@@ -237,3 +237,30 @@ define i64 @merged_values_lose_promises(i32 %x, i32 %y, i1 %c) {
   %r = select i1 %small, i64 %a, i64 %b
   ret i64 %r
 }
+
+; CHECK-LABEL: select_by_bit:
+; CHECK: v_bfe_i32 [[MASK:v[0-9]+]], v0, v1, 1
+; CHECK: v_and_b32_e32 v0, {{.*}}[[MASK]]
+define i32 @select_by_bit(i32 %x, i32 %n, i32 %y) {
+  %position = and i32 %n, 31
+  %bit = shl i32 1, %position
+  %masked = and i32 %x, %bit
+  %clear = icmp eq i32 %masked, 0
+  %r = select i1 %clear, i32 0, i32 %y
+  ret i32 %r
+}
+
+define <2 x i32> @select_scalars_by_mask(i32 %x, <2 x i32> inreg %y) {
+  %c = icmp sgt i32 %x, 3
+  %r = select i1 %c, <2 x i32> zeroinitializer, <2 x i32> %y
+  ret <2 x i32> %r
+}
+
+; CHECK-LABEL: wrapped_shift_amount:
+; CHECK-NOT: v_and_b32
+; CHECK: s_setpc_b64
+define i64 @wrapped_shift_amount(i64 %x, i64 %n) {
+  %amount = and i64 %n, 63
+  %r = shl i64 %x, %amount
+  ret i64 %r
+}

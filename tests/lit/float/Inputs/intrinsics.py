@@ -20,7 +20,8 @@ def make_kernel(name: str, signature: str, generator: random.Random) -> str:
         elif " " in operand and not operand.endswith(">"):
             arguments.append(operand)
         else:
-            loads += f"""  %at{index} = getelementptr [64 x [{LARGEST_VALUE} x i8]], ptr addrspace(1) %in, i32 {index}, i32 %id
+            row = f"[64 x [{LARGEST_VALUE} x i8]]"
+            loads += f"""  %at{index} = getelementptr {row}, ptr addrspace(1) %in, i32 {index}, i32 %id
   %v{index} = load {operand}, ptr addrspace(1) %at{index}, align 16
 """
             arguments.append(f"{operand} %v{index}")

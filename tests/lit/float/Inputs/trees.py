@@ -109,7 +109,8 @@ def kernel(name: str, generator: random.Random) -> str:
     modes = (
         f'"denormal-fp-math"="{generator.choice(MODES[:1] + MODES)}" "denormal-fp-math-f32"="{generator.choice(MODES)}"'
     )
-    return f"""define amdgpu_kernel void @{name}(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %uniform) {modes} {{
+    parameters = "ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %uniform"
+    return f"""define amdgpu_kernel void @{name}({parameters}) {modes} {{
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %divergent = getelementptr [256 x i8], ptr addrspace(1) %uniform, i32 %id
 {"".join(tree.lines)}  %at = getelementptr [32 x i8], ptr addrspace(1) %out, i32 %id
