@@ -49,7 +49,8 @@ nb::tuple compile(const nb::bytes& ir, const std::map<std::string, std::string>&
 class Kernel {
 public:
   Kernel(const nb::bytes& code, const std::string& name)
-      : program(makeProgram(emulator::CodeObject::parse(bytesOf(code)))), kernel(codeObjectOf(*program).findKernel(name)) {
+      : program(makeProgram(emulator::CodeObject::parse(bytesOf(code)))),
+        kernel(codeObjectOf(*program).findKernel(name)) {
     if (!kernel)
       fail("the code object has no kernel '", name, "'");
   }
@@ -63,8 +64,8 @@ public:
   }
 
   /// Returns the instructions executed. The regions are updated only if the kernel completes.
-  uint64_t run(const emulator::Dispatch& dispatch, const std::vector<Region>& regions, const std::vector<Argument>& arguments,
-               uint64_t instructionLimit) const {
+  uint64_t run(const emulator::Dispatch& dispatch, const std::vector<Region>& regions,
+               const std::vector<Argument>& arguments, uint64_t instructionLimit) const {
     emulator::Device device;
     std::vector<uint64_t> addresses;
     for (size_t index = 0; index < regions.size(); ++index) {
@@ -104,7 +105,8 @@ private:
 
 NB_MODULE(_native, module) {
   // Names in a message may hold any bytes.
-  static nb::handle error = module.attr("Error") = nb::steal(PyErr_NewException("swell._native.Error", nullptr, nullptr));
+  static nb::handle error = module.attr("Error") =
+      nb::steal(PyErr_NewException("swell._native.Error", nullptr, nullptr));
   nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
     try {
       std::rethrow_exception(thrown);
@@ -120,8 +122,10 @@ NB_MODULE(_native, module) {
   nb::class_<Kernel>(module, "Kernel")
       .def(nb::init<const nb::bytes&, const std::string&>())
       .def("argument_sizes", &Kernel::argumentSizes)
-      .def("run", [](const Kernel& kernel, std::array<uint32_t, 3> grid, std::array<uint32_t, 3> block, unsigned dimensions,
-                     uint32_t dynamicLds, const std::vector<Region>& regions, const std::vector<Argument>& arguments, uint64_t limit) {
-        return kernel.run({.grid = grid, .block = block, .dimensions = dimensions, .dynamicLdsBytes = dynamicLds}, regions, arguments, limit);
+      .def("run", [](const Kernel& kernel, std::array<uint32_t, 3> grid, std::array<uint32_t, 3> block,
+                     unsigned dimensions, uint32_t dynamicLds, const std::vector<Region>& regions,
+                     const std::vector<Argument>& arguments, uint64_t limit) {
+        return kernel.run({.grid = grid, .block = block, .dimensions = dimensions, .dynamicLdsBytes = dynamicLds},
+                          regions, arguments, limit);
       });
 }

@@ -74,7 +74,8 @@ swell_result* swell_compile(const void* ir, size_t size, const swell_options* op
     return result;
   }
   result->error = errorOf(result->errorText, [&] {
-    result->output = driver::compile({static_cast<const char*>(ir), size}, options ? options->options : swell_options().options);
+    result->output =
+        driver::compile({static_cast<const char*>(ir), size}, options ? options->options : swell_options().options);
     for (const emit::KernelReport& kernel : result->output.kernels)
       result->kernels.push_back({kernel.name.c_str(), kernel.sgprs, kernel.vgprs, kernel.agprs, kernel.ldsBytes,
                                  kernel.scratchBytes, kernel.hasDynamicStack, kernel.spilledSgprs, kernel.spilledVgprs,

@@ -13,16 +13,16 @@ enum class FileType : uint8_t { Assembly, Object, CodeObject };
 
 /// How to compile a module.
 struct Options {
-  std::string triple;    ///< if empty, the module's
+  std::string triple;                              ///< if empty, the module's
   std::string defaultTriple = "amdgcn-amd-amdhsa"; ///< for a module that has none
-  std::string processor; ///< if empty, the module's `target-cpu`
-  std::string features;  ///< as in `+wavefrontsize64,-xnack`; a function's own come after these
+  std::string processor;                           ///< if empty, the module's `target-cpu`
+  std::string features; ///< as in `+wavefrontsize64,-xnack`; a function's own come after these
   unsigned optimization = 2;
   bool contractEverywhere = false; ///< `-fp-contract=fast`
   FileType fileType = FileType::Assembly;
   unsigned codeObjectVersion = 0; ///< if 0, the module's
   unsigned threads = 1;           ///< 0 takes as many as the machine has and the module can use
-  bool withAssembly = false; ///< fills `Output::assembly`, whatever the file type
+  bool withAssembly = false;      ///< fills `Output::assembly`, whatever the file type
   bool findPressurePeaks = false; ///< for the reports on kernels
 
   // For looking into the compiler.

@@ -15,6 +15,7 @@ struct CompiledFunction {
 std::vector<std::string_view> functionPassNames();
 
 /// Runs those passes. With `Options::timePasses`, each adds its time to its entry in `seconds`.
-void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result, std::span<double> seconds);
+void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result,
+                     std::span<double> seconds);
 
 } // namespace swell::driver

@@ -16,7 +16,17 @@ using enum target::ImplicitInput;
 namespace {
 
 /// The dwords of a descriptor.
-enum Word : uint8_t { LdsSize = 0, ScratchSize = 1, KernargSize = 2, Entry = 4, Rsrc3 = 11, Rsrc1, Rsrc2, Properties, Count = 16 };
+enum Word : uint8_t {
+  LdsSize = 0,
+  ScratchSize = 1,
+  KernargSize = 2,
+  Entry = 4,
+  Rsrc3 = 11,
+  Rsrc1,
+  Rsrc2,
+  Properties,
+  Count = 16
+};
 
 unsigned denormalField(ir::DenormalMode mode) {
   return (mode.input != ir::Denormals::Flush) | (mode.output != ir::Denormals::Flush) << 1;
@@ -31,8 +41,12 @@ unsigned vgprsToAllocate(const ir::Function& function, const Usage& usage) {
   const target::Subtarget& subtarget = function.subtarget;
   unsigned vgprs = std::max(usage.totalVgprs(subtarget), 1u);
   unsigned mostWaves = 0;
-  llvm::StringRef(function.attribute("amdgpu-waves-per-eu").value_or("")).split(',').second.trim().getAsInteger(0, mostWaves);
-  if (mostWaves < minimumOccupancy(subtarget, function.maxFlatWorkgroupSize) || mostWaves >= subtarget.processor->maxWavesPerSimd)
+  llvm::StringRef(function.attribute("amdgpu-waves-per-eu").value_or(""))
+      .split(',')
+      .second.trim()
+      .getAsInteger(0, mostWaves);
+  if (mostWaves < minimumOccupancy(subtarget, function.maxFlatWorkgroupSize) ||
+      mostWaves >= subtarget.processor->maxWavesPerSimd)
     return vgprs;
   unsigned enough = vgprBudget(subtarget, mostWaves + 1) + 1;
   return enough <= vgprBudget(subtarget, mostWaves) ? std::max(vgprs, enough) : vgprs;
@@ -87,10 +101,12 @@ private:
     if (subtarget.generation >= Generation::Gfx10)
       field("wavefront_size32", Properties, 10, subtarget.isWave32());
     field("uses_dynamic_stack", Properties, 11, usage.hasDynamicStack);
-    field(isArchitected ? "enable_private_segment" : "system_sgpr_private_segment_wavefront_offset", Rsrc2, 0, usage.usesScratch());
+    field(isArchitected ? "enable_private_segment" : "system_sgpr_private_segment_wavefront_offset", Rsrc2, 0,
+          usage.usesScratch());
     field("system_sgpr_workgroup_id_x", Rsrc2, 7, inputs.has(WorkgroupIdX));
     // The hardware packs z beside y only if it provides both.
-    field("system_sgpr_workgroup_id_y", Rsrc2, 8, inputs.has(WorkgroupIdY) || (entry.packedWorkgroupIds && inputs.has(WorkgroupIdZ)));
+    field("system_sgpr_workgroup_id_y", Rsrc2, 8,
+          inputs.has(WorkgroupIdY) || (entry.packedWorkgroupIds && inputs.has(WorkgroupIdZ)));
     field("system_sgpr_workgroup_id_z", Rsrc2, 9, inputs.has(WorkgroupIdZ));
     field("system_vgpr_workitem_id", Rsrc2, 11, inputs.has(WorkitemIdZ) ? 2 : inputs.has(WorkitemIdY));
   }
@@ -103,7 +119,9 @@ private:
     words[Rsrc1] |= blocksOf(vgprs, vgprEncodingGranule(subtarget));
     directive("next_free_sgpr", usage.sgprs);
     if (subtarget.generation < Generation::Gfx10)
-      words[Rsrc1] |= blocksOf(subtarget.has(Feature::SgprInitBug) ? sgprsWithInitBug : usage.totalSgprs(subtarget), sgprGranule) << 6;
+      words[Rsrc1] |=
+          blocksOf(subtarget.has(Feature::SgprInitBug) ? sgprsWithInitBug : usage.totalSgprs(subtarget), sgprGranule)
+          << 6;
     if (subtarget.has(Feature::UnifiedRegisterFile)) {
       directive("accum_offset", 4 * (blocksOf(usage.vgprs, 4) + 1));
       words[Rsrc3] |= blocksOf(usage.vgprs, 4);
@@ -166,8 +184,8 @@ Definition describeKernel(const ir::Function& kernel, const Usage& usage, bool w
   appendRecord(definition.bytes, builder.words);
   definition.relocations = {{entryOffset, llvm::ELF::R_AMDGPU_REL64, SymbolId(kernel.symbol.index), entryOffset}};
   if (withListing)
-    definition.listing = concat("\t.amdhsa_kernel ", quoteSymbol(symbolName(kernel.module->symbols[kernel.symbol])), '\n',
-                                builder.directives, "\t.end_amdhsa_kernel\n");
+    definition.listing = concat("\t.amdhsa_kernel ", quoteSymbol(symbolName(kernel.module->symbols[kernel.symbol])),
+                                '\n', builder.directives, "\t.end_amdhsa_kernel\n");
   return definition;
 }
 

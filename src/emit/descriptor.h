@@ -11,6 +11,7 @@ Definition describeKernel(const ir::Function& kernel, const Usage& usage, bool w
 Definition describeRegisters(const ir::Function& function, const Usage& usage);
 
 /// The note that tells the runtime about the module's kernels. `usages` has an entry for each function.
-Definition describeModule(const ir::Module& module, std::span<const Usage> usages, std::string_view targetName, bool withListing);
+Definition describeModule(const ir::Module& module, std::span<const Usage> usages, std::string_view targetName,
+                          bool withListing);
 
 } // namespace swell::emit

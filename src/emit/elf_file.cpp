@@ -117,7 +117,8 @@ std::string ElfFile::write(const Identity& identity, uint16_t fileType) && {
 }
 
 Elf64_Sym symbolEntry(const Symbol& symbol, uint32_t section, uint64_t value, uint64_t size) {
-  Elf64_Sym entry{.st_other = symbol.visibilityInFile(), .st_shndx = uint16_t(section), .st_value = value, .st_size = size};
+  Elf64_Sym entry{
+      .st_other = symbol.visibilityInFile(), .st_shndx = uint16_t(section), .st_value = value, .st_size = size};
   entry.setBindingAndType(symbol.binding, section == SHN_UNDEF ? uint8_t(STT_NOTYPE) : symbol.type);
   return entry;
 }

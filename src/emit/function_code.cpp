@@ -80,10 +80,10 @@ public:
       : function(function), code(code), subtarget(function.subtarget), blockStart(code.blocks.size()) {}
 
   void encode(FunctionCode& result) {
- Definition& definition = result.definition;
- uint32_t location = 0;
- if (moveTo(location, function.location))
- result.lines.push_back({0, location});
+    Definition& definition = result.definition;
+    uint32_t location = 0;
+    if (moveTo(location, function.location))
+      result.lines.push_back({0, location});
     if (function.abi.entry.preloadedDwords) {
       constexpr uint32_t nop = 0xbf800000;
       target::encode(subtarget, preloadFallback(function), words);
@@ -94,7 +94,7 @@ public:
       const std::vector<CodeInstruction>& instructions = code.blocks[block].instructions;
       for (auto instruction = instructions.begin(); instruction != instructions.end(); ++instruction) {
         if (moveTo(location, instruction->location))
- result.lines.push_back({uint32_t(4 * words.size()), location});
+          result.lines.push_back({uint32_t(4 * words.size()), location});
         if (instruction->encoding == target::Encoding::DualX) {
           encodePair(subtarget, instruction[0], instruction[1], words);
           ++instruction;
@@ -201,8 +201,9 @@ private:
     const Branch& branch = branches[branchesSeen++];
     if (branch.kind == Reference::Block)
       return label(instruction.referent);
-    return concat('(', label(instruction.referent), '-', quoteSymbol(symbolName(function.module->symbols[function.symbol])), '-',
-                  4 * branch.origin, branch.kind == Reference::BlockLow ? ")&4294967295" : ")>>32");
+    return concat('(', label(instruction.referent), '-',
+                  quoteSymbol(symbolName(function.module->symbols[function.symbol])), '-', 4 * branch.origin,
+                  branch.kind == Reference::BlockLow ? ")&4294967295" : ")>>32");
   }
 };
 
@@ -212,8 +213,9 @@ FunctionCode encodeFunction(const ir::Function& function, const mir::Code& code,
   FunctionCode result{.resources = code.resources};
   Definition& definition = result.definition;
   definition.symbol = SymbolId(function.symbol.index);
-  definition.alignment = std::max<uint64_t>(function.module->symbols[function.symbol].alignment,
-                                            isEntryPoint(function.signature.convention) ? entryAlignment : instructionAlignment);
+  definition.alignment =
+      std::max<uint64_t>(function.module->symbols[function.symbol].alignment,
+                         isEntryPoint(function.signature.convention) ? entryAlignment : instructionAlignment);
   Encoder encoder(function, code);
   encoder.encode(result);
   if (withListing)

@@ -43,7 +43,8 @@ public:
   }
   template <typename Word>
   void putAddress(SymbolId symbol, int64_t offset = 0) {
-    definition.relocations.push_back({bytes.size(), sizeof(Word) == 8 ? R_AMDGPU_ABS64 : R_AMDGPU_ABS32, symbol, offset});
+    definition.relocations.push_back(
+        {bytes.size(), sizeof(Word) == 8 ? R_AMDGPU_ABS64 : R_AMDGPU_ABS32, symbol, offset});
     putWord(Word(0));
   }
   /// Puts the length of what `body` puts, and then that.

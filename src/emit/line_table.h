@@ -6,7 +6,8 @@ namespace swell::emit {
 
 /// The DWARF 4 sections that map addresses to source lines, with the symbols by which they refer to one another.
 struct DebugSections {
-  static constexpr std::array<std::string_view, 4> names = {".debug_abbrev", ".debug_ranges", ".debug_line", ".debug_info"};
+  static constexpr std::array<std::string_view, 4> names = {".debug_abbrev", ".debug_ranges", ".debug_line",
+                                                            ".debug_info"};
 
   std::array<Definition, 4> definitions;
 };

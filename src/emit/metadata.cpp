@@ -65,7 +65,8 @@ bool isWanted(const HiddenArgument& argument, const ir::Function& kernel) {
   case Condition::Printf:
     return !kernel.module->printfFormats.empty();
   case Condition::DynamicLds:
-    return kernel.abi.usesDynamicLds || std::ranges::count(kernel.kernelArguments, ir::AddressSpace::Local, &ir::KernelArgument::pointerSpace);
+    return kernel.abi.usesDynamicLds ||
+           std::ranges::count(kernel.kernelArguments, ir::AddressSpace::Local, &ir::KernelArgument::pointerSpace);
   case Condition::NoApertureRegisters:
     return !kernel.subtarget.has(Feature::ApertureRegisters);
   case Condition::QueuePointer:
@@ -105,7 +106,8 @@ MapDocNode describeArgument(Document& document, const ir::KernelArgument& argume
   node[".value_kind"] = kind;
   if (argument.pointerSpace == ir::AddressSpace::Local)
     node[".pointee_align"] = argument.pointeeAlignment;
-  if ((kind == "global_buffer" || kind == "dynamic_shared_pointer") && size_t(*argument.pointerSpace) < std::size(spaceNames))
+  if ((kind == "global_buffer" || kind == "dynamic_shared_pointer") &&
+      size_t(*argument.pointerSpace) < std::size(spaceNames))
     node[".address_space"] = spaceNames[size_t(*argument.pointerSpace)];
   for (StringRef key : {".is_const", ".is_restrict", ".is_volatile", ".is_pipe"})
     if (llvm::is_contained(llvm::split(argument.typeQualifiers, ' '), key.drop_front(4)))
@@ -190,7 +192,8 @@ MapDocNode describeKernel(Document& document, const ir::Function& kernel, const 
 
 } // namespace
 
-Definition describeModule(const ir::Module& module, std::span<const Usage> usages, std::string_view targetName, bool withListing) {
+Definition describeModule(const ir::Module& module, std::span<const Usage> usages, std::string_view targetName,
+                          bool withListing) {
   constexpr std::array<uint32_t, 2> version = {1, 2};
   constexpr std::array<char, 8> owner = {"AMDGPU"};
   Document document;
@@ -207,7 +210,8 @@ Definition describeModule(const ir::Module& module, std::span<const Usage> usage
   std::string blob;
   document.writeToBlob(blob);
   Definition note{.alignment = 4};
-  appendRecord(note.bytes, llvm::ELF::Elf64_Nhdr{sizeof "AMDGPU", uint32_t(blob.size()), llvm::ELF::NT_AMDGPU_METADATA});
+  appendRecord(note.bytes,
+               llvm::ELF::Elf64_Nhdr{sizeof "AMDGPU", uint32_t(blob.size()), llvm::ELF::NT_AMDGPU_METADATA});
   appendRecord(note.bytes, owner);
   note.bytes += blob;
   note.size = llvm::alignTo(note.bytes.size(), 4);

@@ -28,14 +28,17 @@ Identity identityOf(const ir::Module& module, const target::Subtarget& subtarget
   uint32_t flags = subtarget.processor->elfMachine;
   if (module.os != OperatingSystem::Hsa) {
     auto mayBeOn = [](Setting setting) { return setting == Setting::Any || setting == Setting::On; };
-    flags |= mayBeOn(subtarget.xnack) * EF_AMDGPU_FEATURE_XNACK_V3 | mayBeOn(subtarget.sramecc) * EF_AMDGPU_FEATURE_SRAMECC_V3;
+    flags |= mayBeOn(subtarget.xnack) * EF_AMDGPU_FEATURE_XNACK_V3 |
+             mayBeOn(subtarget.sramecc) * EF_AMDGPU_FEATURE_SRAMECC_V3;
     return {uint8_t(module.os == OperatingSystem::Mesa ? ELFOSABI_AMDGPU_MESA3D : ELFOSABI_NONE), 0, flags};
   }
   // The settings are numbered as the header numbers them.
-  flags |= unsigned(subtarget.xnack) * EF_AMDGPU_FEATURE_XNACK_ANY_V4 | unsigned(subtarget.sramecc) * EF_AMDGPU_FEATURE_SRAMECC_ANY_V4;
+  flags |= unsigned(subtarget.xnack) * EF_AMDGPU_FEATURE_XNACK_ANY_V4 |
+           unsigned(subtarget.sramecc) * EF_AMDGPU_FEATURE_SRAMECC_ANY_V4;
   if (subtarget.has(target::Feature::RequiresCodeObjectV6))
     flags |= EF_AMDGPU_GENERIC_VERSION_MIN << EF_AMDGPU_GENERIC_VERSION_OFFSET;
-  return {ELFOSABI_AMDGPU_HSA, uint8_t(module.codeObjectVersion == 5 ? ELFABIVERSION_AMDGPU_HSA_V5 : ELFABIVERSION_AMDGPU_HSA_V6), flags};
+  return {ELFOSABI_AMDGPU_HSA,
+          uint8_t(module.codeObjectVersion == 5 ? ELFABIVERSION_AMDGPU_HSA_V5 : ELFABIVERSION_AMDGPU_HSA_V6), flags};
 }
 
 /// The triple with all four of its parts, and the target id.
@@ -86,7 +89,8 @@ public:
       debug = describeLines(module, functions, program);
     for (size_t index = 0; index < functions.size(); ++index)
       addFunction(*module.functions[index], std::move(functions[index].definition), usages[index]);
-    if (isHsa && !functions.empty() && (subtarget.generation >= Generation::Gfx10 || subtarget.has(target::Feature::UnifiedRegisterFile)))
+    if (isHsa && !functions.empty() &&
+        (subtarget.generation >= Generation::Gfx10 || subtarget.has(target::Feature::UnifiedRegisterFile)))
       add(endOfCode(subtarget), SectionId(0));
     for (ir::SymbolId id(0); id.index < module.symbols.size(); ++id.index) {
       const ir::Symbol& symbol = module.symbols[id];
@@ -105,7 +109,8 @@ public:
     add({}, section(".note.GNU-stack", SHT_PROGBITS, 0));
     if (isHsa) {
       std::string name = targetName(module, subtarget);
-      program.preamble = concat("\t.amdgcn_target \"", name, "\"\n\t.amdhsa_code_object_version ", module.codeObjectVersion, '\n');
+      program.preamble =
+          concat("\t.amdgcn_target \"", name, "\"\n\t.amdhsa_code_object_version ", module.codeObjectVersion, '\n');
       add(describeModule(module, usages, name, withListing), section(".note", SHT_NOTE, SHF_ALLOC));
     }
     program.preamble += listFiles(module);
@@ -165,7 +170,7 @@ private:
     descriptor.symbol = program.symbols.add(std::move(symbol));
     // The descriptor holds the distance to the code, which no other code object may then replace.
     if (Symbol& kernel = program.symbols[id]; kernel.binding != STB_LOCAL && kernel.visibility == STV_DEFAULT)
- kernel.protectedByDescriptor = true;
+      kernel.protectedByDescriptor = true;
     add(std::move(descriptor), section(".rodata", SHT_PROGBITS, SHF_ALLOC));
   }
 
@@ -184,11 +189,14 @@ private:
   }
 
   void addVariable(SymbolId id, const ir::Symbol& variable) {
-    Definition definition{.symbol = id, .alignment = variable.alignment, .size = variable.bytes,
+    Definition definition{.symbol = id,
+                          .alignment = variable.alignment,
+                          .size = variable.bytes,
                           .bytes = {variable.contents.begin(), variable.contents.end()}};
     for (const ir::DataRelocation& address : variable.relocations) {
       if (isInLds(module.symbols[address.symbol]))
-        fail("the initializer of '", variable.name, "' holds the address of the LDS variable '", module.symbols[address.symbol].name, "'");
+        fail("the initializer of '", variable.name, "' holds the address of the LDS variable '",
+             module.symbols[address.symbol].name, "'");
       definition.relocations.push_back({address.offset, address.bytes == 8 ? R_AMDGPU_ABS64 : R_AMDGPU_ABS32,
                                         SymbolId(address.symbol.index), address.addend});
     }
@@ -205,7 +213,8 @@ private:
     for (auto [priority, index] : order) {
       Relocation address{0, R_AMDGPU_ABS64, SymbolId(structors[index].function.index), 0};
       add({.alignment = 8, .size = 8, .relocations = {address}},
-          section(priority == defaultPriority ? std::string(name) : concat(name, '.', priority), type, SHF_ALLOC | SHF_WRITE));
+          section(priority == defaultPriority ? std::string(name) : concat(name, '.', priority), type,
+                  SHF_ALLOC | SHF_WRITE));
     }
   }
 
@@ -231,7 +240,8 @@ std::string symbolName(const ir::Symbol& symbol) {
   return symbol.linkage == ir::Linkage::Private ? ".L" + symbol.name : symbol.name;
 }
 
-Program buildProgram(const ir::Module& module, const target::Subtarget& subtarget, std::span<FunctionCode> functions, const std::vector<Usage>& usages, bool withListing) {
+Program buildProgram(const ir::Module& module, const target::Subtarget& subtarget, std::span<FunctionCode> functions,
+                     const std::vector<Usage>& usages, bool withListing) {
   return ProgramBuilder(module, subtarget, withListing).build(functions, usages);
 }
 

@@ -19,7 +19,7 @@ struct Symbol {
   uint8_t visibility = 0;
   uint8_t type = 0;
   bool protectedByDescriptor = false; ///< a kernel of default visibility, which the assembler makes protected
-  bool omitted = false; ///< has no address in global memory, or is neither defined nor used
+  bool omitted = false;               ///< has no address in global memory, or is neither defined nor used
 
   uint8_t visibilityInFile() const;
 };

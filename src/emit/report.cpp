@@ -71,9 +71,11 @@ std::string printReports(std::span<const KernelReport> reports) {
     append(text, report.name, "\n  registers  ", report.vgprs, " vector");
     if (report.agprs)
       append(text, " (", report.agprs, " accumulation)");
-    append(text, ", ", report.sgprs, " scalar\n  spilled    ", report.spilledVgprs, " vector, ", report.spilledSgprs, " scalar\n");
+    append(text, ", ", report.sgprs, " scalar\n  spilled    ", report.spilledVgprs, " vector, ", report.spilledSgprs,
+           " scalar\n");
     append(text, "  LDS        ", report.ldsBytes, " bytes a work-group\n");
-    append(text, "  scratch    ", report.scratchBytes, " bytes a work-item", report.hasDynamicStack ? ", and a dynamic stack\n" : "\n");
+    append(text, "  scratch    ", report.scratchBytes, " bytes a work-item",
+           report.hasDynamicStack ? ", and a dynamic stack\n" : "\n");
     append(text, "  code       ", report.codeBytes, " bytes\n");
     append(text, "  occupancy  ", report.occupancy, " of ", report.maxOccupancy, " waves a SIMD");
     if (report.occupancy < report.maxOccupancy)

@@ -21,8 +21,8 @@ struct KernelReport {
   uint32_t codeBytes = 0;
   uint32_t occupancy = 0; ///< in waves for each SIMD
   uint32_t maxOccupancy = 0;
-  const char* limitedBy = "";   ///< "vgprs", "sgprs", "lds", "work-group size" or "nothing"
-  uint32_t registersToSave = 0; ///< of the kind that limits it, for a higher occupancy; 0 if that would not help
+  const char* limitedBy = "";         ///< "vgprs", "sgprs", "lds", "work-group size" or "nothing"
+  uint32_t registersToSave = 0;       ///< of the kind that limits it, for a higher occupancy; 0 if that would not help
   std::vector<std::string> peakLines; ///< each `file:line` where the most vector registers are live
 };
 

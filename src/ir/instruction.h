@@ -24,7 +24,7 @@ struct Instruction {
   uint8_t knownLeadingZeros = 0; ///< from a range on a load, a call or an argument
   Flags flags = 0;
   Type type;
-  Block block;           ///< none for a constant, and once removed
+  Block block; ///< none for a constant, and once removed
   uint64_t immediate = 0;
   MemoryAccess memory;
   uint32_t location = 0; ///< an index into `Module::locations`

@@ -11,7 +11,7 @@ constexpr std::string_view flagNames[] = {"nuw",     "nsw",    "exact", "disjoin
                                           "nonnull", "nnan",   "ninf",  "nsz",      "arcp", "contract", "afn",
                                           "reassoc", "strict", "tail",  "musttail", "pure", "scalar"};
 constexpr std::string_view accessNames[] = {
-    "volatile",  "nontemporal",      "invariant",   "unclobbered", "sext",       "one-as",     "no-fine-grained",
+    "volatile",  "nontemporal",      "invariant",   "unclobbered", "sext",       "one-as",      "no-fine-grained",
     "no-remote", "ignore-denormals", "not-private", "last-use",    "skip-local", "skip-global", "unused"};
 constexpr std::string_view spaceNames[] = {"flat",    "global",     "region", "local",    "constant",
                                            "private", "constant32", "buffer", "resource", "strided"};

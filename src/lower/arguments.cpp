@@ -24,7 +24,9 @@ void splitElement(Builder& builder, Value value, Extension extension, Role role,
   if (travelsAsF32(builder.function.subtarget, builder.type(value)))
     value = builder.cast(Op::FpExt, f32, value, role == Role::Result && builder.type(value) == f16 ? flag::Exact : 0);
   Type type = builder.type(value);
-  Op widen = extension == Extension::Sign ? Op::SExt : extension == Extension::Zero || type == i1 ? Op::ZExt : Op::AnyExt;
+  Op widen = extension == Extension::Sign                 ? Op::SExt
+             : extension == Extension::Zero || type == i1 ? Op::ZExt
+                                                          : Op::AnyExt;
   value = builder.resize(Type::integer(32 * type.dwords()), builder.bitcast(type.asInteger(), value), widen);
   for (unsigned index = 0; index < type.dwords(); ++index)
     dwords.push_back(builder.dword(value, index));
@@ -51,9 +53,10 @@ Dwords splitIntoDwords(Builder& builder, Value value, Extension extension, Role 
   unsigned lane = 0;
   if (travelsInPairs(builder.function.subtarget, type)) {
     for (; lane + 1 < type.lanes(); lane += 2) {
-      dwords.push_back(type.lanes() % 2 == 0 ? builder.dword(value, lane / 2)
-                                             : builder.bitcast(i32, builder.buildVector({builder.extract(value, lane),
-                                                                                 builder.extract(value, lane + 1)})));
+      dwords.push_back(type.lanes() % 2 == 0
+                           ? builder.dword(value, lane / 2)
+                           : builder.bitcast(i32, builder.buildVector({builder.extract(value, lane),
+                                                                       builder.extract(value, lane + 1)})));
     }
   }
   for (; lane < type.lanes(); ++lane)
@@ -68,8 +71,9 @@ Value joinDwords(Builder& builder, std::span<const Value> dwords, Type type, Rol
     return builder.bitcast(type, builder.buildVector(dwords));
   Dwords elements;
   for (unsigned lane = 0; lane < type.lanes(); ++lane) {
-    elements.push_back(inPairs ? builder.extract(builder.bitcast(element.withLanes(2), dwords[lane / 2]), lane % 2)
-                               : joinElement(builder, dwords.subspan(lane * element.dwords(), element.dwords()), element, role));
+    elements.push_back(
+        inPairs ? builder.extract(builder.bitcast(element.withLanes(2), dwords[lane / 2]), lane % 2)
+                : joinElement(builder, dwords.subspan(lane * element.dwords(), element.dwords()), element, role));
   }
   return builder.buildVector(elements);
 }

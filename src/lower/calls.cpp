@@ -113,7 +113,8 @@ private:
         lowered.results.push_back({.type = i32, .location = resultLocations.next(false).code});
     size_t count = lowered.results.size();
     function.callSignatures.push_back(std::move(lowered));
-    Value newCall = builder.emit(Op::Call, count == 1 ? i32 : voidType, operands, flags, function.callSignatures.size() - 1);
+    Value newCall =
+        builder.emit(Op::Call, count == 1 ? i32 : voidType, operands, flags, function.callSignatures.size() - 1);
     if (count == 1)
       return {newCall};
     Dwords dwords;
@@ -126,7 +127,8 @@ private:
     Dwords results;
     for (const Parameter& result : original.results) {
       if (resultAddress) {
-        results.push_back(builder.load(result.type, resultAddress, stackAccess(result.type, result.offset), result.offset));
+        results.push_back(
+            builder.load(result.type, resultAddress, stackAccess(result.type, result.offset), result.offset));
         continue;
       }
       unsigned count = dwordsToPass(function.subtarget, result.type);

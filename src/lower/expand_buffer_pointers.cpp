@@ -81,7 +81,8 @@ private:
     llvm::SmallVector<Value, 6> arguments(data.begin(), data.end());
     arguments.append({resource, b.add(offset, position), b.int32(0), b.int32(policy)});
     Instruction prototype(Op::Intrinsic, type, 0, uint64_t(intrinsic));
-    prototype.memory = MemoryAccess::plain(AddressSpace::BufferResource, bytes, 1, bypassesCaches ? access::Volatile : 0);
+    prototype.memory =
+        MemoryAccess::plain(AddressSpace::BufferResource, bytes, 1, bypassesCaches ? access::Volatile : 0);
     return b.append(prototype, arguments);
   }
 
@@ -106,8 +107,8 @@ private:
     Type unit = granule();
     llvm::SmallVector<Value, 16> units;
     forEachPiece([&](unsigned first, unsigned count) {
-      Value piece = call(Intrinsic::raw_ptr_buffer_load, unit.withLanes(count), {}, first * unit.bytes(),
-                         count * unit.bytes());
+      Value piece =
+          call(Intrinsic::raw_ptr_buffer_load, unit.withLanes(count), {}, first * unit.bytes(), count * unit.bytes());
       for (unsigned i = 0; i < count; ++i)
         units.push_back(b.extract(piece, i));
     });
@@ -127,7 +128,8 @@ private:
       llvm::SmallVector<Value, 4> units;
       for (unsigned i = 0; i < count; ++i)
         units.push_back(b.extract(whole, first + i));
-      call(Intrinsic::raw_ptr_buffer_store, voidType, {b.buildVector(units)}, first * unit.bytes(), count * unit.bytes());
+      call(Intrinsic::raw_ptr_buffer_store, voidType, {b.buildVector(units)}, first * unit.bytes(),
+           count * unit.bytes());
     });
     return b.undef(voidType);
   }

@@ -169,14 +169,14 @@ private:
       facts.end = llvm::SaturatingAdd(variables[id].address, module.symbols[id].bytes);
     }
     if (facts.dynamicAlignment)
- facts.end = std::max(facts.end, llvm::alignTo(facts.end, facts.dynamicAlignment));
+      facts.end = std::max(facts.end, llvm::alignTo(facts.end, facts.dynamicAlignment));
     Function& function = *module.functions[entry];
     const target::Processor& processor = *function.subtarget.processor;
     if (facts.end > processor.ldsBytes)
       fail("in function '", function.name(), "': it needs ", facts.end, " bytes of LDS, and ", processor.name, " has ",
            processor.ldsBytes);
     function.abi.ldsBytes = facts.end;
- function.abi.usesDynamicLds = facts.dynamicAlignment != 0;
+    function.abi.usesDynamicLds = facts.dynamicAlignment != 0;
   }
 
   void replaceUses(uint32_t node) {

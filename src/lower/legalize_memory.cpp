@@ -46,7 +46,8 @@ Value widenConstantAddress(Builder& builder, Value address) {
 
 /// Whether a legal access can move a value of `type` as it is.
 bool fitsRegisters(Type type, unsigned bytes) {
-  return type != i1 && isLegalType(type) && (type.bytes() == bytes || (bytes < 4 && !type.isVector() && type.dwords() == 1));
+  return type != i1 && isLegalType(type) &&
+         (type.bytes() == bytes || (bytes < 4 && !type.isVector() && type.dwords() == 1));
 }
 
 /// The bytes of a load as a vector, or a scalar, whose elements are as large as its smallest piece.
@@ -81,7 +82,8 @@ Value legalizeLoad(Builder& builder, const Instruction& load, Value address, Op 
     if (type.bits() == memory.bytes * 8)
       return builder.bitcast(type, bytes);
     Op widening = memory.has(access::SignExtend) ? Op::SExt : Op::ZExt;
-    return builder.bitcast(type, builder.resize(Type::integer(type.bits()), builder.bitcast(Type::integer(memory.bytes * 8), bytes), widening));
+    return builder.bitcast(type, builder.resize(Type::integer(type.bits()),
+                                                builder.bitcast(Type::integer(memory.bytes * 8), bytes), widening));
   }
 
   bool isExtendedHalf = type == i16 && memory.bytes == 2 && extension != Op::AnyExt;
@@ -131,7 +133,8 @@ Value expandAddrSpaceCast(Builder& builder, const Instruction& cast, Value point
   auto keepingNull = [&](Value converted, uint64_t sourceNull, uint64_t null) {
     if (cast.has(flag::NonNull) || builder.function.op(pointer) == Op::StackAddress)
       return converted;
-    return builder.select(builder.icmp(Predicate::Ne, pointer, sourceNull), converted, builder.constant(cast.type, null));
+    return builder.select(builder.icmp(Predicate::Ne, pointer, sourceNull), converted,
+                          builder.constant(cast.type, null));
   };
 
   if (from == AddressSpace::Flat && hasAperture(to))

@@ -129,7 +129,8 @@ Value expandDynamicExtract(Builder& builder, Value vector, Value index) {
   if (builder.function.isConstant(index))
     return builder.emit(Op::ExtractDynamic, type.element(), {vector, index});
   if (isIndexedByShifting(type)) {
-    Value shifted = builder.lshr(builder.bitcast(Type::integer(type.bits()), vector), bitOffsetOf(builder, type, index));
+    Value shifted =
+        builder.lshr(builder.bitcast(Type::integer(type.bits()), vector), bitOffsetOf(builder, type, index));
     return builder.bitcast(type.element(), builder.trunc(type.element().asInteger(), shifted));
   }
   Values candidates;

@@ -28,8 +28,12 @@ void addKernel(Module& module, const target::Subtarget& subtarget, std::string_v
     return;
   Function& kernel = *module.functions.emplace_back(std::make_unique<Function>());
   kernel.module = &module;
-  kernel.symbol = module.symbols.add({.name = std::move(name), .kind = Symbol::Kind::Function, .linkage = Linkage::Weak,
-                                      .isDefined = true, .function = &kernel, .isKernel = true});
+  kernel.symbol = module.symbols.add({.name = std::move(name),
+                                      .kind = Symbol::Kind::Function,
+                                      .linkage = Linkage::Weak,
+                                      .isDefined = true,
+                                      .function = &kernel,
+                                      .isKernel = true});
   kernel.signature.convention = CallingConvention::Kernel;
   kernel.subtarget = subtarget;
   kernel.attributes.emplace_back(concat("device-", kind), "");

@@ -158,9 +158,10 @@ private:
       source = resolve(source);
       Operand& run = sources[kept ? kept - 1 : 0];
       unsigned end = run.offset + run.dwords;
-      bool continues = kept && run.isValue() &&
-                       (source.isUndefined() ? end + source.dwords <= function.values[run.value()].dwords
-                                             : source.isValue() && source.value() == run.value() && source.offset == end);
+      bool continues =
+          kept && run.isValue() &&
+          (source.isUndefined() ? end + source.dwords <= function.values[run.value()].dwords
+                                : source.isValue() && source.value() == run.value() && source.offset == end);
       if (continues)
         run.dwords += source.dwords;
       else

@@ -116,7 +116,8 @@ void Abi::passOperands(ir::Value user, unsigned first, std::span<const ir::Param
     if (source.isUndefined())
       continue;
     const target::OperandCode location = parameters[index].location;
-    sources.push_back(inOwnRegisters(context, target::isVgpr(location) ? Bank::Vector : Bank::Scalar, source).fixedTo(location));
+    sources.push_back(
+        inOwnRegisters(context, target::isVgpr(location) ? Bank::Vector : Bank::Scalar, source).fixedTo(location));
   }
 }
 

@@ -11,7 +11,8 @@ void selectFloat(Context& context, ir::Value value);
 
 /// The intrinsics for floating-point arithmetic, conversions, dot products and matrices.
 bool selectFloatIntrinsic(Context& context, ir::Value value);
-/// A `BuildVector` or `BytePermute` of two 16-bit results, where an instruction can write one straight into the high half.
+/// A `BuildVector` or `BytePermute` of two 16-bit results, where an instruction can write one straight into the high
+/// half.
 bool selectFloatPair(Context& context, ir::Value value);
 /// A `Select` that can take the negations and absolute values of its operands as modifiers.
 bool selectFloatChoice(Context& context, ir::Value value);

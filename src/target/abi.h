@@ -116,7 +116,7 @@ EntryLayout layOutCalleeEntry(const Subtarget& subtarget, ImplicitInputs inputs)
 /// How a function meets its caller or the hardware.
 struct FunctionAbi {
   EntryLayout entry;
-  uint32_t ldsBytes = 0;              ///< entry points: with that of their callees, up to the dynamic part
+  uint32_t ldsBytes = 0; ///< entry points: with that of their callees, up to the dynamic part
   bool usesDynamicLds = false;
   uint32_t explicitArguments = 0;     ///< kernels: their offset in the segment
   uint32_t hiddenArguments = 0;       ///< kernels: likewise

@@ -177,7 +177,9 @@ private:
     try {
       output = driver::compile(readFile(bitcode), optionsOf(job));
     } catch (const Error& error) {
-      fallBack(concat(std::string_view(job.valueOf("-main-file-name")), " for ", std::string_view(job.valueOf("-target-cpu"))), error.what());
+      fallBack(concat(std::string_view(job.valueOf("-main-file-name")), " for ",
+                      std::string_view(job.valueOf("-target-cpu"))),
+               error.what());
       return run(job);
     }
     writeFile(job.valueOf("-o").str(), output.bytes);

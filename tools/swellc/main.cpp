@@ -70,8 +70,9 @@ struct CommandLine {
                                         clEnumValN(FileType::Object, "obj", "A relocatable object"),
                                         clEnumValN(FileType::CodeObject, "hsaco", "A loadable code object"))};
   cl::opt<unsigned> threads{"j", cl::desc("Threads (default: as many as help)"), cl::Prefix, cl::cat(category)};
-  cl::opt<Report> report{"report", cl::desc("Describe each kernel's registers, memory and occupancy"), cl::ValueOptional, cl::cat(category),
-     cl::values(clEnumValN(Report::Text, "", ""), clEnumValN(Report::Json, "json", "As JSON"))};
+  cl::opt<Report> report{"report", cl::desc("Describe each kernel's registers, memory and occupancy"),
+                         cl::ValueOptional, cl::cat(category),
+                         cl::values(clEnumValN(Report::Text, "", ""), clEnumValN(Report::Json, "json", "As JSON"))};
   cl::list<std::string> printAfter{"print-after", cl::desc("Show each function after this pass"),
                                    cl::value_desc("pass"), cl::CommaSeparated, cl::cat(category)};
   cl::opt<bool> printAfterAll{"print-after-all", cl::desc("Show each function after every pass"), cl::cat(category)};
