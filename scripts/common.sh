@@ -2,6 +2,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# With paths relative to the sources, ccache serves a build in any copy of them.
+export CCACHE_BASEDIR=$PWD
+
 # install_packages NAME...: installs those of Debian's packages that are missing.
 install_packages() {
   local missing=() sudo=()

@@ -35,8 +35,10 @@ def python(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFact
     pip = [folder / "env/bin/python", "-m", "pip"]
     offline = ["--no-build-isolation", "--no-index", "--no-deps"]
     source = f"git+file://{ROOT}"
+    # A build folder at the top of the sources, with paths taken as relative, finds the main build's objects in ccache.
     if request.param == "wheel":
-        call(*pip, "wheel", *offline, f"-Cbuild-dir={BUILD / 'wheel'}", "-w", folder, ROOT)
+        call(*pip, "wheel", *offline, "-Cbuild-dir=build-wheel", "-w", folder, ROOT, CCACHE_BASEDIR=str(ROOT))
         (source,) = folder.glob("swell-*.whl")
-    call(*pip, "install", *offline, source)
+    clones = str(tmp_path_factory.getbasetemp())
+    call(*pip, "install", *offline, "-Cbuild-dir=build", source, TMPDIR=clones, CCACHE_BASEDIR=clones)
     return folder / "env/bin/python"
