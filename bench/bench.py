@@ -1,37 +1,75 @@
 #!/usr/bin/env python3
-"""Measures swellc beside llc-22, or beside another build of swellc. See docs/performance.md."""
+"""Measures swell, beside a peer: llc-22, or another build of swellc. docs/performance.md has the method."""
 
 import argparse
+import subprocess
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-from inputs import ROOT, Compiler, find_modules
+from integrations import report_hip, report_triton
+from library import report_library
 from quality import report_quality
-from speed import report_speed
+from scaling import print_chart, report_scaling, write_shapes
+from setting import ROOT, Compiler, Setting
+from shapes import SHAPES
+from speed import report_speed, report_threads
+from waits import report_waits
+
+MEASURES: dict[str, Callable[[Setting], None]] = {
+    "speed": report_speed,
+    "threads": report_threads,
+    "library": report_library,
+    "scaling": report_scaling,
+    "chart": print_chart,
+    "shapes": write_shapes,
+    "quality": report_quality,
+    "waits": report_waits,
+    "triton": report_triton,
+    "hip": report_hip,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    listing = "".join(f"\n  {name:9}{measure.__doc__}" for name, measure in MEASURES.items())
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog=f"measures:{listing}", formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("measure", choices=MEASURES, metavar="MEASURE")
+    add("inputs", nargs="*", type=Path, help=".ll, .bc or .cl files, or folders (default: bench/kernels)")
+    add("--mcpu", default="gfx1100", help="the processor (default: %(default)s)")
+    add("--level", default="3", choices="0123", help="swellc's -O level; the peer runs at -O3")
+    add("--flag", action="append", default=[], help="one more flag for both, as in --flag=-fp-contract=fast")
+    add("--build", type=Path, default=ROOT / "build", help="the build of swell to measure (default: build)")
+    add("--peer", type=Path, default="llc-22", help="the compiler to compare with (default: %(default)s)")
+    add("--shape", action="append", default=[], choices=SHAPES, metavar="NAME", help="only this generated shape")
+    add("--size", type=float, default=1, help="a factor on the size of generated inputs")
+    add("--repeats", type=int, default=3, choices=range(1, 100), metavar="N", help="take the best of so many runs")
+    return parser.parse_intermixed_args()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["speed", "quality"])
-    parser.add_argument("inputs", nargs="*", type=Path, help=".ll, .bc or .cl files, or folders (bench/kernels)")
-    parser.add_argument("--mcpu", default="gfx1100")
-    parser.add_argument("--level", default="3", choices="0123", help="swellc's -O level; the peer runs at -O3")
-    parser.add_argument("--flag", action="append", default=[], help="one more flag for both compilers")
-    parser.add_argument("--swellc", default=str(ROOT / "build/bin/swellc"))
-    parser.add_argument("--peer", default="llc-22", help="the compiler to compare with")
-    args = parser.parse_intermixed_args()
-
-    flags = ("-mtriple=amdgcn-amd-amdhsa", f"-mcpu={args.mcpu}", *args.flag)
-    swell = Compiler(args.swellc, (*flags, f"-O{args.level}"))
-    peer = Compiler(args.peer, (*flags, "-O3"))
+    arguments = parse_arguments()
+    flags = ("-mtriple=amdgcn-amd-amdhsa", f"-mcpu={arguments.mcpu}", *arguments.flag)
     with tempfile.TemporaryDirectory() as folder:
-        modules = find_modules(args.inputs or [ROOT / "bench/kernels"], args.mcpu, Path(folder))
-        if not modules:
-            parser.error("no module was found")
-        if args.measure == "speed":
-            report_speed(swell, peer, modules)
-        else:
-            report_quality(swell, peer, modules, args.mcpu)
+        setting = Setting(
+            build=arguments.build.resolve(),
+            processor=arguments.mcpu,
+            swell=Compiler(arguments.build / "bin/swellc", (*flags, f"-O{arguments.level}")),
+            peer=Compiler(arguments.peer, (*flags, "-O3")),
+            inputs=arguments.inputs or [ROOT / "bench/kernels"],
+            shapes=arguments.shape,
+            size=arguments.size,
+            repeats=arguments.repeats,
+            folder=Path(folder),
+        )
+        try:
+            MEASURES[arguments.measure](setting)
+        except subprocess.CalledProcessError as error:
+            raise SystemExit(f"failed: {' '.join(map(str, error.cmd))}\n{error.stderr or ''}") from None
+        except OSError as error:
+            raise SystemExit(error) from None
 
 
 if __name__ == "__main__":

@@ -1,58 +1,60 @@
-#!/usr/bin/env python3
-"""Measures what users wait for, with and without swell: a cold Triton autotune sweep, and a HIP build.
+"""What users wait for, with and without swell. It needs the Python environment of scripts/test-integration."""
 
-It needs the environment that scripts/test-integration makes, with the swell package installed in it.
-"""
-
-import argparse
 import os
-import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from inputs import ROOT
+from setting import ROOT, Setting, call
+from table import Table
 
-SWEEPS = {"small tiles": ["32,32,32,4", "64,32,32,4", "64,64,32,4"]}
-SWEEPS["large tiles"] = ["128,128,64,4", "256,128,64,8", "128,256,64,4", "256,256,64,8"]
+# Rows, columns, depth and warps of a matmul's tile.
+SWEEPS = {
+    "small": ["32,32,32,4", "64,32,32,4", "32,64,32,4", "64,64,32,4"],
+    "large": ["128,128,64,4", "256,128,64,8", "128,256,64,4", "256,256,64,8"],
+}
 HIP_PROJECT = ROOT / "tests/integration/hip"
+HIP_SOURCES = {"small": HIP_PROJECT / "sum.hip", "large": ROOT / "bench/kernels/tiles.hip"}
 
 
-def wall_seconds(command: list[str | Path], **environment: str) -> float:
+def wall_seconds(*command: str | Path) -> float:
     started = time.perf_counter()
-    subprocess.run(command, env=os.environ | {"SWELL_STRICT": "1", **environment}, check=True)
+    call("env", "SWELL_STRICT=1", *command)
     return time.perf_counter() - started
 
 
-def triton_sweep(processor: str, tiles: list[str], with_swell: bool) -> float:
-    with tempfile.TemporaryDirectory() as cache:
-        command: list[str | Path] = [sys.executable, ROOT / "bench/kernels/triton_matmul.py", processor, *tiles]
-        return wall_seconds(command, TRITON_CACHE_DIR=cache, SWELL_TRITON=str(int(with_swell)))
+def compare(setting: Setting, jobs: dict[str, Callable[[bool], float]]) -> None:
+    """Each job takes whether to use swell."""
+    table = Table("wall seconds", {"LLVM": "{:.2f}", "swell": "{:.2f}", "speed": "{:.2f}x"})
+    for name, job in jobs.items():
+        llvm, swell = (min(job(with_swell) for _ in range(setting.repeats)) for with_swell in (False, True))
+        table.add(name, llvm, swell, llvm / swell)
 
 
-def hip_build(processor: str, source: Path, with_swell: bool) -> float:
-    launcher = [Path(sys.executable).parent / "swell-launch"] if with_swell else []
-    libraries = f"--rocm-device-lib-path={sys.base_prefix}/lib/amdgcn/bitcode"
-    flags = ["-O3", f"--offload-arch={processor}", libraries, "-include", str(HIP_PROJECT / "compat.h")]
-    with tempfile.TemporaryDirectory() as folder:
-        return wall_seconds([*launcher, "clang++-22", *flags, "-c", source, "-o", Path(folder, "out.o")])
+def report_triton(setting: Setting) -> None:
+    """a cold Triton autotune sweep, with and without swell"""
+    call(sys.executable, "-c", "import swell, triton")
+
+    def sweep(tiles: list[str], with_swell: bool) -> float:
+        variables = f"TRITON_CACHE_DIR={tempfile.mkdtemp(dir=setting.folder)}", f"SWELL_TRITON={with_swell:d}"
+        script = ROOT / "bench/kernels/triton_matmul.py"
+        return wall_seconds(*variables, sys.executable, script, setting.processor, *tiles)
+
+    sweeps = {name: tiles[: round(len(tiles) * setting.size)] for name, tiles in SWEEPS.items()}
+    compare(setting, {f"{len(tiles)} {name} tiles": partial(sweep, tiles) for name, tiles in sweeps.items()})
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mcpu", default="gfx942")
-    processor = parser.parse_args().mcpu
+def report_hip(setting: Setting) -> None:
+    """compiling a HIP file, with and without swell"""
+    libraries = os.environ.get("HIP_DEVICE_LIB_PATH", f"{sys.base_prefix}/lib/amdgcn/bitcode")
+    flags = ["-O3", f"--offload-arch={setting.processor}", f"--rocm-device-lib-path={libraries}"]
+    flags += ["-include", str(HIP_PROJECT / "compat.h"), "-c", "-o", str(setting.folder / "out.o")]
 
-    def print_row(name: str, llvm: float, swell: float) -> None:
-        print(f"{name:32}{llvm:8.2f}{swell:9.2f}{llvm / swell:7.2f}x")
+    def build(source: Path, with_swell: bool) -> float:
+        launcher = [setting.build / "bin/swell-launch"] if with_swell else []
+        return wall_seconds(*launcher, "clang++-22", *flags, source)
 
-    print(f"{'wall seconds':32}{'LLVM':>8}{'swell':>9}")
-    for name, tiles in SWEEPS.items():
-        print_row(f"Triton, {len(tiles)} {name}", *(triton_sweep(processor, tiles, on) for on in (False, True)))
-    for source in HIP_PROJECT / "sum.hip", ROOT / "bench/kernels/tiles.hip":
-        print_row(f"HIP, {source.name}", *(hip_build(processor, source, on) for on in (False, True)))
-
-
-if __name__ == "__main__":
-    main()
+    compare(setting, {f"{name}: {source.name}": partial(build, source) for name, source in HIP_SOURCES.items()})

@@ -1,43 +1,81 @@
-"""Compile time and peak memory, beside another compiler's."""
+"""Compile time and peak memory of the command."""
 
+import os
 import re
 import statistics
-import subprocess
 from collections import Counter
 from pathlib import Path
 
-from inputs import Compiler
+from setting import Compiler, Cost, Setting, call
+from shapes import SEEDS, kernels
+from table import Table, side_by_side
 
 
-def pass_times(swell: Compiler, module: Path) -> dict[str, float]:
-    report = swell.run(module, "-filetype=obj", "-o", "/dev/null", "-time-passes", "-j1").stderr
-    return {name: float(time) for time, name in re.findall(r"^ *([\d.]+) ms +[\d.]+% +(\S+)$", report, re.M)}
+def report_speed(setting: Setting) -> None:
+    """CPU time and peak memory beside the peer's, and the time of each pass"""
+    # A JIT pays for llc's start-up only once, so that is left out. swell's is counted.
+    start_up = setting.peer.cost(Path(os.devnull), repeats=5).cpu_seconds if setting.peer.is_llc else 0
+
+    def measure(compiler: Compiler, module: Path) -> Cost:
+        return compiler.cost(module, repeats=1 if compiler.is_llc else setting.repeats)
+
+    columns = {
+        "swell ms": "{:.1f}",
+        "peer ms": "{:.1f}",
+        "speed": "{:.1f}x",
+        "swell MiB": "{:.0f}",
+        "peer MiB": "{:.0f}",
+    }
+    table = Table("module", columns)
+    rows = []
+    for module, ours, theirs in side_by_side(setting, measure):
+        times = 1000 * ours.cpu_seconds, 1000 * max(0, theirs.cpu_seconds - start_up)
+        rows.append((*times, times[1] / times[0], ours.peak_mib, theirs.peak_mib))
+        table.add(module.name, *rows[-1])
+    our_times, their_times, ratios, our_peaks, their_peaks = zip(*rows, strict=True)
+    totals = sum(our_times), sum(their_times)
+    table.add(f"all {len(rows)}", *totals, totals[1] / totals[0], max(our_peaks), max(their_peaks))
+    table.add("median", None, None, statistics.median(ratios), None, None)
+    print()
+    report_passes(setting)
 
 
-def report_speed(swell: Compiler, peer: Compiler, modules: list[Path]) -> None:
-    print(f"{'module':44}{'swell ms':>10}{'peer ms':>10}{'ratio':>8}{'swell MiB':>11}{'peer MiB':>10}")
-    pairs = []
-    profile: Counter[str] = Counter()
-    for module in modules:
-        try:
-            theirs = peer.cost(module)
-        except subprocess.CalledProcessError:
-            continue
-        ours = swell.cost(module, repeats=3)
-        pairs.append((ours, theirs))
-        profile.update({name: round(1000 * time) for name, time in pass_times(swell, module).items()})
-        print(
-            f"{module.name[-43:]:44}{1000 * ours.cpu_seconds:10.1f}{1000 * theirs.cpu_seconds:10.1f}"
-            f"{theirs.cpu_seconds / ours.cpu_seconds:7.1f}x{ours.peak_mib:11.0f}{theirs.peak_mib:10.0f}"
-        )
+def report_passes(setting: Setting) -> None:
+    microseconds: Counter[str] = Counter()
+    for module in setting.modules:
+        report = setting.swell.run(module, "-filetype=obj", "-o", os.devnull, "-time-passes", "-j1").stderr
+        for time, name in re.findall(r"^ *([\d.]+) ms +[\d.]+% +(\S+)$", report, re.M):
+            microseconds[name] += round(1000 * float(time))
+    total = microseconds.pop("total")
+    table = Table("pass", {"ms": "{:.1f}", "share": "{:.1%}"})
+    for name, time in microseconds.most_common():
+        table.add(name, time / 1000, time / total)
 
-    print(f"\n{'pass':24}{'ms':>10}{'share':>8}")
-    profile.pop("total", 0)
-    for name, microseconds in profile.most_common():
-        print(f"{name:24}{microseconds / 1000:10.1f}{microseconds / profile.total():8.1%}")
 
-    total = sum(theirs.cpu_seconds for _, theirs in pairs) / sum(ours.cpu_seconds for ours, _ in pairs)
-    median = statistics.median(theirs.cpu_seconds / ours.cpu_seconds for ours, theirs in pairs)
-    peaks = [max(pair[side].peak_mib for pair in pairs) for side in (0, 1)]
-    print(f"\nCPU time: {total:.1f}x as fast in total, median {median:.1f}x, over {len(pairs)} modules")
-    print(f"peak memory: {peaks[0]:.0f} MiB against {peaks[1]:.0f} MiB")
+def link_copies(setting: Setting, copies: int) -> Path:
+    """One module that holds every function of the inputs so many times."""
+    parts: list[Path] = []
+    for module in setting.modules:
+        text = call("llvm-dis-22", module, "-o", "-").stdout if module.suffix == ".bc" else module.read_text()
+        names = "|".join(map(re.escape, re.findall(r"^define [^@]*@([\w.$]+)\(", text, re.M)))
+        for _ in range(copies):
+            parts.append(setting.folder / f"part{len(parts)}.ll")
+            parts[-1].write_text(re.sub(rf"@({names})(?![\w.$])", rf"@\1_{len(parts)}", text))
+    call("llvm-link-22", *parts, "-o", setting.folder / "linked.bc")
+    return setting.folder / "linked.bc"
+
+
+def report_threads(setting: Setting) -> None:
+    """wall time on one thread and on two, for modules of many kernels"""
+    copies = setting.sized(10)
+    count = setting.sized(2000)
+    modules = {
+        f"the inputs, {copies} times over": link_copies(setting, copies),
+        f"{count} kernels of 50 instructions": setting.assemble(kernels(count, SEEDS["divergent"])),
+    }
+    table = Table("module", {"-j1 ms": "{:.0f}", "-j2 ms": "{:.0f}", "speed": "{:.2f}x"})
+    for name, module in modules.items():
+        if len({setting.swell.run(module, f"-j{threads}", "-o", "-").stdout for threads in (1, 2, 7)}) > 1:
+            raise SystemExit(f"{name}: the output depends on the number of threads")
+        one, two = (setting.swell.cost(module, flag, repeats=3 * setting.repeats) for flag in ("-j1", "-j2"))
+        table.add(name, 1000 * one.wall_seconds, 1000 * two.wall_seconds, one.wall_seconds / two.wall_seconds)

@@ -1,0 +1,96 @@
+"""What a measurement runs on: the compilers, the modules and a folder for its files."""
+
+import os
+import re
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def call(*command: str | Path, text: str | None = None) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, input=text, capture_output=True, text=True, errors="replace", check=True)
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu_seconds: float
+    wall_seconds: float
+    peak_mib: float
+
+
+def cost_of(command: list[str]) -> Cost:
+    # A child of this process would inherit Python's own peak memory, so GNU time, which is small, measures that.
+    with tempfile.NamedTemporaryFile("r") as report, tempfile.TemporaryFile("w+", errors="replace") as errors:
+        started = time.perf_counter()
+        child = subprocess.Popen(["/usr/bin/time", "-f%M", "-o", report.name, *command], stderr=errors)
+        _, status, usage = os.wait4(child.pid, 0)
+        wall_seconds = time.perf_counter() - started
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            errors.seek(0)
+            raise subprocess.CalledProcessError(child.returncode, command, stderr=errors.read())
+        return Cost(usage.ru_utime + usage.ru_stime, wall_seconds, int(report.read()) / 1024)
+
+
+@dataclass(frozen=True)
+class Compiler:
+    """A program that takes llc's flags."""
+
+    program: Path
+    flags: tuple[str, ...]
+
+    @property
+    def is_llc(self) -> bool:
+        return self.program.name.startswith("llc")
+
+    def run(self, module: Path, *more: str) -> subprocess.CompletedProcess[str]:
+        return call(self.program, *self.flags, *more, module)
+
+    def cost(self, module: Path, *more: str, repeats: int = 1) -> Cost:
+        """The best figures of some runs that each write an object file."""
+        command = [str(self.program), *self.flags, "-filetype=obj", "-o", os.devnull, *more, str(module)]
+        costs = [cost_of(command) for _ in range(repeats)]
+        return Cost(min(c.cpu_seconds for c in costs), min(c.wall_seconds for c in costs), costs[0].peak_mib)
+
+
+@dataclass(frozen=True)
+class Setting:
+    build: Path
+    processor: str
+    swell: Compiler
+    peer: Compiler
+    inputs: list[Path]
+    shapes: list[str]
+    size: float
+    repeats: int
+    folder: Path
+
+    def sized(self, usual: int) -> int:
+        return max(2, round(usual * self.size))
+
+    @cached_property
+    def modules(self) -> list[Path]:
+        """The IR among the inputs, with OpenCL compiled. NAME.gfxN.bc serves that processor alone."""
+        files = [file for path in self.inputs for file in (sorted(path.rglob("*")) if path.is_dir() else [path])]
+        modules = []
+        for file in files:
+            named = re.search(r"\.(gfx\w+)\.\w+$", file.name)
+            if file.suffix == ".cl":
+                modules.append(Path(tempfile.mkdtemp(dir=self.folder), f"{file.stem}.bc"))
+                call(ROOT / "scripts/opencl-to-ir", file, "-o", modules[-1])
+            elif file.suffix in (".ll", ".bc") and (not named or named[1] == self.processor):
+                modules.append(file)
+        if not modules:
+            raise SystemExit(f"there is no .ll, .bc or .cl file for {self.processor} among the inputs")
+        return modules
+
+    def assemble(self, text: str) -> Path:
+        """Bitcode, which lasts until the next call."""
+        bitcode = self.folder / "generated.bc"
+        call("llvm-as-22", "-o", bitcode, text=text)
+        return bitcode

@@ -1,0 +1,325 @@
+"""Modules that grow along one axis each.
+
+A shape takes a size, and the name of a value to compute from: one for each lane, or one for the whole wave.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+
+Lines = Iterator[str]
+Shape = Callable[[int, str], str]
+SEEDS = {"divergent": "%lane", "uniform": "%wave"}
+SHAPES: dict[str, tuple[Shape, int]] = {}
+GLOBAL = "ptr addrspace(1)"
+
+
+def shape(usual_size: int) -> Callable[[Shape], Shape]:
+    """Lists a shape, with the size at which it has some 5,000 to 10,000 instructions."""
+
+    def register(build: Shape) -> Shape:
+        SHAPES[build.__name__.replace("_", "-")] = (build, usual_size)
+        return build
+
+    return register
+
+
+def count_instructions(module: str) -> int:
+    return sum(not line.endswith((":", "{", "}")) and not line.startswith("@") for line in module.splitlines())
+
+
+def kernel(*parts: Iterable[str], name: str = "k") -> str:
+    """The parts end by defining `%result`."""
+    body = "\n".join(line for part in parts for line in part)
+    return f"""define amdgpu_kernel void @{name}({GLOBAL} noalias %in, {GLOBAL} noalias %out, i32 %wave) {{
+entry:
+%id = call i32 @llvm.amdgcn.workitem.id.x()
+%source = getelementptr i32, {GLOBAL} %in, i32 %id
+%target = getelementptr i32, {GLOBAL} %out, i32 %id
+%lane = load i32, {GLOBAL} %source
+{body}
+store i32 %result, {GLOBAL} %target
+ret void
+}}
+"""
+
+
+def stir(result: str, value: str, addend: str, salt: int) -> Lines:
+    """Four instructions that no algebra shortens, and that differ for each salt."""
+    yield f"{result}.product = mul i32 {value}, {2 * salt + 777}"
+    yield f"{result}.high = lshr i32 {result}.product, {salt % 11 + 5}"
+    yield f"{result}.mixed = xor i32 {result}.product, {result}.high"
+    yield f"{result} = add i32 {result}.mixed, {addend}"
+
+
+def chain(name: str, first: str, addends: Iterable[str]) -> Lines:
+    """Stirs each addend into `first`, and calls the outcome `name`."""
+    last = first
+    for i, addend in enumerate(addends):
+        yield from stir(f"{name}{i}", last, addend, i)
+        last = f"{name}{i}"
+    yield f"{name} = add i32 {last}, 1"
+
+
+def branch(value: str, salt: int, taken: str, other: str) -> Lines:
+    yield f"{value}.test = icmp ult i32 {value}, {salt * 40503 % 2**30 + 2**30}"
+    yield f"br i1 {value}.test, label %{taken}, label %{other}"
+
+
+def phi(result: str, incoming: Iterable[tuple[str, str]]) -> str:
+    return f"{result} = phi i32 " + ", ".join(f"[{value}, %{block}]" for value, block in incoming)
+
+
+def effect(value: str) -> str:
+    """Keeps a block from becoming a select."""
+    return f"store volatile i32 {value}, {GLOBAL} %target"
+
+
+def numbered(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{i}" for i in range(count)]
+
+
+# Straight code.
+
+
+@shape(2500)
+def dependent_chain(n: int, seed: str) -> str:
+    return kernel(chain("%result", seed, [seed] * n))
+
+
+@shape(1200)
+def live_values(n: int, seed: str) -> str:
+    return kernel(chain("%v", seed, [seed] * n), chain("%result", "%v", reversed(numbered("%v", n))))
+
+
+@shape(1200)
+def loads_and_stores(n: int, seed: str) -> str:
+    def copy(i: int) -> Lines:
+        yield f"%from{i} = getelementptr i32, {GLOBAL} %row, i32 {37 * i}"
+        yield f"%old{i} = load i32, {GLOBAL} %from{i}"
+        yield from stir(f"%new{i}", f"%old{i}", seed, i)
+        yield f"%to{i} = getelementptr i32, {GLOBAL} %target, i32 {1024 * i + 1024}"
+        yield f"store i32 %new{i}, {GLOBAL} %to{i}"
+
+    start = [f"%result = and i32 {seed}, 15", f"%row = getelementptr i32, {GLOBAL} %in, i32 %result"]
+    return kernel(start, *map(copy, range(n)))
+
+
+@shape(500)
+def expanded_atomics(n: int, seed: str) -> str:
+    """Each becomes a loop, which splits the block."""
+    atomics = (f"%v{i} = atomicrmw nand {GLOBAL} %target, i32 {seed} monotonic" for i in range(n))
+    return kernel(atomics, chain("%result", seed, numbered("%v", n)))
+
+
+# Control flow.
+
+
+@shape(1000)
+def branches(n: int, seed: str) -> str:
+    def diamond(i: int) -> Lines:
+        yield from branch(f"%v{i}", i, f"then{i}", f"join{i + 1}")
+        yield f"then{i}:"
+        yield from stir(f"%t{i}", f"%v{i}", seed, i)
+        yield from (effect(f"%t{i}"), f"br label %join{i + 1}", f"join{i + 1}:")
+        yield phi(f"%v{i + 1}", [(f"%v{i}", f"join{i}"), (f"%t{i}", f"then{i}")])
+
+    start = ["br label %join0", "join0:", f"%v0 = add i32 {seed}, 1"]
+    return kernel(start, *map(diamond, range(n)), [f"%result = add i32 %v{n}, 1"])
+
+
+@shape(500)
+def values_across_branches(n: int, seed: str) -> str:
+    """As many live values as blocks, like the masked loads and stores of a large tile."""
+
+    def guarded(i: int) -> Lines:
+        yield from branch(f"%v{i}", i, f"then{i}", f"join{i}")
+        yield from (f"then{i}:", effect(f"%v{i}"), f"br label %join{i}", f"join{i}:")
+
+    return kernel(chain("%v", seed, [seed] * n), [effect("%v"), "%result = add i32 %v, 1"], *map(guarded, range(n)))
+
+
+@shape(800)
+def branch_depth(n: int, seed: str) -> str:
+    def enter(i: int) -> Lines:
+        yield f"in{i}:"
+        yield from stir(f"%v{i}", f"%v{i - 1}" if i else seed, seed, i)
+        yield from branch(f"%v{i}", i, f"in{i + 1}", f"out{i}")
+
+    def leave(i: int) -> Lines:
+        yield from (f"br label %out{i}", f"out{i}:")
+        yield phi(f"%r{i}", [(f"%v{i}", f"in{i}"), (f"%r{i + 1}", f"out{i + 1}" if i + 1 < n else f"in{n}")])
+        yield effect(f"%r{i}")
+
+    bottom = [f"in{n}:", f"%r{n} = add i32 {seed}, 3"]
+    ascent = map(leave, reversed(range(n)))
+    return kernel(["br label %in0"], *map(enter, range(n)), bottom, *ascent, ["%result = add i32 %r0, 1"])
+
+
+def exit_tests(n: int, first: str, seed: str) -> Lines:
+    """Blocks that each may leave for `%done`. The last is followed by the label `test<n>`."""
+    yield from ("br label %test0", "test0:")
+    for i in range(n):
+        yield from stir(f"%v{i}", f"%v{i - 1}" if i else first, seed, i)
+        yield from branch(f"%v{i}", i, "done", f"test{i + 1}")
+        yield f"test{i + 1}:"
+
+
+@shape(1200)
+def exits(n: int, seed: str) -> str:
+    result = phi("%result", [*zip(numbered("%v", n), numbered("test", n), strict=True), ("0", f"test{n}")])
+    return kernel(exit_tests(n, seed, seed), ["br label %done", "done:", result])
+
+
+@shape(1200)
+def loop_exits(n: int, seed: str) -> str:
+    header = ["br label %loop", "loop:", phi("%carried", [(seed, "entry"), (f"%v{n - 1}", f"test{n}")])]
+    result = phi("%result", zip(numbered("%v", n), numbered("test", n), strict=True))
+    return kernel(header, exit_tests(n, "%carried", seed), ["br label %loop", "done:", result])
+
+
+@shape(1200)
+def loops(n: int, seed: str) -> str:
+    def loop(i: int) -> Lines:
+        yield phi(f"%w{i}", [(f"%v{i - 1}", f"loop{i - 1}") if i else (seed, "entry"), (f"%v{i}", f"loop{i}")])
+        yield from stir(f"%v{i}", f"%w{i}", seed, i)
+        yield from branch(f"%v{i}", i, f"loop{i}", f"loop{i + 1}")
+        yield f"loop{i + 1}:"
+
+    return kernel(["br label %loop0", "loop0:"], *map(loop, range(n)), [f"%result = add i32 %v{n - 1}, 1"])
+
+
+@shape(500)
+def loop_depth(n: int, seed: str) -> str:
+    def enter(i: int) -> Lines:
+        yield from (f"br label %head{i}", f"head{i}:")
+        yield phi(f"%w{i}", [(f"%w{i - 1}", f"head{i - 1}") if i else (seed, "entry"), (f"%v{i}", f"latch{i}")])
+
+    def leave(i: int) -> Lines:
+        yield from stir(f"%v{i}", f"%v{i + 1}", seed, i)
+        yield from branch(f"%v{i}", i, f"head{i}", f"latch{i - 1}" if i else "done")
+        yield f"latch{i - 1}:" if i else "done:"
+
+    bottom = [f"%v{n} = add i32 %w{n - 1}, 1", f"br label %latch{n - 1}", f"latch{n - 1}:"]
+    return kernel(*map(enter, range(n)), bottom, *map(leave, reversed(range(n))), ["%result = add i32 %v0, 1"])
+
+
+@shape(300)
+def irreducible_loops(n: int, seed: str) -> str:
+    def region(i: int) -> Lines:
+        yield from branch(f"%v{i}", i, f"a{i}", f"b{i}")
+        for this, other in ("a", "b"), ("b", "a"):
+            yield f"{this}{i}:"
+            yield phi(f"%{this}.in{i}", [(f"%v{i}", f"join{i}"), (f"%{other}.out{i}", f"{other}{i}")])
+            yield from stir(f"%{this}.out{i}", f"%{this}.in{i}", seed, 2 * i + (this == "a"))
+            yield from branch(f"%{this}.out{i}", i, f"{other}{i}", f"join{i + 1}")
+        yield from (f"join{i + 1}:", phi(f"%v{i + 1}", [(f"%a.out{i}", f"a{i}"), (f"%b.out{i}", f"b{i}")]))
+
+    start = ["br label %join0", "join0:", f"%v0 = add i32 {seed}, 1"]
+    return kernel(start, *map(region, range(n)), [f"%result = add i32 %v{n}, 1"])
+
+
+@shape(1200)
+def switch_cases(n: int, seed: str) -> str:
+    def case(i: int) -> Lines:
+        yield from (f"case{i}:", *stir(f"%v{i}", seed, seed, i), "br label %done")
+
+    switch = f"switch i32 {seed}, label %done [" + " ".join(f"i32 {5 * i}, label %case{i}" for i in range(n)) + "]"
+    result = phi("%result", [("0", "entry"), *zip(numbered("%v", n), numbered("case", n), strict=True)])
+    return kernel([switch], *map(case, range(n)), ["done:", result])
+
+
+@shape(1000)
+def phis(n: int, seed: str) -> str:
+    header = (phi(f"%w{i}", [(str(i), "entry"), (f"%v{i}", "loop")]) for i in range(n))
+    steps = (stir(f"%v{i}", f"%w{(i + 1) % n}", seed, i) for i in range(n))
+    ending = [*branch("%v0", 0, "loop", "done"), "done:"]
+    return kernel(["br label %loop", "loop:"], header, *steps, ending, chain("%result", seed, numbered("%v", n)))
+
+
+# Calls and kernels.
+
+
+def function(name: str, body: Iterable[str]) -> str:
+    lines = "\n".join(body)
+    return f"define internal i32 @{name}(i32 %x) noinline {{\n{lines}\nret i32 %result\n}}\n"
+
+
+@shape(1000)
+def calls(n: int, seed: str) -> str:
+    sites = (f"%v{i + 1} = call i32 @callee(i32 %v{i})" for i in range(n))
+    caller = kernel([f"%v0 = add i32 {seed}, 1"], sites, [f"%result = add i32 %v{n}, {seed}"])
+    return caller + function("callee", stir("%result", "%x", "%x", 0))
+
+
+@shape(300)
+def call_depth(n: int, seed: str) -> str:
+    links = [[f"%y = call i32 @f{i + 1}(i32 %x)", *stir("%result", "%y", "%x", i)] for i in range(n)]
+    bodies = [*links, ["%result = call i32 @llvm.amdgcn.workitem.id.y()"]]
+    return kernel([f"%result = call i32 @f0(i32 {seed})"]) + "".join(map(function, numbered("f", n + 1), bodies))
+
+
+@shape(200)
+def kernels(n: int, seed: str) -> str:
+    return "".join(kernel(chain("%result", seed, [seed] * 10), name=f"k{i}") for i in range(n))
+
+
+# Variables.
+
+
+def use_arrays(names: list[str], pointer: str, seed: str) -> Lines:
+    """Writes an element of each array, and then reads another."""
+    yield from (f"%written = and i32 {seed}, 1", "%read = xor i32 %written, 1")
+    for i, name in enumerate(names):
+        yield f"%to{i} = getelementptr i16, {pointer} {name}, i32 %written"
+        yield f"store i16 {i % 30000}, {pointer} %to{i}"
+    for i, name in enumerate(names):
+        yield f"%from{i} = getelementptr i16, {pointer} {name}, i32 %read"
+        yield f"%half{i} = load i16, {pointer} %from{i}"
+        yield f"%v{i} = zext i16 %half{i} to i32"
+    yield from chain("%result", seed, numbered("%v", len(names)))
+
+
+@shape(1000)
+def allocas(n: int, seed: str) -> str:
+    names = numbered("%array", n)
+    arrays = (f"{name} = alloca [2 x i16], addrspace(5)" for name in names)
+    return kernel(arrays, use_arrays(names, "ptr addrspace(5)", seed))
+
+
+@shape(500)
+def variables_across_branches(n: int, seed: str) -> str:
+    """Unoptimised IR: each variable is assigned under a condition of its own."""
+
+    def assign(i: int) -> Lines:
+        yield f"store i32 {i}, ptr addrspace(5) %variable{i}"
+        yield from branch(f"%v{i}", i, f"then{i}", f"join{i}")
+        yield from (f"then{i}:", effect(seed), f"store i32 {seed}, ptr addrspace(5) %variable{i}")
+        yield from (f"br label %join{i}", f"join{i}:", f"%read{i} = load i32, ptr addrspace(5) %variable{i}")
+        yield from stir(f"%v{i + 1}", f"%v{i}", f"%read{i}", i)
+
+    variables = [*(f"%variable{i} = alloca i32, addrspace(5)" for i in range(n)), f"%v0 = add i32 {seed}, 1"]
+    return kernel(variables, *map(assign, range(n)), [f"%result = add i32 %v{n}, 1"])
+
+
+def lds_array(name: str) -> str:
+    return f"{name} = internal addrspace(3) global [2 x i16] poison\n"
+
+
+@shape(1000)
+def lds_variables(n: int, seed: str) -> str:
+    names = numbered("@array", n)
+    return "".join(map(lds_array, names)) + kernel(use_arrays(names, "ptr addrspace(3)", seed))
+
+
+@shape(300)
+def kernels_with_lds(n: int, seed: str) -> str:
+    def one(i: int) -> str:
+        return lds_array(f"@array{i}") + kernel(use_arrays([f"@array{i}"], "ptr addrspace(3)", seed), name=f"k{i}")
+
+    return "".join(map(one, range(n)))
+
+
+@shape(1000)
+def global_variables(n: int, seed: str) -> str:
+    names = numbered("@array", n)
+    arrays = "".join(f"{name} = addrspace(1) global [2 x i16] [i16 1, i16 2]\n" for name in names)
+    return arrays + kernel(use_arrays(names, GLOBAL, seed))
