@@ -60,6 +60,7 @@ def install(backend: Any, *, strict: bool | None = None, opt_level: int = 3) -> 
             compiled = compile(
                 source,
                 options.arch,
+                mattr="+xnack" if knobs.compilation.enable_asan else "",
                 opt_level=opt_level,
                 fp_contract="fast" if options.enable_fp_fusion else "on",
                 assembly=True,

@@ -150,7 +150,8 @@ private:
       return false;
     tried += comparable && (!tentative || isNew);
 
-    Trial trial = machine.run(input, outcome, expected, 1'000'000 + 200 * outcome.steps);
+    Trial trial = machine.run(input, outcome, expected,
+                              {.instructionLimit = 1'000'000 + 200 * outcome.steps, .trace = options.trace});
     if (trial.result == Trial::Result::CannotRun) {
       giveUp(input, outcome, trial.report, nullptr, 1000);
     } else if (trial.result == Trial::Result::Differs && tentative) {

@@ -21,6 +21,8 @@ struct Options {
   std::vector<emulator::Launch> launches;
   /// Gets a line for each attempt.
   std::function<void(std::string_view)> log;
+  /// Gets a line for each instruction that the machine code runs.
+  std::function<void(std::string_view)> trace;
 };
 
 /// What came of checking one function.

@@ -111,7 +111,7 @@ emulator::Launch Machine::record(const Input& input, const Outcome& outcome) con
 }
 
 Trial Machine::run(const Input& input, const Outcome& outcome, std::span<const Stored> expected,
-                   uint64_t instructionLimit) const {
+                   emulator::Options options) const {
   emulator::Device device;
   emulator::LoadedProgram loaded;
   emulator::Outcome ran;
@@ -123,8 +123,8 @@ Trial Machine::run(const Input& input, const Outcome& outcome, std::span<const S
         for (uint8_t& byte : page)
           byte = outcome.memory.initialByte(address++);
       });
-    ran = device.run(loaded, kernel, bound.dispatch,
-                     {.instructionLimit = instructionLimit, .checkLdsRaces = !outcome.storesRaced});
+    options.checkLdsRaces = !outcome.storesRaced;
+    ran = device.run(loaded, kernel, bound.dispatch, options);
   } catch (const Error& refusal) {
     return {Trial::Result::CannotRun, concat("the emulator refuses the launch: ", refusal.what())};
   }

@@ -24,7 +24,7 @@ public:
   Hardware hardware() const;
   /// Runs an input that has the given outcome in the interpreter, and compares what the two leave in memory.
   Trial run(const Input& input, const Outcome& outcome, std::span<const Stored> expected,
-            uint64_t instructionLimit) const;
+            emulator::Options options) const;
   /// A launch that holds the input, with all the memory that the interpreter touched.
   emulator::Launch record(const Input& input, const Outcome& outcome) const;
 

@@ -1,8 +1,9 @@
-// Takes a module through the passes, and spreads its functions over threads.
+// Takes a module from bytes to bytes.
 
 #include "driver/passes.h"
 
 #include "driver/stopwatch.h"
+#include "driver/threads.h"
 #include "emit/usage.h"
 #include "import/import.h"
 #include "lower/abi.h"
@@ -13,9 +14,6 @@
 #include <llvm/TargetParser/Triple.h>
 
 #include <algorithm>
-#include <atomic>
-#include <exception>
-#include <thread>
 
 namespace swell::driver {
 
@@ -105,65 +103,6 @@ void checkModule(const ir::Module& module, const target::Subtarget& subtarget) {
   }
 }
 
-unsigned chooseThreadCount(const ir::Module& module, const Options& options) {
-  // Starting a thread costs about as much as compiling a tenth of this.
-  constexpr uint64_t valuesPerThread = 2000;
-  if (options.threads)
-    return std::clamp<size_t>(module.functions.size(), 1, options.threads);
-  uint64_t total = 0;
-  uint32_t largest = 0;
-  for (const auto& function : module.functions) {
-    total += function->valueCount();
-    largest = std::max(largest, function->valueCount());
-  }
-  uint64_t useful = 1 + (total - largest) / std::max<uint64_t>(valuesPerThread, largest / 4);
-  return useful == 1 ? 1 : std::clamp<uint64_t>(std::thread::hardware_concurrency(), 1, useful);
-}
-
-/// Compiles every function, and adds up the time of each pass. Whatever the threads do, the error that comes out is
-/// that of the first function which has one.
-std::vector<emit::FunctionCode> compileFunctions(ir::Module& module, const Options& options, std::string* listings,
-                                                 std::span<double> seconds) {
-  const size_t count = module.functions.size();
-  const unsigned threadCount = chooseThreadCount(module, options);
-  std::vector<CompiledFunction> results(count);
-  std::vector<std::exception_ptr> errors(count);
-  std::vector<std::vector<double>> times(threadCount, std::vector<double>(seconds.size()));
-  std::atomic<size_t> next = 0;
-  auto work = [&](unsigned thread) {
-    for (size_t index = next++; index < count; index = next++) {
-      try {
-        compileFunction(*module.functions[index], options, results[index], times[thread]);
-      } catch (...) {
-        errors[index] = std::current_exception();
-        next = count;
-      }
-    }
-  };
-  {
-    std::vector<std::jthread> helpers;
-    for (unsigned thread = 1; thread < threadCount; ++thread)
-      helpers.emplace_back(work, thread);
-    work(0);
-  }
-  for (const std::vector<double>& time : times)
-    std::ranges::transform(seconds, time, seconds.begin(), std::plus());
-
-  std::vector<emit::FunctionCode> code;
-  for (size_t index = 0; index < count; ++index) {
-    if (listings)
-      *listings += results[index].listings;
-    try {
-      if (errors[index])
-        std::rethrow_exception(errors[index]);
-    } catch (const Error& error) {
-      fail("in function '", module.functions[index]->name(), "': ", error.what());
-    }
-    code.push_back(std::move(results[index].code));
-  }
-  return code;
-}
-
 void checkPassNames(const Options& options, const std::vector<std::string_view>& names) {
   for (const std::string& wanted : options.printAfter)
     if (wanted != "import" && !std::ranges::count(names, wanted))
@@ -196,7 +135,6 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
   std::unique_ptr<ir::Module> module = input->translate(
       {.subtargetFor = [&](auto processor, auto features) { return subtargets.forFunction(processor, features); },
        .contractEverywhere = options.contractEverywhere});
-  input.reset();
   module->triple = triple.str();
   module->os = os;
   if (options.codeObjectVersion)
@@ -210,7 +148,11 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
   finished("resources");
 
   std::vector<double> seconds(passNames.size());
-  std::vector<emit::FunctionCode> code = compileFunctions(*module, options, listings, seconds);
+  auto freeInput = [&] {
+    input.reset();
+    finished("free-input");
+  };
+  std::vector<emit::FunctionCode> code = compileFunctions(*module, options, listings, seconds, freeInput);
   for (size_t pass = 0; options.timePasses && pass < passNames.size(); ++pass)
     output.times.push_back({passNames[pass], seconds[pass]});
   stopwatch.lap();

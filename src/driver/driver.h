@@ -3,6 +3,7 @@
 #include "emit/report.h"
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,8 @@ struct Options {
   unsigned threads = 1;           ///< 0 takes as many as the machine has and the module can use
   bool withAssembly = false;      ///< fills `Output::assembly`, whatever the file type
   bool findPressurePeaks = false; ///< for the reports on kernels
+
+  std::function<void(double share)> progress; ///< may be empty; it is called from any of the threads
 
   // For looking into the compiler.
   bool verify = false;

@@ -163,27 +163,27 @@ std::vector<std::string_view> functionPassNames() {
 }
 
 void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result,
-                     std::span<double> seconds) {
+                     std::span<double> seconds, llvm::function_ref<void()> afterPass) {
   Unit unit{function, options, result};
   inspect(unit, "import", Form::Ir);
   size_t index = 0;
   auto step = [&](const auto& pass, auto& subject, Form form) {
     double& total = seconds[index++];
-    if (options.optimization < pass.level)
-      return;
-    if (options.timePasses) {
-      Stopwatch stopwatch;
+    if (options.optimization >= pass.level) {
+      std::optional<Stopwatch> stopwatch;
+      if (options.timePasses)
+        stopwatch.emplace();
       pass.run(subject);
-      total += stopwatch.lap();
-    } else {
-      pass.run(subject);
+      total += stopwatch ? stopwatch->lap() : 0;
+      inspect(unit, pass.name, form);
     }
-    inspect(unit, pass.name, form);
+    afterPass();
   };
   for (const lower::Pass& pass : lower::passes())
     step(pass, function, pass.leavesDivergence ? Form::IrWithDivergence : Form::Ir);
   for (const MachinePass& pass : machinePasses)
     step(pass, unit, pass.form);
+  function.discardBody();
 }
 
 } // namespace swell::driver

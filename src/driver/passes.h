@@ -3,6 +3,8 @@
 #include "driver/driver.h"
 #include "emit/emit.h"
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 namespace swell::driver {
 
 /// What compiling one function gives.
@@ -14,8 +16,8 @@ struct CompiledFunction {
 /// The names of the passes that each function goes through, in order.
 std::vector<std::string_view> functionPassNames();
 
-/// Runs those passes. With `Options::timePasses`, each adds its time to its entry in `seconds`.
+/// Runs those passes, which use up the body. With `Options::timePasses`, each adds its time to its entry in `seconds`.
 void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result,
-                     std::span<double> seconds);
+                     std::span<double> seconds, llvm::function_ref<void()> afterPass);
 
 } // namespace swell::driver

@@ -69,8 +69,11 @@ Outcome Device::run(const LoadedProgram& loaded, const Kernel& kernel, const Dis
   try {
     for (uint32_t z = 0; z < groups(2); ++z)
       for (uint32_t y = 0; y < groups(1); ++y)
-        for (uint32_t x = 0; x < groups(0); ++x)
+        for (uint32_t x = 0; x < groups(0); ++x) {
           runWorkGroup(run, {x, y, z});
+          if (options.progress)
+            options.progress((z + (y + (x + 1.0) / groups(0)) / groups(1)) / groups(2));
+        }
   } catch (const Report& stop) {
     return {stop.status, stop.message, run.instructions};
   }

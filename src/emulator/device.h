@@ -34,6 +34,7 @@ struct Options {
   uint32_t dynamicStackBytes = 16384; ///< added to each work-item's scratch where the kernel's stack has no bound
   uint32_t garbageSeed = 0;           ///< of what unwritten registers, LDS and scratch hold
   std::function<void(std::string_view line)> trace; ///< gets each instruction, with what it changed
+  std::function<void(double share)> progress;       ///< gets the share of the work-groups that have run
 };
 
 /// How a run ended.

@@ -54,7 +54,7 @@ private:
     bool isAlu = issue.has(Flag::Valu) || issue.has(Flag::Salu);
     if (isAlu && !issue.instruction().glued && !issue.instruction().verbatim && !issue.has(Flag::Wait))
       delayFor(issue);
-    output.insert(output.end(), issue.instructions.begin(), issue.instructions.end());
+    issue.appendTo(output);
     ++issuesSinceOpen;
 
     constexpr int drained = 64;

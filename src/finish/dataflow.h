@@ -2,7 +2,10 @@
 
 #include "finish/issue.h"
 
+#include <algorithm>
+#include <numeric>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace swell::finish {
@@ -30,17 +33,19 @@ void rewriteForward(mir::Code& code, const State& entry, Rewriter rewrite) {
     std::optional<State> before;
     std::optional<State> after;
     std::vector<CodeInstruction> output;
-    bool isStale = true;
+    bool isPending = true;
   };
   Graph graph(code);
   std::vector<Solution> solutions(graph.nodes.size());
-  for (uint32_t index = 0, next = 0; index < solutions.size(); index = next) {
+  std::vector<uint32_t> pending(solutions.size()); // a heap, so that earlier blocks come first
+  std::iota(pending.begin(), pending.end(), 0);
+  while (!pending.empty()) {
+    std::ranges::pop_heap(pending, std::greater());
+    uint32_t index = pending.back();
+    pending.pop_back();
     Solution& solution = solutions[index];
     const Graph::Node& node = graph.nodes[index];
-    next = index + 1;
-    if (!solution.isStale)
-      continue;
-    solution.isStale = false;
+    solution.isPending = false;
 
     // A header never forgets a case, or the waits that one round adds and the next drops could alternate for ever.
     std::optional<State> state = node.isLoopHeader ? solution.before : std::nullopt;
@@ -62,8 +67,10 @@ void rewriteForward(mir::Code& code, const State& entry, Rewriter rewrite) {
       continue;
     solution.after = std::move(state);
     for (uint32_t successor : node.successors) {
-      solutions[successor].isStale = true;
-      next = std::min(next, successor);
+      if (!std::exchange(solutions[successor].isPending, true)) {
+        pending.push_back(successor);
+        std::ranges::push_heap(pending, std::greater());
+      }
     }
   }
   for (uint32_t index = 0; index < solutions.size(); ++index)

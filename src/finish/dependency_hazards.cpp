@@ -384,7 +384,7 @@ void cureBlock(const Subtarget& subtarget, const mir::CodeBlock& block, Hazards&
       hazards.forEach(subtarget, [&](auto& machine) { machine.observe(subtarget, cure); });
     }
     bytesSincePc = issue.instruction().glued ? bytesSincePc + 4 * (output.size() - first) : 0;
-    output.insert(output.end(), issue.instructions.begin(), issue.instructions.end());
+    issue.appendTo(output);
     if (isPcRelative(output.back()))
       for (Operand& source : output.back().sources)
         source.literal += source.code == code::literal ? bytesSincePc : 0;

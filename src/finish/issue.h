@@ -130,6 +130,10 @@ struct Issue {
   const CodeInstruction& instruction() const { return instructions.front(); }
   Opcode opcode() const { return instruction().opcode; }
   bool has(Flag flag) const { return info->has(flag); }
+  void appendTo(std::vector<CodeInstruction>& output) const {
+    for (const CodeInstruction& half : instructions)
+      output.push_back(half);
+  }
   /// The cycles until another instruction can use the result, on RDNA. For memory, a guess at a cache hit.
   unsigned latency() const;
   bool isDs() const { return info->format == target::Format::Ds; }

@@ -93,7 +93,7 @@ private:
   }
 
   void emit(const Issue& issue, unsigned stall) {
-    output.insert(output.end(), issue.instructions.begin(), issue.instructions.end());
+    issue.appendTo(output);
     now += stall;
     unsigned latency = !isGcn ? issue.latency() : isMemory(issue) ? issue.latency() / 4 : 0;
     for (Range written : issue.writes)

@@ -94,7 +94,7 @@ public:
         requireEverything();
       flush(instruction);
     }
-    output.insert(output.end(), issue.instructions.begin(), issue.instructions.end());
+    issue.appendTo(output);
     if (!issue.has(Flag::Valu))
       start(issue);
   }

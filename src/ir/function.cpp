@@ -243,6 +243,16 @@ void Function::reorderBlocks(std::span<const Block> order) {
   blockData = std::move(reordered);
 }
 
+void Function::discardBody() {
+  chunks.clear();
+  values = 0;
+  operandChunks.clear();
+  freeOperands = {};
+  constantTable = std::vector<Value>();
+  constantCount = 0;
+  blockData = {};
+}
+
 std::vector<Block> reversePostOrder(const Function& function) {
   struct Visit {
     Block block;

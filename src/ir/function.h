@@ -198,6 +198,8 @@ public:
   Block splitEdge(Block from, unsigned index);
   /// Makes `order[n]` block n. Blocks that are left out must be unreachable, and are deleted.
   void reorderBlocks(std::span<const Block> order);
+  /// Frees all values and blocks, so that the next function can use their memory.
+  void discardBody();
 
 private:
   static constexpr unsigned chunkSize = 256;

@@ -2,6 +2,7 @@
 
 #include "mir/effects.h"
 #include "support/error.h"
+#include "support/shared_sets.h"
 
 #include <algorithm>
 
@@ -30,27 +31,16 @@ uint64_t costOf(const Block& block) {
 
 /// The blocks for which lanes may be waiting, at some point of the wave's way.
 struct Waiting {
-  llvm::SmallVector<BlockId, 6> blocks; ///< sorted
+  SharedSets::Set blocks = SharedSets::empty;
   /// Some lane is either active or waiting for a block up to this one.
   BlockId witness = BlockId(0);
-
-  void add(BlockId block) {
-    auto place = std::ranges::lower_bound(blocks, block);
-    if (place == blocks.end() || *place != block)
-      blocks.insert(place, block);
-  }
-  void defer(BlockId block) {
-    add(block);
-    witness = std::max(witness, block);
-  }
-  bool execMayBeEmpty() const { return !blocks.empty() && blocks.front() <= witness; }
 };
 
 class Router {
 public:
   Router(const Function& function, const LoopNest& loops)
-      : function(function), loops(loops), waiting(function.blocks.size()), subtreeEnds(function.blocks.size()),
-        knownActive(function.blocks.size()) {
+      : function(function), loops(loops), sets(function.blocks.size()), waiting(function.blocks.size()),
+        subtreeEnds(function.blocks.size()), knownActive(function.blocks.size()) {
     routes.blocks.resize(function.blocks.size());
   }
 
@@ -62,6 +52,9 @@ public:
       costBefore.push_back(costBefore.back() + (loops.isHeader(id) ? skipCost + 1 : costOf(function.blocks[id])));
     for (BlockId id : function.blockIds())
       route(id);
+    const std::vector<uint32_t> holders = sets.lastHolders(passedOver);
+    for (BlockId id : function.blockIds())
+      routes.blocks[id].deferred |= holders[id.index] < passedOver.size();
     return std::move(routes);
   }
 
@@ -107,28 +100,37 @@ private:
       subtreeEnds[id] = function.blocks.size();
   }
 
+  /// None if no block is waiting.
+  BlockId firstOf(const Waiting& state) const {
+    return state.blocks == SharedSets::empty ? BlockId() : BlockId(sets.first(state.blocks));
+  }
+
+  void add(Waiting& state, BlockId block) { state.blocks = sets.with(state.blocks, {&block.index, 1}); }
+
+  void defer(Waiting& state, BlockId block) {
+    add(state, block);
+    state.witness = std::max(state.witness, block);
+  }
+
   /// Sends the wave to the first block that is waiting, and returns that block.
   BlockId proceed(const Waiting& state) {
-    if (state.blocks.empty())
+    BlockId next = firstOf(state);
+    if (!next)
       return {};
-    BlockId next = state.blocks.front();
+    passedOver.push_back(sets.above(state.blocks, next.index));
     Waiting& merged = waiting[next];
-    merged.witness = std::max(merged.witness, state.witness);
-    for (BlockId block : llvm::drop_begin(state.blocks)) {
-      merged.add(block);
-      routes.blocks[block].deferred = true;
-    }
+    merged = {sets.unite(merged.blocks, passedOver.back()), std::max(merged.witness, state.witness)};
     return next;
   }
 
   BlockId follow(Waiting state, BlockId successor) {
-    state.defer(successor);
+    defer(state, successor);
     return proceed(state);
   }
 
   void checkExit(BlockId from, BlockId to, const Waiting& state, bool divergent) const {
     for (BlockId loop = loops.loopOf(from); loop && !loops.contains(loop, to); loop = loops.parent(loop)) {
-      bool othersInside = divergent || (!state.blocks.empty() && loops.contains(loop, state.blocks.front()));
+      bool othersInside = divergent || loops.contains(loop, firstOf(state));
       if (othersInside && !function.blocks[loop].divergentLoop)
         internalError("lanes leave the loop at block ", loop.index, " apart, but it is not marked as divergent");
     }
@@ -137,13 +139,14 @@ private:
   void route(BlockId id) {
     const Block& block = function.blocks[id];
     Route& route = routes.blocks[id];
-    Waiting state = std::move(waiting[id]);
+    Waiting state = waiting[id];
     bool divergent = block.terminator().is(Pseudo::BranchOnLanes);
     bool isLatch = std::ranges::any_of(block.successors, [&](BlockId successor) { return successor <= id; });
 
     // A uniform condition means nothing without a lane, so it must not decide whether a loop goes on.
     bool needsLane = isLatch && block.terminator().is(Pseudo::BranchOnScc);
-    bool active = !state.execMayBeEmpty() || (route.equivalent && knownActive[route.equivalent]) || loops.isHeader(id);
+    bool mayBeEmpty = firstOf(state) <= state.witness;
+    bool active = !mayBeEmpty || (route.equivalent && knownActive[route.equivalent]) || loops.isHeader(id);
     if (!active && (needsLane || costBefore[subtreeEnds[id]] - costBefore[id.index] > skipCost)) {
       route.skip = proceed(state);
       active = true;
@@ -152,7 +155,7 @@ private:
     if (active)
       state.witness = BlockId(0);
     for (BlockId exit : routes.exits[id.index]) {
-      state.add(exit);
+      add(state, exit);
       routes.blocks[exit].deferred = true;
     }
     for (BlockId successor : block.successors)
@@ -162,7 +165,7 @@ private:
     if (divergent || route.testsExec || block.successors.empty()) {
       for (BlockId successor : block.successors)
         if (successor > id)
-          state.defer(successor);
+          defer(state, successor);
       route.next[0] = proceed(state);
       return;
     }
@@ -174,7 +177,9 @@ private:
   const Function& function;
   const LoopNest& loops;
   Routes routes;
+  SharedSets sets;
   IndexMap<BlockId, Waiting> waiting;
+  std::vector<SharedSets::Set> passedOver; ///< blocks that were left waiting as the wave went on
   IndexMap<BlockId, uint32_t> subtreeEnds;
   IndexMap<BlockId, bool> knownActive;
   std::vector<uint64_t> costBefore;

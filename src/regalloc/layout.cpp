@@ -55,6 +55,7 @@ void layOutBranches(Code& code, const IndexMap<BlockId, Ending>& endings) {
   IndexMap<BlockId, BlockId> numbers = numberReachable(code);
   IndexMap<BlockId, CodeBlock> blocks;
   IndexMap<BlockId, Ending> kept;
+  blocks.reserve(code.blocks.size());
   for (BlockId id : IndexRange<BlockId>{code.blocks.size()}) {
     if (!numbers[id])
       continue;

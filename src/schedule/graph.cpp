@@ -57,10 +57,11 @@ void Graph::addUses(NodeId id, const Operand& source) {
   bool inParts = state.inParts && !state.liveOut;
   if (state.firstUnit == UINT32_MAX) {
     state.firstUnit = allUnits.size();
-    allUnits.resize(allUnits.size() + (inParts ? dwords : 1),
-                    {state.liveOut ? weighExported(source.value()) : weigh(source.value(), inParts ? 1 : dwords),
-                     state.definition, state.liveOut, state.liveOut});
-    lastReaders.resize(allUnits.size(), Unit::outside);
+    Pressure weight = state.liveOut ? weighExported(source.value()) : weigh(source.value(), inParts ? 1 : dwords);
+    for (unsigned count = inParts ? dwords : 1; count > 0; --count) {
+      allUnits.push_back({weight, state.definition, state.liveOut, state.liveOut});
+      lastReaders.push_back(Unit::outside);
+    }
   }
   uint32_t first = state.firstUnit + (inParts ? source.offset : 0);
   for (uint32_t unit = first; unit < first + (inParts ? source.dwords : 1); ++unit) {

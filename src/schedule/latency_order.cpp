@@ -147,8 +147,9 @@ private:
         return;
       Pressure limit =
           budget.combine(change, [](int32_t most, int32_t more) { return more > 0 ? most - more : INT32_MAX; });
-      for (Rank other = first; other < end; ++other)
-        conflict = profile[other].fitsIn(limit) ? conflict : other;
+      while (end > first && profile[end - 1].fitsIn(limit))
+        --end;
+      conflict = end > first ? end - 1 : conflict;
     });
     const Node& node = graph.node(base[rank]);
     int32_t extra = std::max(node.early.vector, node.transient.vector);

@@ -66,6 +66,27 @@ SharedSets::Set SharedSets::below(Set set, uint32_t limit, unsigned level) {
   return store(branches, branch, set);
 }
 
+SharedSets::Set SharedSets::above(Set set, uint32_t limit, unsigned level) {
+  if (set == empty)
+    return set;
+  if (level == 0)
+    return store(leaves, leaves[set] & ~uint64_t(1) << limit, set);
+  unsigned index = limit / widthOf(level - 1);
+  Branch branch = branches[set];
+  branch[index] = above(branch[index], limit % widthOf(level - 1), level - 1);
+  std::fill_n(branch.begin(), index, empty);
+  return store(branches, branch, set);
+}
+
+uint32_t SharedSets::first(Set set) const {
+  uint32_t found = 0;
+  forEachWhile(set, [&](uint32_t number) {
+    found = number;
+    return false;
+  });
+  return found;
+}
+
 std::vector<uint32_t> SharedSets::lastHolders(std::span<const Set> sets) const {
   std::vector<uint32_t> holders(numberCount, UINT32_MAX);
   std::vector<uint64_t> found(numberCount / leafBits + 1);

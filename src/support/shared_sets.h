@@ -30,6 +30,11 @@ public:
   /// The members that are less than `limit`.
   Set below(Set set, uint32_t limit) { return below(set, limit, height); }
 
+  /// The members that are more than `limit`.
+  Set above(Set set, uint32_t limit) { return above(set, limit, height); }
+  /// The lowest member of a set that is not empty.
+  uint32_t first(Set set) const;
+
   /// Calls `visit` with each member in order, for as long as it returns true.
   template <typename Visit>
   void forEachWhile(Set set, Visit visit) const {
@@ -72,6 +77,7 @@ private:
   Set unite(Set one, Set other, unsigned level);
   Set with(Set set, std::span<const uint32_t> numbers, unsigned level);
   Set below(Set set, uint32_t limit, unsigned level);
+  Set above(Set set, uint32_t limit, unsigned level);
 
   template <typename Visit>
   bool forEachWhile(Node node, Visit& visit) const {

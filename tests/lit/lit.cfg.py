@@ -12,3 +12,4 @@ config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 config.environment["PATH"] = os.pathsep.join([config.swell_tools, config.llvm_tools, os.environ["PATH"]])
 config.substitutions.append(("%root", os.path.dirname(os.path.dirname(config.test_source_root))))
+config.substitutions.append(("%build", os.path.dirname(config.swell_tools)))

@@ -46,6 +46,7 @@ struct CommandLine {
                          cl::init(check::Options().effort), listed};
   cl::opt<bool> json{"json", cl::desc("Print the results as JSON"), listed};
   cl::opt<bool> verbose{"verbose", cl::desc("Show each attempt"), listed};
+  cl::opt<bool> trace{"trace", cl::desc("Show each instruction that runs, as swell-run does"), listed};
   cl::opt<bool> help{"help", cl::desc("Show this text"), listed};
   cl::opt<bool> showVersion{"version", cl::desc("Show the version"), listed};
 };
@@ -80,6 +81,8 @@ check::Options checkOptions(const CommandLine& commandLine) {
   options.effort = commandLine.effort;
   if (commandLine.verbose)
     options.log = [](std::string_view line) { llvm::errs() << line << '\n'; };
+  if (commandLine.trace)
+    options.trace = [](std::string_view line) { llvm::errs() << concat(line, '\n'); };
   if (!commandLine.launches.empty())
     options.launches = withFile(commandLine.launches, [&](std::string_view text) {
       llvm::StringRef folder = llvm::sys::path::parent_path(commandLine.launches);

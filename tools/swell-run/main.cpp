@@ -2,6 +2,7 @@
 
 #include "emulator/launch.h"
 #include "support/error.h"
+#include "support/progress.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
@@ -60,7 +61,7 @@ std::unique_ptr<llvm::MemoryBuffer> readFile(const std::string& path) {
   return std::move(*file);
 }
 
-Options chosenOptions() {
+Options chosenOptions(ProgressLine& progress) {
   Options options{.instructionLimit = limit,
                   .checkRules = !ignoresRules,
                   .checkLdsRaces = !ignoresRaces,
@@ -69,6 +70,8 @@ Options chosenOptions() {
                   .garbageSeed = seed};
   if (traces)
     options.trace = [](std::string_view line) { llvm::errs() << concat(line, '\n'); };
+  else
+    options.progress = progress.updater();
   return options;
 }
 
@@ -140,12 +143,14 @@ ExitStatus run() {
   auto launches = within(launchPath, [] {
     return parseLaunches(readFile(launchPath)->getBuffer(), llvm::sys::path::parent_path(launchPath));
   });
-  Options options = chosenOptions();
+
   ExitStatus status = Passed;
   llvm::json::Array entries;
   for (const Launch& launch : launches) {
-    LaunchResult result =
-        within(concat(launchPath, ": ", launch.name), [&] { return runLaunch(program, launch, options); });
+    LaunchResult result = within(concat(launchPath, ": ", launch.name), [&] {
+      ProgressLine progress(launch.name);
+      return runLaunch(program, launch, chosenOptions(progress));
+    });
     if (printsJson)
       entries.push_back(toJson(launch, result));
     else if (result.outcome.completed())

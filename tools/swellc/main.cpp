@@ -3,6 +3,7 @@
 #include "driver/flags.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/progress.h"
 #include "support/version.h"
 #include "target/subtarget.h"
 
@@ -122,11 +123,17 @@ void printTimes(std::span<const driver::PassTime> times) {
   printRow("total", total);
 }
 
+driver::Output compileWithProgress(std::string_view input, driver::Options options, std::string& listings) {
+  ProgressLine progress("swellc");
+  options.progress = progress.updater();
+  return driver::compile(input, options, &listings);
+}
+
 driver::Output compileFile(const std::string& path, const driver::Options& options) {
   const std::string input = readFile(path);
   std::string listings;
   try {
-    driver::Output output = driver::compile(input, options, &listings);
+    driver::Output output = compileWithProgress(input, options, listings);
     llvm::errs() << listings;
     return output;
   } catch (const Error& error) {

@@ -20,7 +20,10 @@ TEST(SharedSets, AgreeWithPlainSets) {
       size_t other = random() % shared.size();
       uint32_t number = random() % limit;
       std::set<uint32_t> made = plain[one];
-      if (step % 4 == 0) {
+      if (step % 8 == 0) {
+        shared.push_back(sets.above(shared[one], number));
+        made.erase(made.begin(), made.upper_bound(number));
+      } else if (step % 4 == 0) {
         shared.push_back(sets.below(shared[one], number + 1));
         made.erase(made.upper_bound(number), made.end());
       } else if (step % 4 == 1) {
@@ -41,6 +44,7 @@ TEST(SharedSets, AgreeWithPlainSets) {
       std::set<uint32_t> listed;
       sets.forEachWhile(shared[index], [&](uint32_t number) { return listed.insert(number).second; });
       EXPECT_EQ(listed, plain[index]);
+      EXPECT_TRUE(listed.empty() ? shared[index] == SharedSets::empty : sets.first(shared[index]) == *listed.begin());
       EXPECT_EQ(sums[index], std::accumulate(listed.begin(), listed.end(), 0u));
       for (uint32_t number : listed)
         holders[number] = index;
