@@ -266,8 +266,8 @@ def kernels(n: int, seed: str) -> str:
 
 
 def use_arrays(names: list[str], pointer: str, seed: str) -> Lines:
-    """Writes an element of each array, and then reads another."""
-    yield from (f"%written = and i32 {seed}, 1", "%read = xor i32 %written, 1")
+    """Writes an element of each array, and then reads it back by an index that only looks different."""
+    yield from (f"%written = and i32 {seed}, 1", f"%tripled = mul i32 {seed}, 3", "%read = and i32 %tripled, 1")
     for i, name in enumerate(names):
         yield f"%to{i} = getelementptr i16, {pointer} {name}, i32 %written"
         yield f"store i16 {i % 30000}, {pointer} %to{i}"

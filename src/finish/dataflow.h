@@ -33,6 +33,7 @@ void rewriteForward(mir::Code& code, const State& entry, Rewriter rewrite) {
     std::optional<State> before;
     std::optional<State> after;
     std::vector<CodeInstruction> output;
+    llvm::SmallVector<uint32_t, 2> changedPredecessors;
     bool isPending = true;
   };
   Graph graph(code);
@@ -50,9 +51,10 @@ void rewriteForward(mir::Code& code, const State& entry, Rewriter rewrite) {
     // A header never forgets a case, or the waits that one round adds and the next drops could alternate for ever.
     std::optional<State> state = node.isLoopHeader ? solution.before : std::nullopt;
     auto include = [&](const State& incoming) { state ? state->merge(incoming) : void(state = incoming); };
-    for (uint32_t predecessor : node.predecessors)
+    for (uint32_t predecessor : node.isLoopHeader ? solution.changedPredecessors : node.predecessors)
       if (solutions[predecessor].after)
         include(*solutions[predecessor].after);
+    solution.changedPredecessors.clear();
     if (index == 0 || !state)
       include(entry);
     if (state == solution.before)
@@ -67,6 +69,7 @@ void rewriteForward(mir::Code& code, const State& entry, Rewriter rewrite) {
       continue;
     solution.after = std::move(state);
     for (uint32_t successor : node.successors) {
+      solutions[successor].changedPredecessors.push_back(index);
       if (!std::exchange(solutions[successor].isPending, true)) {
         pending.push_back(successor);
         std::ranges::push_heap(pending, std::greater());
