@@ -40,6 +40,16 @@ class Wave:
 
 
 class Tally:
+    """Follows a trace.
+
+    >>> tally = Tally("gfx900")
+    >>> for line in ["global_load_dword", "global_store_dword", "ds_read_b32", "v_mov_b32", "s_waitcnt vmcnt(1)",
+    ...              "s_nop 2", "v_mov_b32", "s_waitcnt lgkmcnt(0)"]:
+    ...     tally.add("wave", *line.partition(" ")[::2])
+    >>> tally.figures()
+    [3.0, 2.0, 60.0]
+    """
+
     def __init__(self, processor: str) -> None:
         self.stores_count_as_loads = processor.startswith(("gfx7", "gfx8", "gfx9"))
         self.waves: defaultdict[str, Wave] = defaultdict(Wave)
