@@ -11,11 +11,11 @@
 namespace swell::check {
 namespace {
 
-constexpr uint64_t launchStepLimit = 4'000'000'000;
-/// Inputs are run on the machine until this many have matched, even if they reach nothing new.
-constexpr unsigned fewestInputs = 8;
+/// A launch may take this many times the steps of a search.
+constexpr double launchAllowance = 500;
 /// How much longer the search goes on while it has nothing to compare.
 constexpr unsigned persistence = 8;
+constexpr unsigned mostLeadsToBlock = 4;
 
 /// The checking of one function.
 class Session {
@@ -30,33 +30,34 @@ public:
     for (const emulator::Launch& launch : options.launches) {
       if (launch.kernel != subject.kernel->name || result.verdict == Verdict::Differ)
         continue;
-      Input input = inputOf(launch);
-      Outcome outcome = interpret(program, *subject.kernel, input, machine.hardware(), launchStepLimit);
+      Input input = inputOf(launch, program);
+      auto limit = static_cast<uint64_t>(launchAllowance * options.effort * 1e6);
+      Outcome outcome = interpret(program, *subject.kernel, input, machine.hardware(), limit);
       judge(input, outcome, true);
     }
   }
 
-  /// Tries fresh recipes, and variations of those that reached new blocks. Every choice depends on the IR alone.
+  /// Tries fresh recipes, variations of those that reached new blocks, and leads to blocks that none has reached.
+  /// Every choice depends on the IR alone.
   void search() {
     Random random(options.seed);
-    std::vector<Recipe> promising;
     auto budget = static_cast<uint64_t>(options.effort * 1e6);
     uint64_t spent = 0;
     for (unsigned attempt = 0; result.verdict != Verdict::Differ; ++attempt) {
       unsigned stretch = tried ? 1 : persistence;
-      if (spent >= budget * stretch || attempt >= options.mostAttempts || (tried >= fewestInputs && isCovered()))
+      if (spent >= budget * stretch || attempt >= options.mostAttempts ||
+          (tried >= options.fewestInputs && isCovered()))
         break;
-      bool vary = attempt >= 8 && !promising.empty() && !random.oneIn(4);
-      // Later finds are the deeper ones.
-      size_t parent = vary ? std::max(random.below(promising.size()), random.below(promising.size())) : 0;
-      Recipe recipe = vary ? varied(promising[parent], survey, random) : freshRecipe(survey, attempt, random);
+      Recipe recipe = nextRecipe(random);
       Input input = makeInput(recipe, survey);
       input.name = concat("attempt ", attempt);
       Outcome outcome = interpret(program, *subject.kernel, input, machine.hardware(), stepLimit(input, budget, spent));
       spent += outcome.steps;
-      bool explores = addTo(explored, outcome.reached);
-      if (judge(input, outcome, tried < fewestInputs) || (explores && !outcome.outOfSteps))
+      bool explores = !outcome.outOfSteps && addTo(explored, outcome.reached);
+      if (judge(input, outcome, tried < options.fewestInputs) || explores)
         promising.push_back(recipe);
+      if (!outcome.outOfSteps)
+        collectLeads(recipe, outcome);
     }
   }
 
@@ -78,10 +79,41 @@ public:
   }
 
 private:
+  struct Lead {
+    Recipe recipe;
+    uint64_t steps = 0; ///< of the attempt that found it
+  };
   struct Obstacle {
     uint64_t weight = 0;
     const Operation* place = nullptr;
   };
+
+  Recipe nextRecipe(Random& random) {
+    std::erase_if(leads, [&](const auto& entry) { return explored[entry.first]; });
+    // Until there is something to compare, leads come before all else.
+    if (!leads.empty() && (!tried || (freshRecipes >= openingRecipes && random.oneIn(2)))) {
+      auto cheapest = std::ranges::min_element(leads, {}, [](const auto& entry) { return entry.second.steps; });
+      bool isFirstTry = ++leadsFollowed[cheapest->first] == 1;
+      Recipe recipe = leads.extract(cheapest).mapped().recipe;
+      return isFirstTry ? withFewestItems(recipe, survey, random) : recipe;
+    }
+    if (freshRecipes < openingRecipes || promising.empty() || random.oneIn(4))
+      return freshRecipe(survey, freshRecipes++, random);
+    // Later finds are the deeper ones.
+    return varied(promising[std::max(random.below(promising.size()), random.below(promising.size()))], survey, random);
+  }
+
+  void collectLeads(const Recipe& recipe, const Outcome& outcome) {
+    for (const auto& [block, pins] : outcome.leads) {
+      auto known = leads.find(block);
+      if (pins.empty() || explored[block] || leadsFollowed[block] == mostLeadsToBlock ||
+          (known != leads.end() && known->second.steps < outcome.steps))
+        continue;
+      Lead& lead = leads[block] = {recipe, outcome.steps};
+      for (auto [address, bits] : pins)
+        lead.recipe.pins[address] = bits;
+    }
+  }
 
   /// Enough for each work-item to pass through the code a few times, and more as a fruitless search goes on.
   uint64_t stepLimit(const Input& input, uint64_t budget, uint64_t spent) const {
@@ -91,7 +123,7 @@ private:
         operations += block.operations.size();
     uint64_t items = uint64_t(input.grid[0]) * input.grid[1] * input.grid[2];
     uint64_t modest = std::clamp((items + 1) * (16 * operations + 1000), budget / 64, budget / 2);
-    return tried ? modest : std::max(modest, spent / 2);
+    return tried ? modest : std::max(modest, spent / 4);
   }
 
   /// Visits the blocks of the function and of what it calls, but not those of a generated kernel.
@@ -181,13 +213,18 @@ private:
   Survey survey;
   Result result;
   std::vector<bool> covered;  ///< by inputs on which the code matched
-  std::vector<bool> explored; ///< by any attempt
+  std::vector<bool> explored; ///< by any attempt that came to an end
   std::vector<bool> reachedStrictly = covered;
   std::vector<bool> reachedSomehow = covered;
   unsigned tried = 0; ///< inputs with something to compare
   uint64_t strictInstructions = 0;
   uint64_t tentativeInstructions = 0;
   std::map<std::string, Obstacle> obstacles;
+
+  unsigned freshRecipes = 0;
+  std::vector<Recipe> promising;
+  std::map<uint32_t, Lead> leads; ///< by block
+  std::map<uint32_t, unsigned> leadsFollowed;
 };
 
 } // namespace

@@ -17,6 +17,8 @@ struct Options {
   /// How much the search for inputs may do for each function, in units of a million interpreter steps.
   double effort = 8;
   unsigned mostAttempts = 400;
+  /// Inputs are run on the machine until this many have matched, even if they reach nothing new.
+  unsigned fewestInputs = 9;
   /// A kernel that has launches here runs on those alone.
   std::vector<emulator::Launch> launches;
   /// Gets a line for each attempt.

@@ -12,12 +12,6 @@
 namespace swell::check {
 namespace {
 
-const Symbol* symbolAt(const Program& program, uint64_t address) {
-  auto found = llvm::find_if(
-      program.symbols, [&](const Symbol& symbol) { return address - symbol.object.address < symbol.object.size; });
-  return found == program.symbols.end() ? nullptr : &*found;
-}
-
 /// The type of the elements that an operation stores.
 Type storedType(const Operation& store) {
   if (store.name.starts_with("llvm.mem") || store.fields.size() > 1)
@@ -39,6 +33,12 @@ std::string describeValue(uint64_t bits, unsigned bytes, Format format) {
 }
 
 } // namespace
+
+const Symbol* symbolAt(const Program& program, uint64_t address) {
+  auto found = llvm::find_if(
+      program.symbols, [&](const Symbol& symbol) { return address - symbol.object.address < symbol.object.size; });
+  return found == program.symbols.end() ? nullptr : &*found;
+}
 
 std::vector<Stored> storedValues(const Program& program, Outcome& outcome) {
   Memory& memory = outcome.memory;

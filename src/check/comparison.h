@@ -27,5 +27,7 @@ std::string describeAddress(uint64_t address, const Program& program, const Inpu
 std::string describeMismatch(const Stored& stored, uint64_t actual, const Program& program, const Input& input);
 /// The sizes and the arguments.
 std::string describeInput(const Input& input, const Function& kernel);
+/// The variable that holds an address, or null.
+const Symbol* symbolAt(const Program& program, uint64_t address);
 
 } // namespace swell::check

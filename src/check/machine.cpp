@@ -83,20 +83,36 @@ Hardware Machine::hardware() const {
           .fnuzFloat8 = !subtarget.has(target::Feature::OcpFp8)};
 }
 
-emulator::Launch Machine::launchOf(const Input& input) const {
+emulator::Launch Machine::launchOf(const Input& input, const Outcome& outcome) const {
   emulator::Launch launch{.name = input.name, .kernel = kernel.name};
   launch.dispatch = {input.grid, input.block, input.dimensions, input.offset, input.dynamicLds};
   for (const Input::Argument& argument : input.arguments) {
     auto kind = argument.localBytes ? LaunchArgument::Kind::Local : LaunchArgument::Kind::Value;
     launch.arguments.push_back({kind, argument.bytes, argument.localBytes});
   }
-  for (const Input::Buffer& buffer : input.buffers)
-    launch.memory.push_back({buffer.address, buffer.bytes});
+  for (const Input::Buffer& buffer : input.buffers) {
+    if (const Symbol* symbol = symbolAt(program, buffer.address))
+      launch.variables.push_back({symbol->name, buffer.bytes});
+    else
+      launch.memory.push_back({buffer.address, buffer.bytes});
+  }
+  for (const Symbol& symbol : program.symbols) {
+    if (!symbol.setByHost || !input.invent)
+      continue;
+    std::vector<uint8_t> bytes;
+    for (uint64_t offset = 0; offset < symbol.object.size; ++offset)
+      if (const Cell* cell = outcome.memory.find(symbol.object.address + offset); cell && cell->invented) {
+        bytes.resize(offset);
+        bytes.push_back(cell->initial);
+      }
+    if (!bytes.empty())
+      launch.variables.push_back({symbol.name, bytes});
+  }
   return launch;
 }
 
 emulator::Launch Machine::record(const Input& input, const Outcome& outcome) const {
-  emulator::Launch launch = launchOf(input);
+  emulator::Launch launch = launchOf(input, outcome);
   if (!input.invent)
     return launch;
   for (uint64_t page : outcome.memory.pageAddresses()) {
@@ -117,7 +133,9 @@ Trial Machine::run(const Input& input, const Outcome& outcome, std::span<const S
   emulator::Outcome ran;
   try {
     loaded = device.load(code, [](std::string_view) { return undefinedSymbolAddress; });
-    emulator::BoundLaunch bound = emulator::bindArguments(launchOf(input), kernel, device.memory);
+    emulator::Launch launch = launchOf(input, outcome);
+    emulator::setVariables(launch, loaded, device.memory);
+    emulator::BoundLaunch bound = emulator::bindArguments(launch, kernel, device.memory);
     if (input.invent)
       device.memory.fillLazily([&](uint64_t address, std::span<uint8_t> page) {
         for (uint8_t& byte : page)
@@ -139,7 +157,7 @@ Trial Machine::run(const Input& input, const Outcome& outcome, std::span<const S
   return comparison.trial;
 }
 
-Input inputOf(const emulator::Launch& launch) {
+Input inputOf(const emulator::Launch& launch, const Program& program) {
   const emulator::Dispatch& dispatch = launch.dispatch;
   Input input{launch.name,           dispatch.grid,       dispatch.block,
               dispatch.globalOffset, dispatch.dimensions, dispatch.dynamicLdsBytes};
@@ -155,6 +173,10 @@ Input inputOf(const emulator::Launch& launch) {
   }
   for (const emulator::MemoryContents& contents : launch.memory)
     input.buffers.push_back({contents.address, contents.bytes});
+  for (const emulator::Variable& variable : launch.variables)
+    for (const Symbol& symbol : program.symbols)
+      if (symbol.name == variable.name)
+        input.buffers.push_back({symbol.object.address, variable.bytes});
   return input;
 }
 

@@ -29,7 +29,7 @@ public:
   emulator::Launch record(const Input& input, const Outcome& outcome) const;
 
 private:
-  emulator::Launch launchOf(const Input& input) const;
+  emulator::Launch launchOf(const Input& input, const Outcome& outcome) const;
 
   std::shared_ptr<emulator::Program> code;
   const emulator::Kernel& kernel;
@@ -37,6 +37,6 @@ private:
 };
 
 /// The input that an entry of a launch file describes.
-Input inputOf(const emulator::Launch& launch);
+Input inputOf(const emulator::Launch& launch, const Program& program);
 
 } // namespace swell::check

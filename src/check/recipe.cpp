@@ -118,7 +118,7 @@ void chooseShape(Recipe& recipe, const Survey& survey, uint32_t items, bool seve
 }
 
 void chooseAnyShape(Recipe& recipe, const Survey& survey, Random& random) {
-  uint32_t items = random.pick({1, 1, 1, 2, 3, 4, 8, 16, 32, 37, 64, 64, 128, 256});
+  uint32_t items = random.pick({1, 1, 1, 2, 3, 4, 8, 16, 32, 37, 64, 64, 128, 256, 1024});
   chooseShape(recipe, survey, items, random.oneIn(5), random);
 }
 
@@ -150,11 +150,12 @@ Recipe freshRecipe(const Survey& survey, unsigned attempt, Random& random) {
     Integers integers;
     Floats floats;
   };
-  constexpr Opening openings[] = {
-      {1, false, 4, Integers::Small, Floats::Whole},  {64, false, 64, Integers::Small, Floats::Moderate},
-      {37, false, 0, Integers::Edges, Floats::Edges}, {1, false, 0, Integers::Noise, Floats::Moderate},
-      {4, true, 16, Integers::Noise, Floats::Unit},   {256, false, 256, Integers::Ascending, Floats::Whole},
-      {1, false, 0, Integers::Edges, Floats::Edges},  {1, false, 1, Integers::Constant, Floats::Unit},
+  constexpr Opening openings[openingRecipes] = {
+      {1, false, 4, Integers::Small, Floats::Whole},   {64, false, 64, Integers::Small, Floats::Moderate},
+      {37, false, 0, Integers::Edges, Floats::Edges},  {1, false, 0, Integers::Noise, Floats::Moderate},
+      {4, true, 16, Integers::Noise, Floats::Unit},    {256, false, 256, Integers::Ascending, Floats::Whole},
+      {1, false, 0, Integers::Edges, Floats::Edges},   {1, false, 1, Integers::Constant, Floats::Unit},
+      {32, false, 21, Integers::Small, Floats::Edges},
   };
   Recipe recipe;
   if (attempt >= std::size(openings)) {
@@ -195,6 +196,11 @@ Recipe varied(Recipe recipe, const Survey& survey, Random& random) {
   return recipe;
 }
 
+Recipe withFewestItems(Recipe recipe, const Survey& survey, Random& random) {
+  chooseShape(recipe, survey, 1, false, random);
+  return recipe;
+}
+
 Input makeInput(const Recipe& recipe, const Survey& survey) {
   const std::vector<Parameter>& parameters = survey.kernel.parameters;
   Input input{.block = recipe.block, .dimensions = survey.dimensions};
@@ -227,6 +233,8 @@ Input makeInput(const Recipe& recipe, const Survey& survey) {
     }
   }
   input.invent = [recipe, &survey](uint64_t address, const Type& type) {
+    if (auto pin = recipe.pins.find(address); pin != recipe.pins.end())
+      return pin->second;
     uint64_t region = (address >> regionBits) - firstRegion;
     return draw(region < recipe.arguments.size() ? recipe.arguments[region] : recipe.elsewhere, survey, address, type);
   };

@@ -34,13 +34,16 @@ struct Recipe {
   std::array<uint32_t, 3> groups = {1, 1, 1};
   std::vector<Flavour> arguments;
   Flavour elsewhere; ///< behind pointers that come from memory
+  Pins pins;
 };
 
+constexpr unsigned openingRecipes = 9;
 /// The recipe for an attempt. Early ones are tame, so that they are likely to be well defined.
 Recipe freshRecipe(const Survey& survey, unsigned attempt, Random& random);
 /// A recipe with a few choices made anew.
 Recipe varied(Recipe recipe, const Survey& survey, Random& random);
 
+Recipe withFewestItems(Recipe recipe, const Survey& survey, Random& random);
 /// The input refers to `survey`.
 Input makeInput(const Recipe& recipe, const Survey& survey);
 

@@ -100,10 +100,22 @@ BoundLaunch bindArguments(const Launch& launch, const Kernel& kernel, Memory& me
   return bound;
 }
 
+void setVariables(const Launch& launch, const LoadedProgram& loaded, Memory& memory) {
+  for (const Variable& variable : launch.variables) {
+    const Symbol* symbol = codeObjectOf(*loaded.program).findSymbol(variable.name);
+    if (!symbol || symbol->isFunction)
+      fail("variables: the code object has no variable '", variable.name, "'");
+    if (variable.bytes.size() > symbol->size)
+      fail("variables: ", variable.bytes.size(), " bytes, but '", variable.name, "' has ", symbol->size);
+    memory.write(loaded.address + symbol->offset, variable.bytes);
+  }
+}
+
 LaunchResult runLaunch(const std::shared_ptr<Program>& program, const Launch& launch, const Options& options) {
   const Kernel& kernel = kernelOf(codeObjectOf(*program), launch);
   Device device;
   LoadedProgram loaded = device.load(program);
+  setVariables(launch, loaded, device.memory);
   BoundLaunch bound = bindArguments(launch, kernel, device.memory);
   LaunchResult result{device.run(loaded, kernel, bound.dispatch, options)};
   result.buffers.resize(launch.arguments.size());

@@ -39,6 +39,12 @@ struct MemoryContents {
   std::vector<uint8_t> bytes;
 };
 
+/// What the host writes to the start of a variable of the code object.
+struct Variable {
+  std::string name;
+  std::vector<uint8_t> bytes;
+};
+
 /// An entry of a launch file: see docs/launch-files.md.
 struct Launch {
   std::string name;
@@ -46,6 +52,7 @@ struct Launch {
   Dispatch dispatch; ///< its `arguments` are empty: `bindArguments` makes them
   std::vector<LaunchArgument> arguments;
   std::vector<MemoryContents> memory;
+  std::vector<Variable> variables;
   std::vector<Expectation> expectations;
 };
 
@@ -62,6 +69,9 @@ struct BoundLaunch {
 
 /// Allocates the buffers and lays out the arguments. Fails where they do not fit the kernel.
 BoundLaunch bindArguments(const Launch& launch, const Kernel& kernel, Memory& memory);
+
+/// Fails on a variable that the program lacks, or that is too small.
+void setVariables(const Launch& launch, const LoadedProgram& loaded, Memory& memory);
 
 /// How a launch ended, and what it left.
 struct LaunchResult {

@@ -271,7 +271,8 @@ Dispatch parseDispatch(const Field& field) {
 }
 
 Launch parseLaunch(const Field& field, std::string_view folder) {
-  field.allowOnly({"name", "kernel", "grid", "block", "dims", "offset", "dynamic_lds", "args", "memory", "expect"});
+  field.allowOnly(
+      {"name", "kernel", "grid", "block", "dims", "offset", "dynamic_lds", "args", "memory", "variables", "expect"});
   auto optionalList = [&](std::string_view name) {
     return field.find(name) ? field[name].list() : std::vector<Field>();
   };
@@ -284,6 +285,10 @@ Launch parseLaunch(const Field& field, std::string_view folder) {
   for (const Field& contents : optionalList("memory")) {
     contents.allowOnly({"address", "data"});
     launch.memory.push_back({contents["address"].integer(), parseData(contents["data"], folder).bytes});
+  }
+  for (const Field& variable : optionalList("variables")) {
+    variable.allowOnly({"name", "data"});
+    launch.variables.push_back({std::string(variable["name"].string()), parseData(variable["data"], folder).bytes});
   }
   for (const Field& expectation : optionalList("expect"))
     launch.expectations.push_back(parseExpectation(expectation, launch, folder));
@@ -322,6 +327,10 @@ json::Object toJson(const LaunchArgument& argument) {
 
 json::Object toJson(const MemoryContents& contents) {
   return json::Object{{"address", concat(Hex{contents.address})}, {"data", hexDigits(contents.bytes)}};
+}
+
+json::Object toJson(const Variable& variable) {
+  return json::Object{{"name", variable.name}, {"data", hexDigits(variable.bytes)}};
 }
 
 json::Object toJson(const Expectation& expectation) {
@@ -379,6 +388,7 @@ std::string printLaunches(const std::vector<Launch>& launches) {
         {"dynamic_lds", launch.dispatch.dynamicLdsBytes},
         {"args", toJson(launch.arguments)},
         {"memory", toJson(launch.memory)},
+        {"variables", toJson(launch.variables)},
         {"expect", toJson(launch.expectations)},
     });
   }

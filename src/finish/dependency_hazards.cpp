@@ -5,6 +5,7 @@
 
 #include "finish/counters.h"
 #include "finish/dataflow.h"
+#include "target/abi.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -125,7 +126,11 @@ struct LdsBranchVmemWar {
     cures.storeWait |= issue.leavesFunction() ? last : kind && beforeBranch && (kind | beforeBranch) == (lds | vmem);
   }
   void observe(const Subtarget&, const Issue& issue) {
-    if (kindOf(issue) || (issue.opcode() == Opcode::s_waitcnt_vscnt && issue.instruction().modifiers.immediate == 0))
+    // A flat access may take either path, so it settles nothing.
+    if (issue.info->format == target::Format::Flat)
+      last |= vmem;
+    else if (kindOf(issue) ||
+             (issue.opcode() == Opcode::s_waitcnt_vscnt && issue.instruction().modifiers.immediate == 0))
       *this = {kindOf(issue)};
     else if (issue.has(Flag::Branch))
       beforeBranch |= last;
@@ -303,7 +308,17 @@ struct StaleSgprRead {
       if (!coversAllReads)
         cached.remove(written);
     }
+    // A carry that comes in and goes out in one register leaves it exposed to the next write.
+    if (issue.has(Flag::Valu) && !coversAllReads)
+      noteReads(issue, coversAllReads);
   }
+  /// The caller may have read any register, and the call itself has written the return address.
+  void enterCallee(const Subtarget& subtarget) {
+    cached.fill();
+    if (subtarget.has(Feature::ValuReadSgprHazard))
+      saluWritten.add({target::abi::returnAddress, 2});
+  }
+
   void noteReads(const Issue& issue, bool coversAllReads) {
     for (Range read : issue.reads)
       if (coversAllReads && read.isScalar())
@@ -402,7 +417,7 @@ void breakDependencies(mir::Code& code) {
   if (!hasAny)
     return;
   if (code.kind == mir::FunctionKind::Callable)
-    std::get<StaleSgprRead>(entry.machines).cached.fill();
+    std::get<StaleSgprRead>(entry.machines).enterCallee(subtarget);
   rewriteForward(code, entry, [&](const mir::CodeBlock& block, Hazards& hazards, std::vector<CodeInstruction>& output) {
     cureBlock(subtarget, block, hazards, output);
   });

@@ -71,6 +71,9 @@ ImplicitInputs ownInputs(const Function& function) {
         inputs.add(*input);
     }
   }
+  // The hidden arguments can be reached from the explicit ones.
+  if (inputs.has(KernargPointer) && !function.attribute("amdgpu-no-implicitarg-ptr"))
+    inputs.add(ImplicitArgumentPointer);
   if (needsAperture && !function.subtarget.has(Feature::ApertureRegisters))
     inputs.add(ImplicitArgumentPointer);
   return inputs;

@@ -25,6 +25,20 @@ Place placeOf(const LoopNest& loops, const EdgeCode& edge, BlockId block) {
   return {edge.from, Rank::InsideLoop, edge.to, block};
 }
 
+/// A lane's bit of a mask holds only in the round in which the lane leaves the loop, so a block on an exit takes the
+/// masks over with phis of its own.
+void closeLaneMasks(Function& function, EdgeCode& edge) {
+  for (Instruction* phi : function.blocks[edge.to].phis()) {
+    Operand& source = phi->source(edge.predecessorIndex);
+    if (!phi->mergesLanes || !source.isValue())
+      continue;
+    Operand inside = std::exchange(source, function.newLaneMask());
+    Instruction* closing = function.create(Pseudo::Phi, source, inside);
+    closing->mergesLanes = true;
+    edge.instructions.insert(edge.instructions.begin(), closing);
+  }
+}
+
 void renumber(Function& function, const std::vector<BlockId>& order) {
   IndexMap<BlockId, BlockId> renamed(order.size());
   IndexMap<BlockId, Block> blocks;
@@ -49,6 +63,8 @@ void splitEdges(Function& function, std::vector<EdgeCode> edges) {
   IndexRange<BlockId> oldBlocks = function.blockIds();
   std::vector<Place> places;
   for (EdgeCode& edge : edges) {
+    if (loops.outermostLoopLeft(edge.from, edge.to))
+      closeLaneMasks(function, edge);
     edge.instructions.push_back(function.create(Pseudo::Jump));
     BlockId block = function.blocks.add({std::move(edge.instructions), {edge.from}, {edge.to}});
     *std::ranges::find(function.blocks[edge.from].successors, edge.to) = block;

@@ -76,11 +76,31 @@ void setPhiConstantsEarly(Function& function, Bank bank) {
   }
 }
 
+/// A join reads all its sources at once, and a small scalar file may not hold them.
+void copyScalarsBeforeWideJoins(Function& function, Bank bank) {
+  for (Block& block : function.blocks) {
+    for (size_t index = 0; index < block.instructions.size(); ++index) {
+      Instruction& join = *block.instructions[index];
+      if (!join.is(Pseudo::Join) || function.bankOf(join.result()) != bank ||
+          2 * join.result().dwords < function.limits.sgprs)
+        continue;
+      for (Operand& source : join.sources()) {
+        if (!source.isValue() || function.bankOf(source) != Bank::Scalar)
+          continue;
+        Operand scalar = std::exchange(source, function.newValue(bank, source.dwords));
+        block.instructions.insert(block.instructions.begin() + index++, function.create(Pseudo::Copy, source, scalar));
+      }
+    }
+  }
+}
+
 /// Allocates one bank from `usable`. `comfortFor` says how many registers cost nothing at a given pressure.
 template <typename Comfort>
 unsigned allocate(Function& function, Bank bank, const RegisterMask& usable, Comfort comfortFor, bool check) {
   replaceTrivialPhis(function, bank);
   setPhiConstantsEarly(function, bank);
+  if (bank != Bank::Scalar)
+    copyScalarsBeforeWideJoins(function, bank);
   Liveness liveness(function);
   LoopNest loops(function);
   Lifetimes lifetimes(function, bank, liveness, loops);

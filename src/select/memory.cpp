@@ -114,15 +114,16 @@ Source Memory::emitScalarLoad(ir::Value load) {
              AccessKind::Load);
     return emitBitField(context, dword, within * 8, access.bytes * 8, signExtends);
   }
+  // A small register file may have no aligned run of 16 beside the address.
+  const unsigned widest = context.machine.limits.sgprs >= 64 ? 64 : 32;
   llvm::SmallVector<Source, 2> pieces;
   for (unsigned skipped = 0; skipped < access.bytes;) {
-    const unsigned left = access.bytes - skipped;
+    const unsigned left = std::min(access.bytes - skipped, widest);
     unsigned bytes = left;
     if (const Opcode exact = loadOpcode(Path::Scalar, left); exact == invalid || !context.has(exact)) {
       // Reading on to the next boundary of the alignment cannot fault.
       const unsigned wider = std::bit_ceil(left);
-      bytes =
-          wider <= 64 && access.slice(skipped, left).alignment() >= wider ? wider : std::min(std::bit_floor(left), 64u);
+      bytes = access.slice(skipped, left).alignment() >= wider ? wider : std::bit_floor(left);
     }
     const Opcode opcode = loadOpcode(Path::Scalar, bytes, signExtends);
     const Address address = addressOf(load, Path::Scalar, opcode, skipped);

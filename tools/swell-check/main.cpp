@@ -78,6 +78,7 @@ check::Options checkOptions(const CommandLine& commandLine) {
     fail("--effort must be above 0, and at most 1000");
   check::Options options{.seed = commandLine.seed};
   options.mostAttempts = std::max(8.0, options.mostAttempts * commandLine.effort / options.effort);
+  options.fewestInputs *= std::max(1.0, commandLine.effort / options.effort);
   options.effort = commandLine.effort;
   if (commandLine.verbose)
     options.log = [](std::string_view line) { llvm::errs() << line << '\n'; };
@@ -146,7 +147,7 @@ ExitStatus checkModule(const CommandLine& commandLine) {
     if (!commandLine.codeObject.empty() || !commandLine.emitModule.empty())
       return;
     compilation.fileType = driver::FileType::CodeObject;
-    code = check::loadCode(driver::compile(source->hasGeneratedKernels() ? source->text() : bytes, compilation).bytes);
+    code = check::loadCode(driver::compile(source->isRewritten() ? source->text() : bytes, compilation).bytes);
   });
   if (!commandLine.emitModule.empty()) {
     writeFile(commandLine.emitModule, source->text());

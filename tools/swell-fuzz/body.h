@@ -1,37 +1,9 @@
 #pragma once
 
 #include "expressions.h"
-#include "target/subtarget.h"
+#include "plan.h"
 
 namespace swell::fuzz {
-
-/// The bytes of the input, and of each work-item's share of the output.
-constexpr unsigned inputBytes = 2048;
-constexpr unsigned outputBytes = 256;
-/// The shared counters lie in a buffer of their own, one for each of these operations at each of two widths.
-constexpr const char* commutingAtomics[] = {"add", "sub", "and", "or", "xor", "min", "max", "umin", "umax"};
-constexpr unsigned counterBytes = 16 * std::size(commutingAtomics);
-/// Each work-item has this much memory to itself in each address space, for reading and writing integers.
-constexpr unsigned padBytes = 32;
-
-/// A function that takes the input, the work-item's output and its id, and then `parameters`.
-struct Signature {
-  std::string name;
-  Type result;
-  std::vector<Value> parameters;
-  bool recursive = false; ///< then its first parameter counts down
-};
-
-/// What the functions of a program have in common.
-struct Plan {
-  target::Subtarget subtarget;
-  unsigned items = 64; ///< in a work-group
-  std::vector<Type> palette;
-  std::vector<Signature> callees;
-  bool usesMemory = false;
-  bool crossesLanes = false;
-  unsigned controlFlow = 0; ///< how many statements in ten are branches or loops
-};
 
 /// Writes the body of a kernel or a function: statements over a set of variables.
 class Body {
@@ -44,62 +16,121 @@ public:
 
 private:
   using Label = FunctionText::Label;
+  using Statement = void (Body::*)();
+
+  /// Who is sure to come to a place together.
+  enum class Company : uint8_t { Group, Wave, SomeLanes };
+
   struct Loop {
     Label header;
     Label latch;
     Label exit;
     size_t counter; ///< a variable
     Value limit;
+    Company company = Company::SomeLanes;
   };
 
-  // body.cpp: variables and control flow
+  // body.cpp: variables and plain statements
+  void chooseEffects();
   void enter(unsigned variables);
   void leave();
-  void statements(unsigned count);
+  Value digest(const Value& value);
   void statement();
+  void computeVariable();
   void assign(const Value& value);
-  void nested(bool uniform);
+  void inlineAssembly();
+
+  // control_flow.cpp
+  void structure();
+  void nested(Company within);
+  Value conditionKeeping(Company kept);
+  Company anyCompany();
   void branch(const Value& condition, Label whenTrue, Label whenFalse);
   void jump(Label target);
   void ifElse();
+  void guardedValue();
+  void deadEnd();
   void switchStatement();
   void loop();
   Value nextRound(const Loop& loop);
   void sideExit();
-  void call(const Signature& callee);
+  void tangle();
 
-  // effects.cpp: memory and other lanes
-  struct Pointer {
-    std::string type;
-    std::string name;
-  };
-  Pointer offset(const Pointer& base, const Value& index, unsigned scale, unsigned bytes = 0);
+  // calls.cpp
+  void receiveParameters();
+  void recurse();
+  void returnValue(const Value& value);
+  std::string pass(const Value& value, Passing passing);
+  Value receive(const std::string& name, const Parameter& parameter);
+  std::vector<std::string> argumentsFor(const Signature& callee);
+  void call(const Signature& callee);
+  void anyCall();
+
+  // memory.cpp
+  Value offset(const Value& base, const Value& index, unsigned scale, unsigned bytes = 0);
+  Value flat(const Value& pointer);
+  Value allocate(Type type);
+  Value load(Type type, const Value& pointer, unsigned alignment, std::string_view qualifier = "");
+  void store(const Value& value, const Value& pointer, unsigned alignment, std::string_view qualifier = "");
   Value loadInput(Type type, bool uniform);
   void storeOutput(const Value& value);
-  void preparePads();
-  Pointer anyPad();
+  void prepareMemory();
+  void movePointer();
+  Value anyPad();
+  Type padType();
+  Value padPlace(unsigned alignment);
   void padAccess();
+  void neighbouringAccesses();
+  void blockOperation();
   void arrayAccess();
+  void scopedArray();
+  void bufferAccess();
   void ownAtomic();
   void sharedAtomic();
+
+  // lanes.cpp
+  void barrier();
   void exchangeThroughLds();
+  void broadcast();
+  Value moveBetweenLanes(const Value& value);
+  Value combineLanes();
   void crossLane();
+  Value matrixFactor();
   void multiplyMatrices();
+
+  static Value number(int64_t value) { return Expressions::integer(i32, value); }
 
   const Plan& plan;
   const Signature* signature;
   Random& random;
   FunctionText text;
   Expressions expressions;
+  std::vector<Statement> effects;
   int budget = 0;
-  size_t assignable = 0; ///< the variables before the loop counters
+
+  // The variables are those that statements assign, then pointers, then the counters of loops.
+  size_t assignable = 0;
+  size_t lasting = 0;
+  size_t cursor = 0;     ///< points into the input
+  size_t padPointer = 0; ///< a flat pointer to one of the pads
+
   unsigned depth = 0;
-  bool converged = true;    ///< all the work-items of the group come here together
+  unsigned repeats = 1; ///< how often this place may run
+  Company company = Company::Group;
+  bool someHaveReturned = false;
   bool irreducible = false; ///< which lanes run together is not defined here
   std::vector<Loop> loops;
   Label exit = 0;
-  std::vector<Pointer> pads;
+
+  std::vector<Value> pads;
+  Value array;
+  unsigned cursorTravel = 0;
   unsigned nextOutput = 0;
 };
+
+/// The cursor starts here, and never goes further from it than this.
+constexpr unsigned cursorStart = 2048;
+/// Takes what the IR does not fix.
+constexpr unsigned sinkOffset = outputBytes - 16;
 
 } // namespace swell::fuzz

@@ -1,5 +1,6 @@
 #include "expressions.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -23,7 +24,7 @@ std::vector<Type> Expressions::choosePalette(Random& random) {
 }
 
 template <typename... Parts>
-Value Expressions::define(Type type, std::initializer_list<Value> operands, const Parts&... parts) {
+Value Expressions::define(Type type, llvm::ArrayRef<Value> operands, const Parts&... parts) {
   Value value{type, text.define(parts...), {.uniform = true}};
   for (const Value& operand : operands)
     value.kind = {value.kind.uniform && operand.kind.uniform, value.kind.exact && operand.kind.exact};
@@ -36,10 +37,16 @@ Value Expressions::integer(Type type, int64_t number) {
       type, type.count > 1 ? concat("splat (", type.element(), " ", number, ")") : concat(number), {.uniform = true}};
 }
 
+Value Expressions::real(Type type, double number) {
+  std::string digits = llvm::utohexstr(std::bit_cast<uint64_t>(number), false, 16);
+  return {
+      type, type.count > 1 ? concat("splat (", type.element(), " 0x", digits, ")") : "0x" + digits, {.uniform = true}};
+}
+
 std::string Expressions::scalarConstant(Type type) {
   if (type.isFloat()) {
     double number = random.pick({0.0, 0.0, 0.5, 1.0, 1.0, 2.0, 4.0, 3.0, 0.15625, 100.0, 0x1.8p-9, 4096.0});
-    return concat(Hex{std::bit_cast<uint64_t>(random.oneIn(3) ? -number : number)});
+    return real(type, random.oneIn(3) ? -number : number).name;
   }
   uint64_t power = uint64_t(1) << random.below(std::min(type.bits, 64u));
   uint64_t noise = random.next();
@@ -61,13 +68,23 @@ Value Expressions::constant(Type type) {
   return {type, elements + ">", {.uniform = true}};
 }
 
+Value Expressions::oddNumbers(Type vector) {
+  std::string elements;
+  for (unsigned index = 0; index < vector.count; ++index)
+    append(elements, index ? ", " : "<", vector.element(), " ", 2 * index + 1);
+  return {vector, elements + ">", {.uniform = true}};
+}
+
+Value Expressions::unary(std::string_view opcode, const Value& value) {
+  return define(value.type, {value}, opcode, " ", value);
+}
+
 Value Expressions::binary(std::string_view opcode, const Value& a, const Value& b) {
   bool compares = opcode.substr(1).starts_with("cmp");
   return define(compares ? a.type.integers(1) : a.type, {a, b}, opcode, " ", a, ", ", b.name);
 }
 
-Value Expressions::intrinsic(Type type, std::string_view name, std::initializer_list<Value> operands,
-                             std::string_view flags) {
+Value Expressions::intrinsic(Type type, std::string_view name, llvm::ArrayRef<Value> operands, std::string_view flags) {
   std::string list;
   for (const Value& operand : operands)
     append(list, list.empty() ? "" : ", ", operand);
@@ -78,8 +95,8 @@ Value Expressions::cast(std::string_view opcode, const Value& value, Type type) 
   return value.type == type ? value : define(type, {value}, opcode, " ", value, " to ", type);
 }
 
-Value Expressions::select(const Value& condition, const Value& a, const Value& b) {
-  return define(a.type, {condition, a, b}, "select ", condition, ", ", a, ", ", b);
+Value Expressions::select(const Value& condition, const Value& a, const Value& b, std::string_view opcode) {
+  return define(a.type, {condition, a, b}, opcode, " ", condition, ", ", a, ", ", b);
 }
 
 Value Expressions::resize(const Value& value, unsigned count) {
@@ -97,16 +114,19 @@ Value Expressions::resize(const Value& value, unsigned count) {
                 ">");
 }
 
+Value Expressions::bitsOf(const Value& value) {
+  if (!value.type.isFloat())
+    return value;
+  // The bits of a NaN are not fixed.
+  Value isNan = binary("fcmp uno", value, value);
+  return cast("bitcast", select(isNan, constant(value.type), value), value.type.integers(value.type.bits));
+}
+
 Value Expressions::convert(const Value& value, Type type) {
   if (value.type == type)
     return value;
-  if (value.type.bits * value.type.count == type.bits * type.count && !random.oneIn(4)) {
-    if (!value.type.isFloat())
-      return cast("bitcast", value, type);
-    // The bits of a NaN are not fixed.
-    Value isNan = binary("fcmp uno", value, value);
-    return cast("bitcast", select(isNan, constant(value.type), value), type);
-  }
+  if (value.type.bits * value.type.count == type.bits * type.count && !random.oneIn(4))
+    return cast("bitcast", bitsOf(value), type);
   Value source = resize(value, type.count);
   unsigned from = source.type.bits;
   if (!source.type.isFloat() && !type.isFloat())
@@ -125,6 +145,8 @@ Value Expressions::leaf(Type type, Kind need) {
   std::vector<const Value*> fitting;
   for (const std::vector<Value>* pool : {&text.temporaries, &text.variables, &invariants}) {
     for (const Value& value : *pool) {
+      if (value.type.kind == Type::Pointer)
+        continue;
       if (value.kind.satisfies(need) && (value.kind.exact || (value.type.isFloat() && value.type.bits != type.bits)))
         usable.push_back(&value);
       if (value.kind.satisfies(need) && value.type == type)
@@ -137,7 +159,20 @@ Value Expressions::leaf(Type type, Kind need) {
 }
 
 Value Expressions::index(unsigned limit, bool uniform) {
-  return binary("and", compute(i32, {.uniform = uniform}, random.below(2)), integer(i32, limit - 1));
+  Value source = compute(i32, {.uniform = uniform}, random.below(2));
+  if (!random.oneIn(3))
+    return binary("and", source, integer(i32, limit - 1));
+  // The constant cannot become an address's offset, since the rest may be negative.
+  Value mixed = binary("mul", source, integer(i32, 0x9e37'79b1));
+  Value centred = binary("ashr", mixed, integer(i32, 32 - std::countr_zero(limit)));
+  return binary(random.pick({"add", "add nsw"}), centred, integer(i32, limit / 2));
+}
+
+Value Expressions::never(bool uniform) {
+  Value source{i32, "%x", {.uniform = true}};
+  if (!uniform)
+    source = binary("add", source, {i32, "%id"});
+  return binary("icmp eq", source, integer(i32, 0x5eed'5eed));
 }
 
 Value Expressions::compute(Type type, Kind need, unsigned depth) {
@@ -157,6 +192,8 @@ Value Expressions::compute(Type type, Kind need, unsigned depth) {
     value = convert(compute(source, {need.uniform, need.exact || !source.isFloat()}, depth), type);
   } else if (random.oneIn(type.count > 1 ? 6 : 30)) {
     value = vectorOperation(type, need, depth);
+  } else if (std::has_single_bit(type.bits) && type.bits >= 8 && random.oneIn(3)) {
+    value = idiom(type, need, depth / 2);
   } else if (type.isFloat()) {
     value =
         need.exact || random.oneIn(3) ? exactFloatOperation(type, need, depth) : looseFloatOperation(type, need, depth);

@@ -3,6 +3,8 @@
 #include "check/random.h"
 #include "function_text.h"
 
+#include <llvm/ADT/ArrayRef.h>
+
 namespace swell::fuzz {
 
 using check::Random;
@@ -20,26 +22,34 @@ public:
   /// Computes a value from `depth` levels of operations on what is at hand.
   Value compute(Type type, Kind need, unsigned depth);
   Value condition(bool uniform) { return comparison(i1, {.uniform = uniform}, 1); }
+  Value comparison(Type type, Kind need, unsigned depth);
+  /// A condition that is false, though the compiler cannot know it.
+  Value never(bool uniform);
   /// An i32 below a power of two.
   Value index(unsigned limit, bool uniform);
   Value convert(const Value& value, Type type);
+  Value resize(const Value& value, unsigned count);
+  /// The bits of an exact value, as integers.
+  Value bitsOf(const Value& value);
 
   Value constant(Type type);
+  static Value oddNumbers(Type vector);
   static Value integer(Type type, int64_t number);
+  static Value real(Type type, double number);
+  Value unary(std::string_view opcode, const Value& value);
   Value binary(std::string_view opcode, const Value& a, const Value& b);
-  Value intrinsic(Type type, std::string_view name, std::initializer_list<Value> operands, std::string_view flags = "");
+  Value cast(std::string_view opcode, const Value& value, Type type);
+  Value select(const Value& condition, const Value& a, const Value& b, std::string_view opcode = "select");
+  Value intrinsic(Type type, std::string_view name, llvm::ArrayRef<Value> operands, std::string_view flags = "");
 
   std::vector<Value> invariants; ///< values that dominate the whole function
 
 private:
   template <typename... Parts>
-  Value define(Type type, std::initializer_list<Value> operands, const Parts&... parts);
+  Value define(Type type, llvm::ArrayRef<Value> operands, const Parts&... parts);
   std::string scalarConstant(Type type);
   Value leaf(Type type, Kind need);
-  Value cast(std::string_view opcode, const Value& value, Type type);
-  Value resize(const Value& value, unsigned count);
-  Value select(const Value& condition, const Value& a, const Value& b);
-  Value comparison(Type type, Kind need, unsigned depth);
+  Value idiom(Type type, Kind need, unsigned depth);
   Value integerOperation(Type type, Kind need, unsigned depth);
   Value division(const Value& a, Value b);
   Value narrowed(const Value& value, bool isSigned);

@@ -2,8 +2,8 @@
 
 #include "check/check.h"
 #include "support/error.h"
+#include "support/files.h"
 
-#include <llvm/Support/Error.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/raw_ostream.h>
 
@@ -16,14 +16,8 @@ output=$(timeout 10 "$@" 2>&1); ended=$?
 [ "$status" = crash ] && { [ $ended -gt 3 ]; exit; }
 [ $ended = "$status" ] && case $output in *"$text"*) ;; *) false;; esac)";
 
-void writeFile(const std::string& path, std::string_view text) {
-  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& stream) {
-    stream << text;
-    return llvm::Error::success();
-  });
-  if (error)
-    fail("cannot write ", llvm::toString(std::move(error)));
-}
+/// Enough for any generated program, and soon spent by the endless loops that shrinking makes.
+constexpr const char* effort = "0.02";
 
 std::vector<std::string> flagsOf(const driver::Options& options) {
   std::vector<std::string> flags = {"-mcpu=" + options.processor, concat("-O", options.optimization),
@@ -56,7 +50,8 @@ Finding examine(const TestCase& test) {
   try {
     check::Source source(test.module, {});
     auto code = check::loadCode(driver::compile(test.module, test.options).bytes);
-    check::Result result = check::check(source, source.subjects()[0], code, {.launches = {test.launch}});
+    check::Result result =
+        check::check(source, source.subjects()[0], code, {.effort = std::stod(effort), .launches = {test.launch}});
     if (result.verdict == check::Verdict::Agree)
       return {result.tentativeInputs ? Kind::Tentative : Kind::Agrees};
     return {result.verdict == check::Verdict::Differ ? Kind::Differs : Kind::Undecided, result.report};
@@ -71,7 +66,7 @@ std::string save(const TestCase& test, const Finding& finding, const std::string
   writeFile(module, test.module);
   writeFile(stem + ".json", emulator::printLaunches({test.launch}));
   std::vector<std::string> command = flagsOf(test.options);
-  command.insert(command.begin(), {checker, "--launch=" + stem + ".json"});
+  command.insert(command.begin(), {checker, "--launch=" + stem + ".json", concat("--effort=", effort)});
   if (!reducer.empty()) {
     std::string status = finding.kind == Finding::Kind::Differs   ? "1"
                          : finding.kind == Finding::Kind::Refused ? "2"

@@ -7,6 +7,8 @@ namespace swell::fuzz {
 void appendPart(std::string& text, Type type) {
   if (type.count > 1)
     append(text, "<", type.count, " x ", type.element(), ">");
+  else if (type.kind == Type::Pointer)
+    append(text, "ptr addrspace(", type.space, ")");
   else if (type.kind == Type::Integer)
     append(text, "i", type.bits);
   else

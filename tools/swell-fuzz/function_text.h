@@ -2,29 +2,39 @@
 
 #include "support/text.h"
 
+#include <algorithm>
+#include <bit>
 #include <vector>
 
 namespace swell::fuzz {
 
-/// An integer or floating-point type, or a vector of one.
+/// An integer or floating-point type, a vector of one, or a pointer.
 struct Type {
-  enum Kind : uint8_t { Integer, Float, BFloat };
+  enum Kind : uint8_t { Integer, Float, BFloat, Pointer };
   Kind kind = Integer;
   unsigned bits = 32;
   unsigned count = 1;
+  unsigned space = 0;
 
   bool operator==(const Type&) const = default;
-  bool isFloat() const { return kind != Integer; }
+  bool isFloat() const { return kind == Float || kind == BFloat; }
   Type element() const { return {kind, bits}; }
   Type withCount(unsigned elements) const { return {kind, bits, elements}; }
   Type integers(unsigned width) const { return {Integer, width, count}; }
   unsigned bytes() const { return (bits * count + 7) / 8; }
+  /// The type in which a value goes through memory, so that no bit of it is left undefined.
+  Type inMemory() const { return bits % 8 ? integers(std::bit_ceil(std::max(bits, 8u))) : *this; }
 };
 
 constexpr Type i1{Type::Integer, 1};
 constexpr Type i32{Type::Integer, 32};
 constexpr Type i64{Type::Integer, 64};
 constexpr Type f32{Type::Float, 32};
+constexpr Type flatPointer{.kind = Type::Pointer};
+constexpr Type globalPointer{.kind = Type::Pointer, .space = 1};
+constexpr Type localPointer{.kind = Type::Pointer, .space = 3};
+constexpr Type constantPointer{.kind = Type::Pointer, .space = 4};
+constexpr Type privatePointer{.kind = Type::Pointer, .space = 5};
 
 /// What a value must be, or is.
 struct Kind {
@@ -60,6 +70,13 @@ public:
   std::string define(const Parts&... parts) {
     std::string name = newName();
     line(name, " = ", parts...);
+    return name;
+  }
+
+  template <typename... Parts>
+  std::string defineAtEntry(const Parts&... parts) {
+    std::string name = newName();
+    blocks[0].body.insert(0, concat("  ", name, " = ", parts..., "\n"));
     return name;
   }
 

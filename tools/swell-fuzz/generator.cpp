@@ -5,37 +5,99 @@
 namespace swell::fuzz {
 namespace {
 
+using target::Feature;
+
 driver::Options chooseOptions(Random& random, const std::vector<std::string>& processors) {
   driver::Options options{.triple = "amdgcn-amd-amdhsa", .processor = random.pick(processors)};
-  bool wide = random.oneIn(3);
-  if (wide && target::makeSubtarget(options.processor).has(target::Feature::Wave32))
-    options.features = "+wavefrontsize64";
+  target::Subtarget subtarget = target::makeSubtarget(options.processor);
+  auto sometimes = [&](unsigned rarity, Feature needed, std::string_view feature) {
+    if (random.oneIn(rarity) && subtarget.has(needed))
+      append(options.features, options.features.empty() ? "" : ",", feature);
+  };
+  sometimes(3, Feature::Wave32, "+wavefrontsize64");
+  sometimes(4, Feature::Xnack, "-xnack");
+  sometimes(4, Feature::Sramecc, "-sramecc");
+  sometimes(8, Feature::Wave32, "+cumode");
+  sometimes(8, Feature::UnalignedAccessMode, "-unaligned-access-mode");
   options.optimization = random.pick({0, 1, 2, 3, 3, 3});
   options.fileType = driver::FileType::CodeObject;
   options.verify = true;
-  if (random.oneIn(2)) {
-    options.maxVgprs = random.pick({24, 32, 48});
-    options.maxSgprs = random.pick({32, 40, 48});
-  }
   return options;
 }
 
-std::string writeCallee(Plan& plan, Random& random) {
-  Signature signature{
-      .name = concat("@f", plan.callees.size()), .result = random.pick(plan.palette), .recursive = random.oneIn(6)};
-  unsigned count = random.oneIn(10) ? 34 : random.between(1, 4);
-  std::string parameters = "ptr addrspace(1) %in, ptr addrspace(1) %mine, ptr addrspace(1) %counters, i32 %id";
-  for (unsigned index = 0; index < count; ++index) {
-    signature.parameters.push_back({index ? random.pick(plan.palette) : i32, concat("%p", index)});
-    append(parameters, ", ", signature.parameters.back());
+/// Leaves only the room that a call's convention and a matrix instruction's operands need.
+void squeeze(driver::Options& options, const Plan& plan, Random& random) {
+  options.maxVgprs = random.pick({24, 32, 48});
+  options.maxSgprs = random.pick({32, 40, 48});
+  if (!plan.callees.empty()) {
+    options.maxVgprs += 32;
+    options.maxSgprs += 16;
   }
-  std::string text = concat("define internal ", signature.result, " ", signature.name, "(", parameters, ") #0 {\n");
-  unsigned variables = random.between(1, 6);
-  append(text, Body(plan, &signature, random).write(variables, random.between(1, 6)), "}\n\n");
-  append(text, "define internal ", signature.result, " ", signature.name, ".twin(", parameters, ") #0 {\n");
-  append(text, "  ret ", signature.result, " zeroinitializer\n}\n\n");
+  if (plan.matrix)
+    options.maxVgprs += 3 * plan.matrix->accumulator.bytes() / 4;
+}
+
+Plan choosePlan(const driver::Options& options, Random& random) {
+  Plan plan{.subtarget = target::makeSubtarget(options.processor, options.features),
+            .items = random.pick({1u, 5u, 8u, 13u, 16u, 32u, 37u, 64u, 70u}),
+            .palette = Expressions::choosePalette(random),
+            .arguments = {{i32, "%x", {.uniform = true}}},
+            .usesMemory = random.oneIn(2),
+            .crossesLanes = random.oneIn(3),
+            .controlFlow = random.pick({0u, 1u, 2u, 3u, 4u, 6u})};
+  for (int count = random.between(1, 4); count; --count)
+    plan.arguments.push_back({random.pick(plan.palette).inMemory(), concat("%y", count), {.uniform = true}});
+  if (std::vector<Matrix> matrices = matricesOf(plan.subtarget); !matrices.empty() && random.oneIn(5)) {
+    plan.matrix = random.pick(matrices);
+    plan.items = plan.subtarget.waveSize * random.pick({1, 1, 2});
+  }
+  return plan;
+}
+
+Parameter chooseParameter(const Plan& plan, Random& random) {
+  Type type = random.pick(plan.palette);
+  Passing passing = random.oneIn(4) ? random.pick({Passing::InStructure, Passing::InMemory}) : Passing::Alone;
+  return {passing == Passing::InMemory ? type.inMemory() : type, passing};
+}
+
+std::string writeCallee(Plan& plan, Random& random) {
+  Signature signature{.name = concat("@f", plan.callees.size()),
+                      .convention = random.pick({"", "fastcc "}),
+                      .result = chooseParameter(plan, random),
+                      .recursive = random.oneIn(6)};
+  std::vector<std::string> names;
+  for (int count = random.oneIn(10) ? 34 : random.between(1, 4); count; --count) {
+    signature.parameters.push_back(names.empty() ? Parameter{i32} : chooseParameter(plan, random));
+    names.push_back(concat("%p", names.size()));
+  }
+  auto define = [&](std::string_view name, unsigned variables, int statements) {
+    return concat("define internal ", spell(signature, name, names, "%result"), " #0 {\n",
+                  Body(plan, &signature, random).write(variables, statements), "}\n\n");
+  };
+  unsigned variables = random.oneIn(10) ? 40 : random.between(1, 6);
+  std::string text = define(signature.name, variables, random.between(1, 8));
+  text += define(signature.name + ".twin", 1, 0);
   plan.callees.push_back(signature);
   return text;
+}
+
+/// Some kernels have more values than even a whole register file holds.
+unsigned chooseVariableCount(Plan& plan, Random& random) {
+  if (plan.matrix || !random.oneIn(30))
+    return random.oneIn(5) ? random.between(20, 40) : random.between(2, 10);
+  plan.items = std::min(plan.items, 13u);
+  return random.between(100, 300);
+}
+
+std::string writeKernel(const Plan& plan, unsigned variables, Random& random) {
+  const char* preloaded = plan.subtarget.has(Feature::KernargPreload) && random.oneIn(3) ? "inreg " : "";
+  std::string pointer = concat("ptr addrspace(1) ", preloaded, random.pick({"noalias ", "noalias ", ""}));
+  std::string text =
+      concat("define amdgpu_kernel void @kernel(", pointer, "%in, ", pointer, "%out, ", pointer, "%counters");
+  for (const Value& argument : plan.arguments)
+    append(text, ", ", argument.type, " ", preloaded, argument.name);
+  int statements = random.between(3, random.oneIn(8) ? 80 : 30);
+  return concat(text, ") #0 {\n", Body(plan, nullptr, random).write(variables, statements), "}\n\n");
 }
 
 emulator::Launch chooseLaunch(const Plan& plan, Random& random) {
@@ -50,13 +112,14 @@ emulator::Launch chooseLaunch(const Plan& plan, Random& random) {
     }
     return result;
   };
-  return {.name = "fuzz",
-          .kernel = "kernel",
-          .dispatch = {.grid = {plan.items, 1, 1}, .block = {plan.items, 1, 1}, .dimensions = 1},
-          .arguments = {argument(Argument::Kind::Buffer, inputBytes),
-                        argument(Argument::Kind::Buffer, plan.items * outputBytes),
-                        argument(Argument::Kind::Buffer, counterBytes), argument(Argument::Kind::Value, 4),
-                        argument(Argument::Kind::Value, 8)}};
+  emulator::Launch launch{.name = "fuzz",
+                          .kernel = "kernel",
+                          .dispatch = {.grid = {plan.items, 1, 1}, .block = {plan.items, 1, 1}, .dimensions = 1}};
+  for (unsigned size : {inputBytes, plan.items * outputBytes, counterBytes})
+    launch.arguments.push_back(argument(Argument::Kind::Buffer, size));
+  for (const Value& value : plan.arguments)
+    launch.arguments.push_back(argument(Argument::Kind::Value, value.type.bytes()));
+  return launch;
 }
 
 } // namespace
@@ -64,28 +127,19 @@ emulator::Launch chooseLaunch(const Plan& plan, Random& random) {
 TestCase generate(uint64_t seed, const std::vector<std::string>& processors) {
   Random random(seed, 0);
   TestCase test{.options = chooseOptions(random, processors)};
-  Plan plan{.subtarget = target::makeSubtarget(test.options.processor, test.options.features),
-            .items = random.pick({5u, 8u, 13u, 16u, 32u, 37u, 64u, 64u, 70u}),
-            .palette = Expressions::choosePalette(random),
-            .usesMemory = random.oneIn(2),
-            .crossesLanes = random.oneIn(3),
-            .controlFlow = random.pick({0u, 2u, 3u, 4u, 6u})};
+  Plan plan = choosePlan(test.options, random);
+  unsigned variables = chooseVariableCount(plan, random);
   append(test.module, "target triple = \"", test.options.triple, "\"\n\n");
   append(test.module, "@pads = internal addrspace(3) global [", plan.items * padBytes, " x i8] poison, align 16\n\n");
-  for (int callees = random.pick({0, 0, 0, 1, 1, 2}); callees; --callees)
+  for (int callees = random.pick({0, 0, 0, 0, 1, 1, 2}); callees; --callees)
     test.module += writeCallee(plan, random);
-  // Calls have a register convention, which a squeezed register file cannot hold.
-  if (!plan.callees.empty() && test.options.maxVgprs) {
-    test.options.maxVgprs += 32;
-    test.options.maxSgprs += 16;
-  }
-  test.module += "define amdgpu_kernel void @kernel(ptr addrspace(1) noalias %in, ptr addrspace(1) noalias %out, "
-                 "ptr addrspace(1) noalias %counters, i32 %x, i64 %y) #0 {\n";
-  unsigned variables = random.oneIn(6) ? random.between(20, 40) : random.between(2, 10);
-  append(test.module, Body(plan, nullptr, random).write(variables, random.between(3, 30)), "}\n\n");
+  test.module += writeKernel(plan, variables, random);
   append(test.module, "attributes #0 = { convergent \"amdgpu-flat-work-group-size\"=\"1,",
-         random.pick({plan.items, 256u}), "\"");
-  append(test.module, random.oneIn(4) ? " \"denormal-fp-math-f32\"=\"preserve-sign,preserve-sign\"" : "", " }\n");
+         random.pick({plan.items, 256u, 1024u}), "\"");
+  const char* flushed = random.pick({"", "", "", "", "denormal-fp-math-f32", "denormal-fp-math"});
+  append(test.module, *flushed ? concat(" \"", flushed, "\"=\"preserve-sign,preserve-sign\"") : "", " }\n");
+  if (random.oneIn(2))
+    squeeze(test.options, plan, random);
   test.launch = chooseLaunch(plan, random);
   return test;
 }

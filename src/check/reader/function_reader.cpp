@@ -87,6 +87,20 @@ bool isLocal(const llvm::Instruction& instruction) {
   });
 }
 
+/// The values from which the conditions of branches are computed, as far back as the search for inputs looks.
+llvm::DenseSet<const llvm::Value*> findSteeringValues(const llvm::Function& function) {
+  std::vector<const llvm::Value*> level;
+  for (const llvm::BasicBlock& block : function)
+    if (auto* branch = dyn_cast<llvm::BranchInst>(block.getTerminator()); branch && branch->isConditional())
+      level.push_back(branch->getCondition());
+  llvm::DenseSet<const llvm::Value*> found;
+  for (unsigned depth = 0; depth <= steeringDepth; ++depth)
+    for (const llvm::Value* value : std::exchange(level, {}))
+      if (auto* instruction = dyn_cast<llvm::Instruction>(value); instruction && found.insert(value).second)
+        llvm::append_range(level, instruction->operand_values());
+  return found;
+}
+
 void setMeaning(Operation& operation, std::string_view name) {
   const Meaning* meaning = findMeaning(name);
   operation.name = name;
@@ -97,7 +111,7 @@ class FunctionReader {
 public:
   FunctionReader(ModuleReader& module, const llvm::Function& source, const Dialect& dialect, Function& function)
       : module(module), source(source), function(function), commonFlags(flagsOf(source, dialect)),
-        ranks(rankBlocks(source)) {}
+        ranks(rankBlocks(source)), steeringValues(findSteeringValues(source)) {}
 
   void read() {
     function.bounds = boundsOf(source);
@@ -130,7 +144,7 @@ private:
     auto* intrinsic = dyn_cast<llvm::IntrinsicInst>(value);
     bool reduces = intrinsic && intrinsic->getCalledFunction()->getName().starts_with("llvm.vector.reduce.");
     place.size = place.operand.type.scalars() * (reduces ? 2 : 1);
-    if (instruction && isLocal(*instruction))
+    if (instruction && isLocal(*instruction) && !steeringValues.contains(value))
       place.usesLeft = instruction->getNumUses() + 1;
     if (place.usesLeft && !freePlaces[place.size].empty())
       place.operand.position = freePlaces[place.size].pop_back_val();
@@ -397,6 +411,7 @@ private:
   Function& function;
   Flags commonFlags;
   BlockRanks ranks;
+  llvm::DenseSet<const llvm::Value*> steeringValues;
   llvm::DenseMap<const llvm::BasicBlock*, uint32_t> blockNumbers;
   llvm::DenseMap<const llvm::Value*, Place> places;
   llvm::DenseMap<unsigned, llvm::SmallVector<uint32_t>> freePlaces; ///< by size

@@ -50,8 +50,10 @@ ModuleReader::ModuleReader(const llvm::Module& module, Program& program)
     Symbol& symbol = add(variable, type->isSized() ? layout.getTypeAllocSize(type).getKnownMinValue() : 0);
     bool isLocal = spaceOf(variable.getType()) == Space::Local;
     symbol.dynamic = isLocal && symbol.object.size == 0;
-    symbol.defined = isLocal || (variable.hasInitializer() && symbol.object.size <= largestInitialiser);
+    symbol.defined = isLocal || (!variable.isDeclarationForLinker() && symbol.object.size <= largestInitialiser);
     symbol.visible = !isLocal && !variable.hasLocalLinkage();
+    symbol.setByHost = symbol.visible && symbol.defined && variable.isExternallyInitialized() &&
+                       variable.getInitializer()->isNullValue();
     if (symbol.dynamic)
       symbol.object.address = dynamicLocalBase;
   }

@@ -33,6 +33,32 @@ std::unique_ptr<llvm::Module> parse(std::string_view bytes, llvm::LLVMContext& c
   return module;
 }
 
+void indexDefinitions(Function& function) {
+  function.definitions.resize(function.frameSize);
+  for (const Block& block : function.blocks) {
+    for (const Operation& operation : block.operations)
+      if (operation.result.type.scalars() && !function.definitions[operation.result.position])
+        function.definitions[operation.result.position] = &operation;
+    for (const Edge& edge : block.edges)
+      for (const Move& move : edge.moves)
+        if (!move.from.constant)
+          function.incoming.emplace(move.to.position, move.from);
+  }
+}
+
+/// A code object can leave only symbols of default visibility undefined. Returns whether any had another.
+bool exposeUndefinedSymbols(llvm::Module& module) {
+  bool changed = false;
+  for (llvm::GlobalValue& symbol : module.global_values()) {
+    if (!symbol.isDeclarationForLinker() || !symbol.isDSOLocal() || symbol.getAddressSpace() == unsigned(Space::Local))
+      continue;
+    symbol.setVisibility(llvm::GlobalValue::DefaultVisibility);
+    symbol.setDSOLocal(false);
+    changed = true;
+  }
+  return changed;
+}
+
 unsigned codeObjectVersionOf(const llvm::Module& module) {
   auto* flag = llvm::mdconst::extract_or_null<llvm::ConstantInt>(module.getModuleFlag("amdhsa_code_object_version"));
   return flag ? flag->getZExtValue() / 100 : 6;
@@ -42,6 +68,7 @@ unsigned codeObjectVersionOf(const llvm::Module& module) {
 
 Source::Source(std::string_view bytes, const Dialect& dialect)
     : context(std::make_unique<llvm::LLVMContext>()), module(parse(bytes, *context)) {
+  rewritten = exposeUndefinedSymbols(*module);
   std::vector<llvm::Function*> visible;
   for (llvm::Function& function : *module)
     if (!function.isDeclarationForLinker() &&
@@ -52,6 +79,7 @@ Source::Source(std::string_view bytes, const Dialect& dialect)
     bool isKernel = function->getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
     checked.push_back({.name = function->getName().str(), .obstacle = isKernel ? "" : obstacleToCalling(*function)});
     kernels.push_back(isKernel ? function : checked.back().obstacle.empty() ? addCallingKernel(*function) : nullptr);
+    rewritten |= !isKernel && kernels.back();
   }
 
   translated.codeObjectVersion = dialect.codeObjectVersion ? dialect.codeObjectVersion : codeObjectVersionOf(*module);
@@ -60,6 +88,7 @@ Source::Source(std::string_view bytes, const Dialect& dialect)
   auto next = translated.functions.begin();
   for (const llvm::Function& function : *module) {
     translateFunction(reader, function, dialect, *next);
+    indexDefinitions(*next);
     next->firstBlock = translated.blockCount;
     translated.blockCount += next->blocks.size();
     translations[&function] = &*next++;
@@ -71,11 +100,6 @@ Source::Source(std::string_view bytes, const Dialect& dialect)
 }
 
 Source::~Source() = default;
-
-bool Source::hasGeneratedKernels() const {
-  return llvm::any_of(checked,
-                      [](const Subject& subject) { return subject.kernel && subject.kernel != subject.function; });
-}
 
 std::string Source::text() const {
   std::string text;

@@ -34,7 +34,8 @@ public:
 
   const Program& program() const { return translated; }
   const std::vector<Subject>& subjects() const { return checked; }
-  bool hasGeneratedKernels() const;
+  /// Whether `text` must be compiled in place of the input.
+  bool isRewritten() const { return rewritten; }
   /// The module as text, with the generated kernels.
   std::string text() const;
 
@@ -43,6 +44,7 @@ private:
   std::unique_ptr<llvm::Module> module;
   Program translated;
   std::vector<Subject> checked;
+  bool rewritten = false;
 };
 
 } // namespace swell::check

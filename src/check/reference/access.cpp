@@ -80,7 +80,7 @@ uint64_t Access::locate(const Pointer& pointer, uint64_t offset, uint64_t bytes)
 
 void Access::invent(uint64_t address, const Type& type) {
   const auto& inventor = wave.dispatch.input.invent;
-  if (!inventor || !isInputAddress(address))
+  if (!inventor || address >= argumentBase)
     return;
   if (!fillsBytes(type) && type.count > 1)
     return invent(address, Type::integer(type.bits * type.count));

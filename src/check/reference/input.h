@@ -4,10 +4,14 @@
 
 #include <array>
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace swell::check {
+
+/// Values that memory is to hold, by address.
+using Pins = std::map<uint64_t, uint64_t>;
 
 /// One launch of a kernel, as both the interpreter and the emulator get it.
 struct Input {
@@ -27,7 +31,7 @@ struct Input {
   unsigned dimensions = 1;
   uint32_t dynamicLds = 0;
   std::vector<Argument> arguments;
-  std::vector<Buffer> buffers;
+  std::vector<Buffer> buffers; ///< and the variables that the host sets
   /// If set, memory has no bounds, and this says what lies at an address that is first read as `type`.
   std::function<uint64_t(uint64_t address, const Type& type)> invent;
 };

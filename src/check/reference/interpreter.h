@@ -25,6 +25,9 @@ struct Outcome {
   /// matching it counts as agreement, but missing it proves nothing.
   std::string guess;
   const Operation* guessedAt = nullptr;
+  /// For blocks that a branch passed by: what the input might hold to get there.
+  std::map<uint32_t, Pins> leads;
+
   bool storesRaced = false; ///< the bytes concerned are undefined
   bool outOfSteps = false;
 };

@@ -54,10 +54,14 @@ void Memory::fillFromSymbol(Page& page, uint64_t address) {
     if (start >= symbol.bytes.size())
       continue;
     for (uint64_t index = 0; index < std::min(pageSize, symbol.bytes.size() - start); ++index)
-      page[index] = {.bits = symbol.bytes[start + index]};
+      page[index] = {.bits = symbol.bytes[start + index], .fresh = symbol.setByHost && input.invent};
     auto patch = std::ranges::lower_bound(symbol.patches, start, {}, &Symbol::Patch::offset);
     for (; patch != symbol.patches.end() && patch->offset < start + pageSize; ++patch)
       write(symbol.object.address + patch->offset, patch->bytes, patch->value);
+    for (const Input::Buffer& buffer : input.buffers)
+      for (uint64_t index = 0; index < pageSize; ++index)
+        if (uint64_t offset = address + index - buffer.address; offset < buffer.bytes.size())
+          page[index] = {.bits = buffer.bytes[offset]};
     turnTo(address / pageSize);
     return;
   }
@@ -71,6 +75,7 @@ const Cell* Memory::find(uint64_t address) const {
 void Memory::invent(uint64_t address, unsigned bytes, uint64_t bits) {
   for (unsigned index = 0; index < bytes; ++index) {
     Cell& cell = (*this)[address + index];
+    cell.invented |= cell.fresh;
     if (cell.fresh)
       cell.bits = cell.initial = bits >> 8 * index;
     cell.fresh = false;

@@ -31,6 +31,7 @@ struct Cell {
   uint8_t piece = 0; ///< which byte of an annotated scalar it is, from 1
   Doubt doubt = Doubt::None;
   bool fresh = false; ///< neither read nor written, so that its contents are still to be invented
+  bool invented = false;
 };
 
 /// The interpreter's memory, for all address spaces, by flat address.

@@ -5,6 +5,7 @@
 #include <llvm/ADT/SmallVector.h>
 
 #include <array>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -111,6 +112,9 @@ struct LaunchBounds {
   std::array<uint32_t, 3> mostGroups = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
 };
 
+/// How many operations before a branch keep their results, so that its condition can be traced to the input.
+constexpr unsigned steeringDepth = 7;
+
 struct Function {
   std::string name;
   std::vector<Parameter> parameters;
@@ -121,9 +125,11 @@ struct Function {
   uint32_t resultScalars = 0;
   uint64_t argumentBytes = 0;
   LaunchBounds bounds;
-  std::vector<uint16_t> symbols;        ///< the functions and variables that it names
-  std::vector<uint64_t> comparedValues; ///< constants that steer its branches
-  unsigned dimensions = 1;              ///< how many of the ids x, y and z it reads
+  std::vector<const Operation*> definitions; ///< by position in the frame; null for a phi or a parameter
+  std::multimap<uint32_t, Operand> incoming; ///< what each phi may take, by its position
+  std::vector<uint16_t> symbols;             ///< the functions and variables that it names
+  std::vector<uint64_t> comparedValues;      ///< constants that steer its branches
+  unsigned dimensions = 1;                   ///< how many of the ids x, y and z it reads
 };
 
 /// Something whose address the compiler or the runtime chooses: a variable, a function, a stack slot.
@@ -138,8 +144,9 @@ struct Symbol {
   std::string name;
   std::optional<uint32_t> function;
   bool defined = true;
-  bool visible = false; ///< outside the module, so that stores to it must happen
-  bool dynamic = false; ///< LDS whose size the launch gives
+  bool visible = false;   ///< outside the module, so that stores to it must happen
+  bool setByHost = false; ///< externally initialised, and with no contents of its own
+  bool dynamic = false;   ///< LDS whose size the launch gives
   /// The initialiser. Bytes beyond it are undefined.
   std::vector<uint8_t> bytes;
   struct Patch {

@@ -2,6 +2,7 @@
 
 #include "check/reference/access.h"
 #include "check/reference/addresses.h"
+#include "check/reference/steering.h"
 
 #include <llvm/Support/MathExtras.h>
 
@@ -109,6 +110,13 @@ void Wave::follow(unsigned index, Lanes lanes) {
     place->lanes.mask |= lanes.mask;
   else
     frame.waiting.insert(place, {edge.rank, edge.target, lanes});
+}
+
+void Wave::lookDown(unsigned edge) {
+  const Frame& frame = frames.back();
+  uint32_t block = frame.function->firstBlock + frame.block->edges[edge].target;
+  if (dispatch.input.invent && !dispatch.outcome.reached[block] && !dispatch.outcome.leads.contains(block))
+    dispatch.outcome.leads[block] = findPins(*this, *frame.function, current->operands[0], edge == 0);
 }
 
 void Wave::enter(const Function& function, Lanes lanes) {

@@ -125,6 +125,9 @@ Scalar legacyMultiply(FloatCase& x) {
   Real a = x.operand(0);
   Real b = x.operand(1);
   Real zero = Adds ? sum(Real::exactly(0), x.operand(2), x.format) : Real::exactly(0);
+  // The instruction passes its addend on, even if that is -0.
+  if (Adds)
+    zero.include(x.operand(2));
   if ((a.isExact() && a.value == 0) || (b.isExact() && b.value == 0))
     return x.result(zero);
   Real result = Adds ? fused(a, b, x.operand(2), x.format) : product(a, b, x.format);

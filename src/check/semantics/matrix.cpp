@@ -124,8 +124,7 @@ private:
 
 /// Reads "32x32x8" and the type or types of the factors from the name of an intrinsic.
 Shape parseName(Wave& wave, const Operation& operation, llvm::StringRef& first, llvm::StringRef& second) {
-  if (wave.active.mask != lowMask(wave.dispatch.hardware.waveSize))
-    undecided("a matrix instruction runs with inactive lanes");
+
   llvm::StringRef name = operation.name;
   name = name.substr(name.rfind('.', name.find('x')) + 1);
   Shape shape;
@@ -273,10 +272,21 @@ void waveMultiplyAdd(Wave& wave, const Operation& operation) {
   }
 }
 
+/// The instructions read inactive lanes too, whose registers hold nothing defined.
+template <void (*Multiply)(Wave&, const Operation&)>
+void onWholeWave(Wave& wave, const Operation& operation) {
+  if (wave.active.mask == lowMask(wave.dispatch.hardware.waveSize))
+    return Multiply(wave, operation);
+  if (wave.dispatch.hardware.generation == 11)
+    undecided("the copies of a matrix differ");
+  for (unsigned lane : wave.active)
+    setDoubtful(wave, operation, lane, Doubt::Undef);
+}
+
 constexpr Meaning meanings[] = {
-    {"llvm.amdgcn.mfma.", fusedMultiplyAddOfMatrices},
-    {"llvm.amdgcn.mfma.scale.", scaledMultiplyAdd},
-    {"llvm.amdgcn.wmma.", waveMultiplyAdd},
+    {"llvm.amdgcn.mfma.", onWholeWave<fusedMultiplyAddOfMatrices>},
+    {"llvm.amdgcn.mfma.scale.", onWholeWave<scaledMultiplyAdd>},
+    {"llvm.amdgcn.wmma.", onWholeWave<waveMultiplyAdd>},
 };
 
 } // namespace

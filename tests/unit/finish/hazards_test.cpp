@@ -77,6 +77,8 @@ TEST(Dependencies, OfGfx1010) {
   expectCures(
       "gfx1010",
       "ds_write_b32 v0, v1; s_cbranch_scc0 b1; b1: {s_waitcnt_vscnt null, 0x0; }global_store_dword v[0:1], v2, off");
+  expectCures("gfx1010", "global_store_dword v[0:1], v2, off; s_cbranch_scc0 b1; b1: flat_store_dword v[0:1], v2; "
+                         "{s_waitcnt_vscnt null, 0x0; }ds_write_b32 v0, v1");
   expectCures("gfx1030", "global_load_dword v1, v0, s[0:1]; s_mov_b32 s0, 0");
 }
 
@@ -91,6 +93,10 @@ TEST(Dependencies, OfGfx11) {
               "+wavefrontsize64");
   expectCures("gfx1100",
               "v_cndmask_b32 v0, v1, v2, vcc; s_mov_b64 vcc, 0; {s_waitcnt_depctr 0xff9e; }s_mov_b64 s[0:1], vcc",
+              "+wavefrontsize64");
+  expectCures("gfx1100",
+              "v_add_co_ci_u32_e64 v0, s[0:1], v1, v2, s[0:1]; s_mov_b64 s[0:1], 0; {s_waitcnt_depctr 0xf19e; "
+              "}s_mov_b32 s2, s0",
               "+wavefrontsize64");
 }
 
