@@ -1,4 +1,5 @@
 #include "schedule/orders.h"
+#include "schedule/profile.h"
 
 #include <algorithm>
 #include <queue>
@@ -16,11 +17,8 @@ using mir::FloatMode;
 class LatencyScheduler {
 public:
   LatencyScheduler(const Graph& graph, const Order& base, Pressure budget, int32_t limit, bool groupsModes)
-      : graph(graph), base(base), budget(budget), groupsModes(groupsModes), ranks(base.size()), states(base.size()) {
-    // A block that spills anyway had better spill a little more than wait for each load in turn.
-    if (graph.measure(base, &profile).vector > limit)
-      for (Pressure& pressure : profile)
-        pressure.vector = std::min(pressure.vector, budget.vector - slackWhenSpilling);
+      : graph(graph), base(base), budget(budget), groupsModes(groupsModes), ranks(base.size()), states(base.size()),
+        profile(profileOfBase(limit)) {
     std::vector<Buckets<Rank>::Entry> entries;
     for (Rank rank = 0; rank < base.size(); ++rank) {
       ranks[base[rank]] = rank;
@@ -72,6 +70,16 @@ private:
     Rank nextParked = none;
     bool done = false;
   };
+
+  std::vector<Pressure> profileOfBase(int32_t limit) const {
+    std::vector<Pressure> pressures;
+    pressures.reserve(base.size());
+    // A block that spills anyway had better spill a little more than wait for each load in turn.
+    if (graph.measure(base, &pressures).vector > limit)
+      for (Pressure& pressure : pressures)
+        pressure.vector = std::min(pressure.vector, budget.vector - slackWhenSpilling);
+    return pressures;
+  }
 
   void computeDeadlines() {
     int32_t time = 0;
@@ -140,16 +148,14 @@ private:
   }
 
   /// The last rank at which the jump would exceed the budget, or none.
-  Rank lastConflict(Rank rank) const {
+  Rank lastConflict(Rank rank) {
     Rank conflict = none;
     forEachStretch(rank, [&](Rank first, Rank end, Pressure change) {
       if (change.fitsIn({}))
         return;
       Pressure limit =
           budget.combine(change, [](int32_t most, int32_t more) { return more > 0 ? most - more : INT32_MAX; });
-      while (end > first && profile[end - 1].fitsIn(limit))
-        --end;
-      conflict = end > first ? end - 1 : conflict;
+      conflict = profile.lastAbove(first, end, limit).value_or(conflict);
     });
     const Node& node = graph.node(base[rank]);
     int32_t extra = std::max(node.early.vector, node.transient.vector);
@@ -178,8 +184,7 @@ private:
       return park(rank, conflict + 1);
     forEachStretch(rank, [&](Rank first, Rank end, Pressure change) {
       if (change != Pressure())
-        for (Rank other = first; other < end; ++other)
-          profile[other] += change;
+        profile.add(first, end, change);
     });
     place(rank);
   }
@@ -206,7 +211,7 @@ private:
   bool groupsModes;
   std::vector<Rank> ranks;
   std::vector<State> states;
-  std::vector<Pressure> profile;
+  Profile profile;
   Buckets<Rank> readers;
   std::vector<uint32_t> openReaders;
   llvm::SmallVector<std::pair<Rank, Pressure>, 8> freed;
