@@ -36,6 +36,7 @@ struct Options {
   unsigned maxVgprs = 0; ///< if not 0, squeezes the register file to force spilling
   unsigned maxSgprs = 0;
 
+  unsigned mostThreads() const;
   bool needsListing() const { return withAssembly || fileType == FileType::Assembly; }
 };
 

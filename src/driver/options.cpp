@@ -6,7 +6,14 @@
 
 #include <algorithm>
 
+#include <thread>
+
 namespace swell::driver {
+
+unsigned Options::mostThreads() const {
+  static const unsigned cores = std::max(std::thread::hardware_concurrency(), 1u);
+  return threads ? threads : cores;
+}
 
 void setOption(Options& options, std::string_view name, std::string_view value) {
   constexpr unsigned maxThreads = 1024;

@@ -34,7 +34,7 @@ public:
       return std::clamp<size_t>(jobs.size(), 1, std::max(options.threads, 1u));
     uint64_t largest = jobs[order.front()].size;
     uint64_t useful = 1 + (totalSize - largest) / std::max(valuesPerThread, largest / 4);
-    return useful == 1 ? 1 : std::clamp<uint64_t>(std::thread::hardware_concurrency(), 1, useful);
+    return std::min<uint64_t>(useful, options.mostThreads());
   }
 
   void work(std::span<double> seconds) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "import/shares.h"
 #include "ir/module.h"
 #include "target/subtarget.h"
 
@@ -24,8 +25,8 @@ struct Options {
 /// A verified LLVM module. Errors do not name the file; those about a function begin `in function 'NAME': `.
 class Input {
 public:
-  /// Reads text or bitcode.
-  explicit Input(std::string_view bytes);
+  /// Reads text or bitcode. Functions outside the share get their symbols, but no bodies.
+  explicit Input(std::string_view bytes, Share share = {});
   ~Input();
 
   /// Empty if the module has none.

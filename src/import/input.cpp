@@ -78,15 +78,17 @@ void checkRead(llvm::Error error) {
     fail("the bitcode is cut short, damaged or from a newer LLVM: ", llvm::toString(std::move(error)));
 }
 
-std::unique_ptr<llvm::Module> parseBitcode(std::string_view bytes, llvm::LLVMContext& context) {
+std::unique_ptr<llvm::Module> parseBitcode(std::string_view bytes, Share share, llvm::LLVMContext& context) {
   auto module = llvm::getLazyBitcodeModule(llvm::MemoryBufferRef(bytes, ""), context, false, false,
                                            llvm::ParserCallbacks(targetDataLayout));
   checkRead(module.takeError());
   checkRead((*module)->materializeMetadata());
   // With this flag in place, materialising would abort the process on a module that does not verify.
-  if ((*module)->getModuleFlag("Debug Info Version")) {
+  if ((*module)->getModuleFlag("Debug Info Version") || !share.isEverything()) {
+    size_t definitions = 0;
     for (llvm::Function& function : **module)
-      checkRead(function.materialize());
+      if (!function.isDeclaration() && share.has(definitions++))
+        checkRead(function.materialize());
   } else {
     checkRead((*module)->materializeAll());
   }
@@ -119,10 +121,10 @@ std::string firstAttribute(const llvm::Module& module, llvm::StringRef key) {
 
 } // namespace
 
-Input::Input(std::string_view bytes) : context(std::make_unique<llvm::LLVMContext>()) {
+Input::Input(std::string_view bytes, Share share) : context(std::make_unique<llvm::LLVMContext>()) {
   context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
   bool isBitcode = bytes.starts_with("BC\xc0\xde") || bytes.starts_with("\xde\xc0\x17\x0b");
-  module = isBitcode ? parseBitcode(bytes, *context) : parseText(bytes, *context);
+  module = isBitcode ? parseBitcode(bytes, share, *context) : parseText(bytes, *context);
   verify(*module);
 }
 
@@ -141,7 +143,11 @@ std::string Input::features() const {
 }
 
 std::unique_ptr<ir::Module> Input::translate(const Options& options) const {
-  return ModuleImporter(*module, options).run();
+  std::unique_ptr<ir::Module> translated = ModuleImporter(*module, options).run();
+  // Reading the whole would have dropped it.
+  if (!module->isMaterialized() && !module->getModuleFlag("Debug Info Version") && !translated->files.empty())
+    fail("a share has debug information without a version");
+  return translated;
 }
 
 } // namespace swell::import

@@ -250,6 +250,12 @@ void ModuleImporter::defineFunction(const llvm::Function& function) {
     symbol.attributes = importAttributeList(function);
     return;
   }
+  if (function.isMaterializable()) {
+    // Its body is another share's, but its features bear on the functions after it.
+    options.subtargetFor(function.getFnAttribute("target-cpu").getValueAsString(),
+                         function.getFnAttribute("target-features").getValueAsString());
+    return;
+  }
   ir::Function& target = *module->functions.emplace_back(std::make_unique<ir::Function>());
   symbol.function = &target;
   target.module = module.get();
@@ -294,9 +300,13 @@ void ModuleImporter::importModuleMetadata() {
 uint32_t ModuleImporter::addLocation(const llvm::DIFile* file, unsigned line, unsigned column) {
   if (!file)
     return 0;
-  auto [entry, isNew] = files.try_emplace(file, uint32_t(module->files.size()));
-  if (isNew)
-    module->files.push_back({file->getDirectory().str(), file->getFilename().str()});
+  auto [entry, isNew] = files.try_emplace(file);
+  if (isNew) {
+    ir::SourceFile named{file->getDirectory().str(), file->getFilename().str()};
+    entry->second = fileNumbers.emplace(SourceName(named.directory, named.name), fileNumbers.size()).first->second;
+    if (entry->second == module->files.size())
+      module->files.push_back(std::move(named));
+  }
   module->locations.push_back({entry->second, line, column});
   return uint32_t(module->locations.size() - 1);
 }

@@ -5,6 +5,8 @@
 
 #include <llvm/ADT/DenseMap.h>
 
+#include <map>
+
 namespace llvm {
 class Constant;
 class DataLayout;
@@ -52,6 +54,7 @@ private:
   std::unique_ptr<ir::Module> module;
   llvm::DenseMap<const llvm::GlobalValue*, ir::SymbolId> symbols;
   llvm::DenseMap<const llvm::DIFile*, uint32_t> files;
+  std::map<SourceName, uint32_t> fileNumbers;
   llvm::DenseMap<const llvm::DILocation*, uint32_t> locations;
   unsigned unnamedCount = 0;
 };
