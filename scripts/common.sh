@@ -17,3 +17,12 @@ install_packages() {
   "${sudo[@]}" apt-get update -qq
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
+
+# configure FOLDER OPTION...: sets up a build folder, unless that has been done.
+configure() {
+  [[ -f $1/build.ninja ]] || cmake -S . -B "$1" -G Ninja -DCMAKE_C_COMPILER=clang-22 -DCMAKE_CXX_COMPILER=clang++-22 \
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-22 "${@:2}"
+}
+
+# LLVM's libraries are not instrumented, so they would not undo the poisoning that its headers do.
+export ASAN_OPTIONS=allow_user_poisoning=0

@@ -15,7 +15,7 @@ namespace {
 constexpr double launchAllowance = 500;
 /// How much longer the search goes on while it has nothing to compare.
 constexpr unsigned persistence = 8;
-constexpr unsigned mostLeadsToBlock = 4;
+constexpr unsigned mostLeadsToSide = 4;
 
 /// The checking of one function.
 class Session {
@@ -37,7 +37,7 @@ public:
     }
   }
 
-  /// Tries fresh recipes, variations of those that reached new blocks, and leads to blocks that none has reached.
+  /// Tries fresh recipes, variations of those that reached new blocks, and leads to branches that none has taken.
   /// Every choice depends on the IR alone.
   void search() {
     Random random(options.seed);
@@ -89,7 +89,7 @@ private:
   };
 
   Recipe nextRecipe(Random& random) {
-    std::erase_if(leads, [&](const auto& entry) { return explored[entry.first]; });
+    std::erase_if(leads, [&](const auto& entry) { return sidesTaken[entry.first]; });
     // Until there is something to compare, leads come before all else.
     if (!leads.empty() && (!tried || (freshRecipes >= openingRecipes && random.oneIn(2)))) {
       auto cheapest = std::ranges::min_element(leads, {}, [](const auto& entry) { return entry.second.steps; });
@@ -104,12 +104,14 @@ private:
   }
 
   void collectLeads(const Recipe& recipe, const Outcome& outcome) {
-    for (const auto& [block, pins] : outcome.leads) {
-      auto known = leads.find(block);
-      if (pins.empty() || explored[block] || leadsFollowed[block] == mostLeadsToBlock ||
+    for (size_t side = 0; side < sidesTaken.size(); ++side)
+      sidesTaken[side] = sidesTaken[side] || outcome.sidesTaken[side];
+    for (const auto& [side, pins] : outcome.leads) {
+      auto known = leads.find(side);
+      if (pins.empty() || leadsFollowed[side] == mostLeadsToSide ||
           (known != leads.end() && known->second.steps < outcome.steps))
         continue;
-      Lead& lead = leads[block] = {recipe, outcome.steps};
+      Lead& lead = leads[side] = {recipe, outcome.steps};
       for (auto [address, bits] : pins)
         lead.recipe.pins[address] = bits;
     }
@@ -223,7 +225,8 @@ private:
 
   unsigned freshRecipes = 0;
   std::vector<Recipe> promising;
-  std::map<uint32_t, Lead> leads; ///< by block
+  std::vector<bool> sidesTaken = std::vector<bool>(2 * covered.size());
+  std::map<uint32_t, Lead> leads; ///< by the side of a branch
   std::map<uint32_t, unsigned> leadsFollowed;
 };
 

@@ -68,10 +68,10 @@ void appendData(std::string& text, const Program& program, const Definition& def
   uint64_t done = 0;
   for (const Relocation& relocation : definition.relocations) {
     appendBytes(text, definition, done, relocation.offset);
-    bool isWide = relocation.type == R_AMDGPU_ABS64;
+    bool isWide = relocation.type == R_AMDGPU_ABS64 || relocation.type == R_AMDGPU_REL64;
     text += isWide ? "\t.quad\t" : "\t.long\t";
     appendAddress(text, program.symbols[relocation.symbol], relocation.addend);
-    text += '\n';
+    text += relocation.type == R_AMDGPU_REL64 ? "-.\n" : "\n";
     done = relocation.offset + (isWide ? 8 : 4);
   }
   appendBytes(text, definition, done, definition.size);
@@ -102,9 +102,9 @@ std::string quoteSymbol(std::string_view name) {
     return std::string(name);
   std::string quoted = "\"";
   for (char character : name) {
-    if (character == '"' || character == '\\' || character == '\n')
+    if (character == '"' || character == '\\')
       quoted += '\\';
-    quoted += character == '\n' ? 'n' : character;
+    quoted += character;
   }
   return quoted + '"';
 }
@@ -116,7 +116,7 @@ std::string writeAssembly(const Program& program) {
   for (const Definition& definition : program.definitions) {
     const Section& section = program.sections[definition.section];
     // The directive that makes a note chooses its section too.
-    if (section.type == SHT_NOTE) {
+    if (section.type == SHT_NOTE && !definition.listing.empty()) {
       text += definition.listing;
       continue;
     }

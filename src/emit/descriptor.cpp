@@ -180,12 +180,15 @@ uint32_t programRegister(ir::CallingConvention convention) {
 Definition describeKernel(const ir::Function& kernel, const Usage& usage, bool withListing) {
   constexpr uint64_t entryOffset = 4 * Entry;
   DescriptorBuilder builder(kernel, usage, withListing);
-  Definition definition{.alignment = sizeof builder.words, .size = sizeof builder.words, .listingDefinesSymbol = true};
+  Definition definition{.alignment = sizeof builder.words, .size = sizeof builder.words};
   appendRecord(definition.bytes, builder.words);
   definition.relocations = {{entryOffset, llvm::ELF::R_AMDGPU_REL64, SymbolId(kernel.symbol.index), entryOffset}};
-  if (withListing)
-    definition.listing = concat("\t.amdhsa_kernel ", quoteSymbol(symbolName(kernel.module->symbols[kernel.symbol])),
-                                '\n', builder.directives, "\t.end_amdhsa_kernel\n");
+  // The directive reads no escapes, so a name that needs them gets its descriptor as data.
+  const std::string name(symbolName(kernel.module->symbols[kernel.symbol]));
+  definition.listingDefinesSymbol = name.find_first_of("\"\\") == std::string::npos;
+  if (withListing && definition.listingDefinesSymbol)
+    definition.listing =
+        concat("\t.amdhsa_kernel ", quoteSymbol(name), '\n', builder.directives, "\t.end_amdhsa_kernel\n");
   return definition;
 }
 

@@ -3,10 +3,12 @@
 #include "emit/descriptor.h"
 
 #include "emit/elf_file.h"
+#include "support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/BinaryFormat/MsgPackDocument.h>
 #include <llvm/Support/MathExtras.h>
+#include <llvm/Support/Regex.h>
 #include <llvm/Support/raw_ostream.h>
 
 namespace swell::emit {
@@ -216,10 +218,12 @@ Definition describeModule(const ir::Module& module, std::span<const Usage> usage
   note.bytes += blob;
   note.size = llvm::alignTo(note.bytes.size(), 4);
   if (withListing) {
-    llvm::raw_string_ostream stream(note.listing);
-    stream << "\t.amdgpu_metadata\n";
+    std::string yaml;
+    llvm::raw_string_ostream stream(yaml);
     document.toYAML(stream);
-    stream << "\t.end_amdgpu_metadata\n";
+    // The assembler looks for its own comments and strings in the YAML. Where a name has any, the note stays data.
+    if (!llvm::Regex(R"([;#"\]|''|/[/*])").match(yaml))
+      note.listing = concat("\t.amdgpu_metadata\n", yaml, "\t.end_amdgpu_metadata\n");
   }
   return note;
 }

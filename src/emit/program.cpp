@@ -167,10 +167,13 @@ private:
     symbol.name += ".kd";
     symbol.type = STT_OBJECT;
     Definition descriptor = describeKernel(function, usage, withListing);
+    const bool byDirective = descriptor.listingDefinesSymbol;
     descriptor.symbol = program.symbols.add(std::move(symbol));
     // The descriptor holds the distance to the code, which no other code object may then replace.
-    if (Symbol& kernel = program.symbols[id]; kernel.binding != STB_LOCAL && kernel.visibility == STV_DEFAULT)
+    if (Symbol& kernel = program.symbols[id]; kernel.binding != STB_LOCAL && kernel.visibility == STV_DEFAULT) {
       kernel.protectedByDescriptor = true;
+      kernel.visibility = byDirective ? STV_DEFAULT : STV_PROTECTED;
+    }
     add(std::move(descriptor), section(".rodata", SHT_PROGBITS, SHF_ALLOC));
   }
 

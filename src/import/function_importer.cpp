@@ -193,8 +193,12 @@ FunctionImporter::Values FunctionImporter::valuesOf(const llvm::Value* value) {
 }
 
 void FunctionImporter::define(const llvm::Value& value, ir::Operands leaves) {
-  for (Value leaf : leaves)
-    countValues(std::max(function.type(leaf).lanes(), function.type(leaf).dwords()));
+  for (Value leaf : leaves) {
+    const ir::Type type = function.type(leaf);
+    // A wide product multiplies each word by half of the other's words.
+    const uint64_t work = function.op(leaf) == Op::Mul ? std::max(type.elementBits() / 64, 1u) : 1;
+    countValues(work * std::max(type.lanes(), type.dwords()));
+  }
   if (value.getType()->isAggregateType()) {
     translations.try_emplace(&value, Translation{uint32_t(aggregates.size())});
     aggregates.insert(aggregates.end(), leaves.begin(), leaves.end());

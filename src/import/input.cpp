@@ -3,6 +3,7 @@
 #include "import/limits.h"
 #include "import/module_importer.h"
 #include "support/error.h"
+#include "support/stack.h"
 
 #include <llvm/AsmParser/LLParser.h>
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -95,6 +96,16 @@ std::unique_ptr<llvm::Module> parseBitcode(std::string_view bytes, Share share, 
   return std::move(*module);
 }
 
+/// The verifier's time grows with the square of a chain's length.
+void checkAliasChains(const llvm::Module& module) {
+  for (const llvm::GlobalAlias& first : module.aliases()) {
+    unsigned length = 0;
+    for (auto* alias = &first; alias; alias = llvm::dyn_cast_or_null<llvm::GlobalAlias>(alias->getAliasee()))
+      if (++length > limit::nesting)
+        fail("the alias '", std::string_view(first.getName()), "' leads through more than ", limit::nesting, " others");
+  }
+}
+
 std::string firstLine(const std::string& report) {
   return report.substr(0, report.find('\n'));
 }
@@ -124,8 +135,14 @@ std::string firstAttribute(const llvm::Module& module, llvm::StringRef key) {
 Input::Input(std::string_view bytes, Share share) : context(std::make_unique<llvm::LLVMContext>()) {
   context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
   bool isBitcode = bytes.starts_with("BC\xc0\xde") || bytes.starts_with("\xde\xc0\x17\x0b");
-  module = isBitcode ? parseBitcode(bytes, share, *context) : parseText(bytes, *context);
-  verify(*module);
+  if (isBitcode)
+    module = parseBitcode(bytes, share, *context);
+  withRoomToRecurse(bytes.size(), [&] {
+    if (!isBitcode)
+      module = parseText(bytes, *context);
+    checkAliasChains(*module);
+    verify(*module);
+  });
 }
 
 Input::~Input() = default;

@@ -2,7 +2,9 @@
 
 #include "check/check.h"
 #include "driver/flags.h"
+#include "import/import.h"
 #include "support/error.h"
+#include "support/stack.h"
 #include "support/version.h"
 
 #include <llvm/Support/Error.h>
@@ -143,7 +145,11 @@ ExitStatus checkModule(const CommandLine& commandLine) {
   std::optional<check::Source> source;
   std::shared_ptr<emulator::Program> code;
   withFile(commandLine.input, [&](std::string_view bytes) {
-    source.emplace(bytes, check::Dialect{compilation.contractEverywhere, compilation.codeObjectVersion});
+    // The compiler's reader refuses what would bring LLVM's down, and names the cause.
+    static_cast<void>(import::Input(bytes));
+    withRoomToRecurse(bytes.size(), [&] {
+      source.emplace(bytes, check::Dialect{compilation.contractEverywhere, compilation.codeObjectVersion});
+    });
     if (!commandLine.codeObject.empty() || !commandLine.emitModule.empty())
       return;
     compilation.fileType = driver::FileType::CodeObject;

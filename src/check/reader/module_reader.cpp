@@ -10,6 +10,10 @@
 namespace swell::check {
 namespace {
 
+std::string symbolNameOf(const llvm::GlobalValue& value) {
+  return llvm::GlobalValue::dropLLVMManglingEscape(value.getName()).str();
+}
+
 /// The most scalars in one value, and the most bytes in an initialiser.
 constexpr uint64_t largestValue = 1 << 14;
 constexpr uint64_t largestInitialiser = 1 << 26;
@@ -37,13 +41,13 @@ ModuleReader::ModuleReader(const llvm::Module& module, Program& program)
   auto add = [&](const llvm::GlobalValue& value, uint64_t size) -> Symbol& {
     uint64_t& next = spaceOf(value.getType()) == Space::Local ? nextLocal : nextGlobal;
     objects[&value] = program.symbols.size();
-    program.symbols.push_back({.object = {next, size}, .name = value.getName().str()});
+    program.symbols.push_back({.object = {next, size}, .name = symbolNameOf(value)});
     next = llvm::alignTo(next + size + 1, symbolAlignment);
     return program.symbols.back();
   };
   for (const llvm::Function& function : module) {
     add(function, 0).function = program.functions.size();
-    program.functions.push_back({.name = function.getName().str()});
+    program.functions.push_back({.name = symbolNameOf(function)});
   }
   for (const llvm::GlobalVariable& variable : module.globals()) {
     llvm::Type* type = variable.getValueType();

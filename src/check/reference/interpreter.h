@@ -13,11 +13,13 @@ struct Hardware {
 
 /// What the IR says that a launch does.
 struct Outcome {
-  Outcome(const Program& program, const Input& input) : memory(program, input), reached(program.blockCount) {}
+  Outcome(const Program& program, const Input& input)
+      : memory(program, input), reached(program.blockCount), sidesTaken(2 * reached.size()) {}
 
   Memory memory;
   std::vector<bool> reached;
-  uint64_t steps = 0; ///< the work done, in operations on one element of one lane
+  std::vector<bool> sidesTaken; ///< two for each block: whether its condition was ever false, and ever true
+  uint64_t steps = 0;           ///< the work done, in operations on one element of one lane
   /// If not empty, why the launch has no defined result.
   std::string undecided;
   const Operation* stoppedAt = nullptr;
@@ -25,7 +27,7 @@ struct Outcome {
   /// matching it counts as agreement, but missing it proves nothing.
   std::string guess;
   const Operation* guessedAt = nullptr;
-  /// For blocks that a branch passed by: what the input might hold to get there.
+  /// For sides that were not taken: what the input might hold to take them.
   std::map<uint32_t, Pins> leads;
 
   bool storesRaced = false; ///< the bytes concerned are undefined

@@ -112,11 +112,17 @@ void Wave::follow(unsigned index, Lanes lanes) {
     frame.waiting.insert(place, {edge.rank, edge.target, lanes});
 }
 
-void Wave::lookDown(unsigned edge) {
+void Wave::noteBranch(Lanes taken) {
   const Frame& frame = frames.back();
-  uint32_t block = frame.function->firstBlock + frame.block->edges[edge].target;
-  if (dispatch.input.invent && !dispatch.outcome.reached[block] && !dispatch.outcome.leads.contains(block))
-    dispatch.outcome.leads[block] = findPins(*this, *frame.function, current->operands[0], edge == 0);
+  Outcome& outcome = dispatch.outcome;
+  uint32_t block = frame.function->firstBlock + (frame.block - frame.function->blocks.data());
+  for (bool holds : {false, true}) {
+    uint32_t side = 2 * block + holds;
+    if (holds ? taken.mask != 0 : taken != active)
+      outcome.sidesTaken[side] = true;
+    else if (dispatch.input.invent && !outcome.sidesTaken[side] && !outcome.leads.contains(side))
+      outcome.leads[side] = findPins(*this, *frame.function, current->operands[0], holds);
+  }
 }
 
 void Wave::enter(const Function& function, Lanes lanes) {

@@ -85,8 +85,8 @@ public:
 
   /// Sends some of the active lanes along an edge of the current block.
   void follow(unsigned edge, Lanes lanes);
-  /// Looks for an input that would send a lane along the edge of a branch that none took.
-  void lookDown(unsigned edge);
+  /// Records which sides of a branch the lanes take, and looks for an input that would take the other.
+  void noteBranch(Lanes taken);
   /// Enters a function with some of the active lanes. The operation runs again for the rest.
   void call(const Function& callee, const Operation& operation, Lanes lanes);
   void returnFrom(const Operation& operation);

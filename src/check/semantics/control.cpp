@@ -15,8 +15,7 @@ void branch(Wave& wave, const Operation& operation) {
   Lanes taken;
   for (unsigned lane : wave.active)
     taken.mask |= wave.decide(*wave.in(operation, 0, lane), "a condition") << lane;
-  if (!taken.mask || taken == wave.active)
-    wave.lookDown(taken.mask ? 1 : 0);
+  wave.noteBranch(taken);
   wave.follow(0, taken);
   wave.follow(1, {wave.active.mask & ~taken.mask});
 }

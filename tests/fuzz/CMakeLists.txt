@@ -1,0 +1,10 @@
+# One libFuzzer program for each source here. scripts/fuzz-parsers runs them.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(fuzz-${name} ${source})
+  target_link_libraries(fuzz-${name} PRIVATE swell_emulator)
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  list(APPEND programs fuzz-${name})
+endforeach()
+add_custom_target(parser-fuzzers DEPENDS ${programs})
