@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -83,6 +84,8 @@ class Setting:
             if file.suffix == ".cl":
                 modules.append(Path(tempfile.mkdtemp(dir=self.folder), f"{file.stem}.bc"))
                 call(ROOT / "scripts/opencl-to-ir", file, "-o", modules[-1])
+                if (launches := file.with_suffix(".json")).exists():
+                    shutil.copy(launches, modules[-1].parent)
             elif file.suffix in (".ll", ".bc") and (not named or named[1] == self.processor):
                 modules.append(file)
         if not modules:

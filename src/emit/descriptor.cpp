@@ -226,4 +226,47 @@ Definition describeRegisters(const ir::Function& function, const Usage& usage) {
   return definition;
 }
 
+std::string describeUsage(const ir::Function& function, const Usage& usage) {
+  const target::Subtarget& subtarget = function.subtarget;
+  bool isEntry = isEntryPoint(function.signature.convention);
+  std::string text = concat(isEntry ? "; Kernel" : "; Function", " info:\n; codeLenInByte = ", usage.codeBytes, '\n');
+  auto note = [&](std::string_view name, const auto&... value) { append(text, "; ", name, ": ", value..., '\n'); };
+  note("TotalNumSgprs", usage.totalSgprs(subtarget));
+  note("NumVgprs", usage.vgprs);
+  if (subtarget.has(Feature::AccumulationRegisters)) {
+    note("NumAgprs", usage.agprs);
+    note("TotalNumVgprs", usage.totalVgprs(subtarget));
+  }
+  note("ScratchSize", usage.stackBytes);
+  if (!isEntry)
+    return text;
+
+  const DescriptorBuilder builder(function, usage, false);
+  auto bits = [&](Word word, unsigned shift, unsigned count = 1) {
+    return builder.words[word] >> shift & ((1 << count) - 1);
+  };
+  note("FloatMode", bits(Rsrc1, 12, 8));
+  note("IeeeMode", bits(Rsrc1, 23));
+  note("LDSByteSize", function.abi.ldsBytes, " bytes/workgroup (compile time only)");
+  note("SGPRBlocks", bits(Rsrc1, 6, 4));
+  note("VGPRBlocks", bits(Rsrc1, 0, 6));
+  note("NumSGPRsForWavesPerEU", std::max(usage.totalSgprs(subtarget), 1u));
+  note("NumVGPRsForWavesPerEU", vgprsToAllocate(function, usage));
+  if (subtarget.has(Feature::UnifiedRegisterFile))
+    note("AccumOffset", 4 * (bits(Rsrc3, 0, 6) + 1));
+  note("Occupancy", occupancyOf(function, usage));
+  note("COMPUTE_PGM_RSRC2:SCRATCH_EN", bits(Rsrc2, 0));
+  note("COMPUTE_PGM_RSRC2:USER_SGPR", bits(Rsrc2, 1, 5));
+  note("COMPUTE_PGM_RSRC2:TRAP_HANDLER", bits(Rsrc2, 6));
+  note("COMPUTE_PGM_RSRC2:TGID_X_EN", bits(Rsrc2, 7));
+  note("COMPUTE_PGM_RSRC2:TGID_Y_EN", bits(Rsrc2, 8));
+  note("COMPUTE_PGM_RSRC2:TGID_Z_EN", bits(Rsrc2, 9));
+  note("COMPUTE_PGM_RSRC2:TIDIG_COMP_CNT", bits(Rsrc2, 11, 2));
+  if (subtarget.has(Feature::UnifiedRegisterFile)) {
+    note("COMPUTE_PGM_RSRC3_GFX90A:ACCUM_OFFSET", bits(Rsrc3, 0, 6));
+    note("COMPUTE_PGM_RSRC3_GFX90A:TG_SPLIT", bits(Rsrc3, 16));
+  }
+  return text;
+}
+
 } // namespace swell::emit

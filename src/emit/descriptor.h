@@ -14,4 +14,7 @@ Definition describeRegisters(const ir::Function& function, const Usage& usage);
 Definition describeModule(const ir::Module& module, std::span<const Usage> usages, std::string_view targetName,
                           bool withListing);
 
+/// The comments with which llc ends a function, but for the guesses of its own heuristics.
+std::string describeUsage(const ir::Function& function, const Usage& usage);
+
 } // namespace swell::emit

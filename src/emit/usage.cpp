@@ -128,19 +128,4 @@ unsigned occupancyOf(const ir::Function& function, const Usage& usage) {
                    occupancyForWorkGroup(subtarget, function.maxFlatWorkgroupSize, function.abi.ldsBytes)});
 }
 
-std::string describeUsage(const ir::Function& function, const Usage& usage) {
-  const target::Subtarget& subtarget = function.subtarget;
-  bool isEntry = isEntryPoint(function.signature.convention);
-  std::string text = isEntry ? "; Kernel info:\n" : "; Function info:\n";
-  append(text, "; codeLenInByte = ", usage.codeBytes, "\n; TotalNumSgprs: ", usage.totalSgprs(subtarget),
-         "\n; NumVgprs: ", usage.vgprs, '\n');
-  if (subtarget.has(Feature::AccumulationRegisters))
-    append(text, "; NumAgprs: ", usage.agprs, "\n; TotalNumVgprs: ", usage.totalVgprs(subtarget), '\n');
-  append(text, "; ScratchSize: ", usage.stackBytes, '\n');
-  if (isEntry)
-    append(text, "; LDSByteSize: ", function.abi.ldsBytes,
-           " bytes/workgroup (compile time only)\n; Occupancy: ", occupancyOf(function, usage), '\n');
-  return text;
-}
-
 } // namespace swell::emit

@@ -33,7 +33,4 @@ unsigned occupancyOf(const ir::Function& function, const Usage& usage);
 /// What `--report` says of a kernel.
 KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<const uint32_t> peakLocations);
 
-/// The comments with which llc ends a function, as far as tools read them.
-std::string describeUsage(const ir::Function& function, const Usage& usage);
-
 } // namespace swell::emit

@@ -6,6 +6,7 @@
 #include "driver/driver.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/version.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
@@ -191,6 +192,10 @@ private:
 
 int main(int argc, char** argv) {
   Job command{{argv + 1, argv + argc}};
+  if (argc > 1 && command.words[0] == "--version") {
+    llvm::outs() << "swell-launch " << version << '\n';
+    return 0;
+  }
   if (argc < 2 || command.words[0].starts_with("-")) {
     bool wasAsked = command.hasAny({"--help", "-h"});
     (wasAsked ? llvm::outs() : llvm::errs()) << usage;

@@ -11,7 +11,11 @@
 ; JSON: "limited_by": "vgprs",
 ; JSON-NEXT: "registers_to_save": 6,
 ; ASSEMBLY: ; NumVgprs: 70
+; ASSEMBLY: ; FloatMode: 240
+; ASSEMBLY: ; VGPRBlocks: 17
+; ASSEMBLY: ; NumVGPRsForWavesPerEU: 70
 ; ASSEMBLY: ; Occupancy: 3
+; ASSEMBLY: ; COMPUTE_PGM_RSRC2:TGID_X_EN: 1
 define amdgpu_kernel void @registers_bound() "amdgpu-flat-work-group-size"="1,256" {
   call void asm sideeffect "", "~{v69}"()
   ret void
