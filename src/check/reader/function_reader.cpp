@@ -70,6 +70,7 @@ LaunchBounds boundsOf(const llvm::Function& kernel) {
   };
   read("amdgpu-flat-work-group-size", {&bounds.fewestItems, &bounds.mostItems});
   read("amdgpu-max-num-workgroups", {&bounds.mostGroups[0], &bounds.mostGroups[1], &bounds.mostGroups[2]});
+  kernel.getFnAttribute("amdgpu-implicitarg-num-bytes").getValueAsString().getAsInteger(0, bounds.hiddenArgumentBytes);
   if (llvm::MDNode* required = kernel.getMetadata("reqd_work_group_size");
       required && required->getNumOperands() == 3) {
     bounds.requiredBlock = {1, 1, 1};

@@ -11,7 +11,6 @@
 namespace swell::check {
 namespace {
 
-constexpr uint64_t implicitArgumentBytes = 256;
 constexpr uint64_t packetBytes = 64;
 
 /// Writes the fields of the ABI's structures that a launch determines. The others stay undefined.
@@ -43,7 +42,7 @@ void writeArguments(Dispatch& dispatch, const Function& kernel) {
   if (input.arguments.size() != kernel.parameters.size())
     undecided("the launch has ", input.arguments.size(), " arguments for ", kernel.parameters.size(), " parameters");
   uint64_t hiddenOffset = llvm::alignTo(kernel.argumentBytes, 8);
-  dispatch.arguments = dispatch.pointerTo({argumentBase, hiddenOffset + implicitArgumentBytes});
+  dispatch.arguments = dispatch.pointerTo({argumentBase, hiddenOffset + kernel.bounds.hiddenArgumentBytes});
   dispatch.implicitArguments = dispatch.arguments;
   dispatch.implicitArguments.bits += hiddenOffset;
   dispatch.packet = dispatch.pointerTo({packetBase, packetBytes});

@@ -109,6 +109,7 @@ struct LaunchBounds {
   std::optional<std::array<uint32_t, 3>> requiredBlock;
   uint32_t fewestItems = 1;
   uint32_t mostItems = 1024;
+  uint32_t hiddenArgumentBytes = 256;
   std::array<uint32_t, 3> mostGroups = {UINT32_MAX, UINT32_MAX, UINT32_MAX};
 };
 

@@ -4,6 +4,7 @@
 ; CHECK: guarded: agree: {{.*}} 4 of 4 blocks
 ; CHECK: configured: agree
 ; CHECK: hidden_arguments: agree
+; CHECK: declines_them: undecided: an access leaves its variable
 ;
 ; RUN: sed 's/i32 77/i32 78/' %s | swellc -mcpu=gfx942 -filetype=hsaco -o %t
 ; RUN: not swell-check %s --code-object=%t --save=%t.json | FileCheck %s --check-prefix=WRONG
@@ -46,5 +47,12 @@ define amdgpu_kernel void @hidden_arguments(ptr addrspace(1) %out) {
   %field = getelementptr i8, ptr addrspace(4) %arguments, i64 20
   %size = load i16, ptr addrspace(4) %field
   store i16 %size, ptr addrspace(1) %out
+  ret void
+}
+
+define amdgpu_kernel void @declines_them(ptr addrspace(1) %out) "amdgpu-implicitarg-num-bytes"="0" {
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  %groups = load i32, ptr addrspace(4) %hidden
+  store i32 %groups, ptr addrspace(1) %out
   ret void
 }
