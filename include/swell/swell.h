@@ -15,6 +15,8 @@
 extern "C" {
 #endif
 
+// NOLINTBEGIN(modernize-use-using): this header is C.
+
 /// How to compile.
 typedef struct swell_options swell_options;
 
@@ -35,6 +37,8 @@ typedef struct swell_kernel {
   uint32_t code_bytes;
   uint32_t occupancy; ///< in waves for each SIMD
 } swell_kernel;
+
+// NOLINTEND(modernize-use-using)
 
 /// The library's version, such as "1.2.3".
 SWELL_API const char* swell_version(void);

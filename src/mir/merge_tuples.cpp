@@ -1,4 +1,5 @@
 #include "mir/edges.h"
+#include "mir/loops.h"
 #include "mir/passes.h"
 #include "support/buckets.h"
 
@@ -9,7 +10,7 @@ namespace {
 
 class TupleMerger {
 public:
-  explicit TupleMerger(Function& function) : function(function), facts(function.values.size()) {}
+  explicit TupleMerger(Function& function) : function(function), loops(function), facts(function.values.size()) {}
 
   void run() {
     for (BlockId id : function.blockIds())
@@ -81,8 +82,25 @@ private:
       phis.push_back(known.phi);
       offset += source.dwords;
     }
-    if (phis.size() > 1)
+    if (phis.size() > 1 && !joinsInsideLoop(phis, facts[join.source(0).value()].block))
       merge(phis, facts[join.source(0).value()].block);
+  }
+
+  /// Whether merging would put copies into a loop for the sake of its exit.
+  bool joinsInsideLoop(llvm::ArrayRef<Instruction*> phis, BlockId id) const {
+    for (auto [index, predecessor] : llvm::enumerate(function.blocks[id].predecessors)) {
+      if (!loops.outermostLoopLeft(predecessor, id))
+        continue;
+      Operand first = resolve(phis.front()->source(index));
+      unsigned offset = 0;
+      for (const Instruction* phi : phis) {
+        Operand part = resolve(phi->source(index));
+        if (part.isValue() && !isFreePhi(part) && !(first.isValue() && part.sameAs(first.part(offset, part.dwords))))
+          return true;
+        offset += part.dwords;
+      }
+    }
+    return false;
   }
 
   /// Merges the phis that take, on the last edge into `block`, each part of one tuple: a load that a loop carries.
@@ -192,6 +210,7 @@ private:
   }
 
   Function& function;
+  LoopNest loops;
   IndexMap<Value, Facts> facts;
   std::vector<Instruction*> joins;
   std::vector<Buckets<Instruction*>::Entry> newPhis;

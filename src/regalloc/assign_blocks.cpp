@@ -180,6 +180,7 @@ void Assigner::placePhis(BlockId id) {
     Register first = file.registerOf(value);
     if (first == noRegister) {
       slots.keepInMemory(value);
+      file.keepInMemory(value);
       phi->auxiliary = value.index;
       result = inSlot(result, bank);
       continue;

@@ -123,7 +123,7 @@ void CopyExpander::breakCycle(Move& start) {
 
 void CopyExpander::expand(const mir::Instruction& instruction) {
   gather(instruction);
-  for (uint16_t index = 0; index < moves.size(); ++index)
+  for (size_t index = 0; index < moves.size(); ++index)
     if (isReady(index))
       ready.push_back(index);
   for (size_t next = 0; next < ready.size(); ++next) {

@@ -159,6 +159,13 @@ bool Lifetimes::isUsedIn(Value value, BlockId loop) const {
   return firstUseFrom(value, firstOf(loop)) <= lastOf(loops.latch(loop));
 }
 
+Value Lifetimes::nextPhi(Value value, Position position) const {
+  Value consumer = lifetimes[value].consumer;
+  bool isNext = consumer && lifetimes[consumer].definition->is(Pseudo::Phi) &&
+                std::ranges::binary_search(blockStarts, firstUseFrom(value, position) + 1);
+  return isNext ? consumer : Value();
+}
+
 uint32_t Lifetimes::distanceToUse(Value value, Position position, BlockId block) const {
   constexpr uint32_t loopExitPenalty = 1 << 24;
   constexpr unsigned loopsConsidered = 8;

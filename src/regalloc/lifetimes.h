@@ -48,6 +48,12 @@ public:
   /// How far from `position`, in `block`, the value is next needed. Leaving a loop counts as very far.
   uint32_t distanceToUse(mir::Value value, Position position, mir::BlockId block) const;
 
+  uint32_t distanceToFirstUse(mir::Value value) const {
+    return firstUseFrom(value, lifetimes[value].start) - lifetimes[value].start;
+  }
+  /// The phi that is the next to read the value, or none.
+  mir::Value nextPhi(mir::Value value, Position position) const;
+
 private:
   unsigned walkBackwards(mir::BlockId block, unsigned pressure);
   void linkSources(mir::Instruction& instruction);

@@ -229,18 +229,25 @@ Register RegisterFile::cheapestToVacate(unsigned dwords, Phase phase, unsigned l
   return best;
 }
 
-// Belady's rule: give up what is needed last. A constant costs no memory access, so it counts as further away.
-Register RegisterFile::bestToEvict(unsigned dwords, Phase phase) const {
+/// A constant costs no memory access, so it counts as further away than it is.
+uint64_t RegisterFile::distanceToNeed(Value value) const {
   constexpr unsigned constantWeight = 8;
+  constexpr uint64_t never = UINT32_MAX;
+  uint64_t distance = 1 + lifetimes.distanceToUse(value, position, block);
+  if (isConstantDefinition(*lifetimes[value].definition))
+    return distance * constantWeight;
+  Value phi = lifetimes.nextPhi(value, position);
+  return !phi ? distance : entries[phi].staysInMemory ? never : distance + lifetimes.distanceToFirstUse(phi);
+}
+
+// Belady's rule: give up what is needed last.
+Register RegisterFile::bestToEvict(unsigned dwords, Phase phase) const {
   RegisterMask obstacles = inTheWay(phase);
   std::array<uint64_t, RegisterMask::capacity> distances;
   distances.fill(UINT64_MAX);
   for (unsigned number = obstacles.next(0); number < RegisterMask::capacity;) {
     Value value = owners[number];
-    uint64_t distance = isSource(value) ? 0 : 1 + lifetimes.distanceToUse(value, position, block);
-    if (isConstantDefinition(*lifetimes[value].definition))
-      distance *= constantWeight;
-    std::fill_n(distances.begin() + number, sizeOf(value), distance);
+    std::fill_n(distances.begin() + number, sizeOf(value), isSource(value) ? 0 : distanceToNeed(value));
     number = obstacles.next(number + sizeOf(value));
   }
 

@@ -47,6 +47,9 @@ public:
   /// Forgets a value, as it is dead.
   void release(mir::Value value);
 
+  /// Notes that a phi has no register, so that its sources need none either.
+  void keepInMemory(mir::Value phi) { entries[phi].staysInMemory = true; }
+
   void beginStep(Position position, mir::BlockId block);
   /// The instruction reads the value from a register, so the step must not evict it.
   void markSource(mir::Value value, bool dies);
@@ -86,6 +89,7 @@ private:
     Register at = noRegister;
     Register origin = noRegister;
     bool dies = false;
+    bool staysInMemory = false;
     uint32_t sourceIn = 0;  ///< a step's number
     uint32_t changedIn = 0; ///< likewise
   };
@@ -98,6 +102,7 @@ private:
   void noteChange(mir::Value value);
   bool grow();
   Register cheapestToVacate(unsigned dwords, Phase phase, unsigned largestMoved) const;
+  uint64_t distanceToNeed(mir::Value value) const;
   Register bestToEvict(unsigned dwords, Phase phase) const;
   llvm::SmallVector<mir::Value, 8> liftAll(const RegisterMask& registers);
   Register vacate(Register first, unsigned dwords, Phase phase);

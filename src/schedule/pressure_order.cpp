@@ -26,8 +26,11 @@ public:
       if (!states[id].lazy)
         drivers.push_back(id);
     }
-    if (sweep == Sweep::ByDepth)
+    if (sweep == Sweep::ByDepth) {
+      for (NodeId id : llvm::reverse(drivers))
+        postponeProduct(id);
       std::ranges::stable_sort(drivers, {}, [&](NodeId id) { return states[id].depth; });
+    }
     // The terminator depends on everything, so it takes along what nothing else has asked for.
     for (NodeId id : drivers)
       demand(id);
@@ -40,6 +43,7 @@ private:
     uint32_t depth = 0;
     bool lazy = false;
     bool loaded = false; ///< a load, or a lazy node that needs one
+    bool isProduct = false;
     bool done = false;
   };
 
@@ -67,6 +71,7 @@ private:
     }
     bool makesValue = node.defined.allVectors() > 0 || node.defined.scalar > 0;
     bool drives = sweep != Sweep::OnDemand && !node.isLoad && (usesUp || sharedOperands > 1);
+    state.isProduct = drives && makesValue && !usesUp;
     state.lazy = id + 1 < graph.size() && makesValue && !drives;
     for (const Dependence& dependence : graph.predecessors(id)) {
       const State& earlier = states[dependence.node];
@@ -75,6 +80,16 @@ private:
       state.depth = std::max(state.depth, depth + !state.lazy);
     }
     deepest = std::max(deepest, state.depth);
+  }
+
+  /// A product frees nothing, so it waits for the sum that takes it.
+  void postponeProduct(NodeId id) {
+    if (!states[id].isProduct)
+      return;
+    uint32_t needed = UINT32_MAX;
+    for (const Dependence& dependence : graph.successors(id))
+      needed = std::min(needed, states[dependence.node].depth);
+    states[id].depth = needed;
   }
 
   bool paysAtOnce(NodeId id) const {

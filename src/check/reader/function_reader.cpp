@@ -349,7 +349,7 @@ private:
   std::string_view unconstrained(const llvm::ConstrainedFPIntrinsic& call, llvm::StringRef name, Operation& operation) {
     auto rounding = call.getRoundingMode().value_or(llvm::RoundingMode::Dynamic);
     if (rounding != llvm::RoundingMode::Dynamic && rounding != llvm::RoundingMode::NearestTiesToEven)
-      return name;
+      return {name.data(), name.size()};
     if (auto* comparison = dyn_cast<llvm::ConstrainedFPCmpIntrinsic>(&call)) {
       operation.numbers = {comparison->getPredicate()};
       return "fcmp";

@@ -7,6 +7,7 @@
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace swell::check {
 namespace {
@@ -253,7 +254,7 @@ void waveMultiplyAdd(Wave& wave, const Operation& operation) {
   unsigned step = replicated && result.bits == 16 ? 2 : 1;
   unsigned half = step == 2 ? wave.immediate(operation, 3) : 0;
   for (unsigned lane : wave.active) {
-    auto sameValue = [](const Entry& x, const Entry& y) { return x.value == y.value || x.value != x.value; };
+    auto sameValue = [](const Entry& x, const Entry& y) { return x.value == y.value || std::isnan(x.value); };
     if (replicated &&
         !(std::ranges::equal(a[lane], a[lane % 16], sameValue) && std::ranges::equal(b[lane], b[lane % 16], sameValue)))
       undecided("the copies of a matrix differ");
