@@ -192,6 +192,16 @@ Value compareCondition(Rewriter& rewriter, Value value) {
   return predicate == Predicate::Ne ? condition : rewriter.builder.bitNot(condition);
 }
 
+/// Widening the test of a value that is zero or one gives the value.
+Value widenBitTest(Rewriter& rewriter, Value value) {
+  Function& function = rewriter.function;
+  Value test = rewriter.operand(value, 0);
+  if (rewriter.constantOperand(test, Op::ICmp) != 0u || function[test].predicate() != Predicate::Ne)
+    return {};
+  Value bit = rewriter.operand(test, 0);
+  return function.type(bit) == function.type(value) && rewriter.known(bit).maybeOnes() == 1 ? bit : Value();
+}
+
 /// !(a < b)  ->  a >= b
 Value invertComparison(Rewriter& rewriter, Value value) {
   Function& function = rewriter.function;
@@ -276,7 +286,7 @@ constexpr Rule rules[] = {
     {Op::Select, selectOnNegation}, {Op::Select, selectUndefined},
     {Op::UMin, decideExtremum},     {Op::UMax, decideExtremum},
     {Op::SMin, decideExtremum},     {Op::SMax, decideExtremum},
-    {Op::UMin, signedClamp},        {Op::Shl, scaleMaskedShift},
+    {Op::UMin, signedClamp},        {Op::Shl, scaleMaskedShift},    {Op::ZExt, widenBitTest},
 };
 // clang-format on
 

@@ -61,6 +61,19 @@ Value shiftedField(Rewriter& rewriter, Value value) {
   return {};
 }
 
+/// A field of a shifted value is a field of the value.
+Value fieldOfShift(Rewriter& rewriter, Value value) {
+  Function& function = rewriter.function;
+  Value shift = rewriter.operand(value, 0);
+  std::optional<uint64_t> down = rewriter.constantOperand(shift, Op::LShr);
+  std::optional<uint64_t> offset = function.constantBits(rewriter.operand(value, 1));
+  std::optional<uint64_t> width = function.constantBits(rewriter.operand(value, 2));
+  if (!down || !offset || !width || *width == 0 || *down + *offset + *width > 32)
+    return {};
+  return bitField(rewriter.builder, function.op(value) == Op::BitExtractS, rewriter.operand(shift, 0), *down + *offset,
+                  *width);
+}
+
 /// The value and the number of the bit that `condition` compares with zero, or none.
 std::pair<Value, Value> testedBit(Rewriter& rewriter, Value condition) {
   Function& function = rewriter.function;
@@ -259,7 +272,7 @@ constexpr Rule rules[] = {
     {Op::Mul, multiply24},   {Op::MulHiU, multiply24}, {Op::MulHiS, multiply24},
     {Op::And, maskedShift},  {Op::LShr, shiftedField}, {Op::AShr, shiftedField},
     {Op::Or, permuteBytes},  {Op::Or, funnelShift},    {Op::BytePermute, permuteBytes},
-    {Op::Select, selectByMask},
+    {Op::Select, selectByMask}, {Op::BitExtractU, fieldOfShift}, {Op::BitExtractS, fieldOfShift},
 };
 // clang-format on
 

@@ -94,7 +94,7 @@ RegisterMask CodeWriter::idleAgprs() const {
   return idle - usedAgprs;
 }
 
-void CodeWriter::withSpareVgpr(llvm::function_ref<void(Operand)> body, OperandCode avoid) {
+void CodeWriter::withSpareVgpr(llvm::function_ref<void(Operand)> body) {
   size_t depth = borrowed.size();
   if (depth == spareVgprs.size()) {
     // The prologue would have to save a preserved register, and the epilogue could not borrow it.
@@ -108,7 +108,7 @@ void CodeWriter::withSpareVgpr(llvm::function_ref<void(Operand)> body, OperandCo
   bool rescues = chosen == target::code::none;
   if (rescues) {
     chosen = target::code::firstVgpr;
-    while (chosen == avoid || llvm::is_contained(borrowed, chosen))
+    while (llvm::is_contained(borrowed, chosen))
       ++chosen;
     storeToFrame(rescueSlots[depth], Operand::registers(chosen));
   }

@@ -33,8 +33,8 @@ public:
                              std::initializer_list<target::Operand> sources);
 
   target::OperandCode spare(Spare purpose) const;
-  /// Runs `body` with a VGPR that it may overwrite in the active lanes, and that is none of `avoid`.
-  void withSpareVgpr(llvm::function_ref<void(target::Operand)> body, target::OperandCode avoid = target::code::none);
+  /// Runs `body` with a VGPR that it may overwrite in the active lanes.
+  void withSpareVgpr(llvm::function_ref<void(target::Operand)> body);
   /// Runs `body` with every lane active.
   void withAllLanes(llvm::function_ref<void()> body);
   /// Likewise, and with a VGPR that it may overwrite.

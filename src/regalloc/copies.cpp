@@ -93,16 +93,7 @@ bool CopyExpander::writePair(const Move& low, const Move& high) {
 void CopyExpander::writeSwap(OperandCode first, OperandCode second) {
   Operand a = Operand::registers(first);
   Operand b = Operand::registers(second);
-  auto through = [&](Operand spare) {
-    writeMove(writer, spare.code, a);
-    writeMove(writer, first, b);
-    writeMove(writer, second, spare);
-  };
-  if (target::isScalarRegister(first)) {
-    through(Operand::registers(writer.spare(CodeWriter::Spare::General)));
-  } else if (target::isAgpr(first) || target::isAgpr(second)) {
-    writer.withSpareVgpr(through, std::min(first, second));
-  } else if (target::hasOpcode(writer.subtarget, Opcode::v_swap_b32)) {
+  if (target::hasOpcode(writer.subtarget, Opcode::v_swap_b32)) {
     writer.emit(Opcode::v_swap_b32, {a, b}, {a, b});
   } else {
     writer.emit(Opcode::v_xor_b32, {a}, {a, b});
@@ -111,14 +102,30 @@ void CopyExpander::writeSwap(OperandCode first, OperandCode second) {
   }
 }
 
-// Each swap finishes one move, and carries the first register's old contents on to the move that wants them.
-void CopyExpander::breakCycle(Move& start) {
+/// Calls `write` on each move of the cycle, each before the one into its source.
+void CopyExpander::finishCycle(Move& start, llvm::function_ref<void(const Move&)> write) {
   for (Move* move = &start; !move->done; move = &moves[writers[move->from.code]]) {
-    if (move->from.code != start.to)
-      writeSwap(move->to, move->from.code);
+    write(*move);
     move->done = true;
     --readers[move->from.code];
   }
+}
+
+void CopyExpander::breakCycle(Move& start) {
+  auto rotateThrough = [&](Operand spare) {
+    writeMove(writer, spare.code, Operand::registers(start.to));
+    finishCycle(start,
+                [&](const Move& move) { writeMove(writer, move.to, move.from.code == start.to ? spare : move.from); });
+  };
+  if (target::isScalarRegister(start.to))
+    return rotateThrough(Operand::registers(writer.spare(CodeWriter::Spare::General)));
+  if (target::isAgpr(start.to))
+    return writer.withSpareVgpr(rotateThrough);
+  // Each swap finishes one move, and carries the first register's old contents on to the move that wants them.
+  finishCycle(start, [&](const Move& move) {
+    if (move.from.code != start.to)
+      writeSwap(move.to, move.from.code);
+  });
 }
 
 void CopyExpander::expand(const mir::Instruction& instruction) {
@@ -141,7 +148,8 @@ void CopyExpander::expand(const mir::Instruction& instruction) {
     }
   }
   for (Move& move : moves)
-    breakCycle(move);
+    if (!move.done)
+      breakCycle(move);
   for (const Move& move : moves)
     writers[move.to] = noMove;
   moves.clear();

@@ -28,6 +28,7 @@ private:
   void finish(Move& move);
   bool writePair(const Move& low, const Move& high);
   void writeSwap(target::OperandCode first, target::OperandCode second);
+  void finishCycle(Move& start, llvm::function_ref<void(const Move&)> write);
   void breakCycle(Move& start);
 
   CodeWriter& writer;

@@ -88,10 +88,27 @@ unsigned Lifetimes::walkBackwards(BlockId id, unsigned pressure) {
     }
     if (instruction->is(Pseudo::Call))
       calls.push_back(position);
+    if (instruction->is(Pseudo::Call) || instruction->isTerminator())
+      noteDemands(*instruction, position);
     linkSources(*instruction);
     highest = std::max({highest, after, pressure + early});
   }
   return highest;
+}
+
+void Lifetimes::noteDemands(const Instruction& instruction, Position position) {
+  RegisterMask registers;
+  for (const Operand& source : instruction.sources())
+    if (source.isFixed() && inBank(source))
+      registers.add(source.code - firstCodeOf(bank), source.dwords);
+  if (registers.count() > 1)
+    demands.emplace_back(position, registers);
+}
+
+RegisterMask Lifetimes::soonDemanded(Position start, Position end) const {
+  constexpr Position setUpLength = 32;
+  auto past = std::ranges::partition_point(demands, [&](const auto& demand) { return demand.first > start; });
+  return past != demands.begin() && past[-1].first < end + setUpLength ? past[-1].second : RegisterMask();
 }
 
 void Lifetimes::link(const Operand& source, const Operand& result, unsigned offset) {

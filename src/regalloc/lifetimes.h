@@ -42,6 +42,9 @@ public:
   /// The size, up to 8, of the tuples that free space should be kept whole for.
   unsigned tupleGroup() const { return group; }
 
+  /// The registers that the next call or return reads, if a value that lives from `start` to `end` would be in the way.
+  RegisterMask soonDemanded(Position start, Position end) const;
+
   /// Gathers the positions of uses, which only spilling needs. Call it before any operand is rewritten.
   void findUses();
   bool isUsedIn(mir::Value value, mir::BlockId loop) const;
@@ -56,6 +59,7 @@ public:
 
 private:
   unsigned walkBackwards(mir::BlockId block, unsigned pressure);
+  void noteDemands(const mir::Instruction& instruction, Position position);
   void linkSources(mir::Instruction& instruction);
   void link(const mir::Operand& source, const mir::Operand& result, unsigned offset);
   Position firstUseFrom(mir::Value value, Position position) const;
@@ -71,6 +75,7 @@ private:
   unsigned peak = 0;
   unsigned group = 1;
   std::vector<Position> calls;
+  std::vector<std::pair<Position, RegisterMask>> demands; ///< last first
   Buckets<Position> uses;
 };
 

@@ -184,6 +184,9 @@ Register Planner::choose(const Instruction& instruction, unsigned index, Phase p
       !busy.hasAny(target::code::vcc, dwords))
     return target::code::vcc;
 
+  if (RegisterMask demanded = lifetimes.soonDemanded(now, lifetime.end); demanded.any())
+    if (Register first = firstFit(free - demanded, dwords, now, lifetime.end); first != noRegister)
+      return first;
   Register first = firstFit(free, dwords, now, lifetime.end);
   return first != noRegister ? first : free.findRun(dwords, file.alignmentOf(dwords));
 }

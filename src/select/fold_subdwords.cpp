@@ -92,7 +92,7 @@ private:
   };
 
   void noteUses(Instruction& instruction) {
-    const unsigned slots = std::min(instruction.sourceCount - instruction.implicitSources, 3u);
+    const auto slots = uint8_t(std::min(instruction.sourceCount - instruction.implicitSources, 3u));
     for (uint8_t slot = 0; slot < slots; ++slot) {
       const Operand& source = instruction.source(slot);
       if (!source.isValue() || !fieldOf[source.value()] || source.isFixed() || instruction.encoding != Encoding::Native)

@@ -264,3 +264,22 @@ define i64 @wrapped_shift_amount(i64 %x, i64 %n) {
   %r = shl i64 %x, %amount
   ret i64 %r
 }
+
+; CHECK-LABEL: widen_bit_test:
+; CHECK-NOT: v_cmp
+; CHECK: s_setpc_b64
+define i32 @widen_bit_test(i32 %x) {
+  %bit = lshr i32 %x, 31
+  %set = icmp ne i32 %bit, 0
+  %r = zext i1 %set to i32
+  ret i32 %r
+}
+
+; CHECK-LABEL: field_of_shift:
+; CHECK: v_bfe_i32 v0, v0, 8, 8
+define i32 @field_of_shift(i32 %y) {
+  %bytes = bitcast i32 %y to <4 x i8>
+  %byte = extractelement <4 x i8> %bytes, i32 1
+  %r = sext i8 %byte to i32
+  ret i32 %r
+}
