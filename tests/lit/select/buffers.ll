@@ -33,3 +33,21 @@ define amdgpu_kernel void @swap(ptr addrspace(1) noalias %out, ptr addrspace(1) 
   store i32 %r, ptr addrspace(1) %to
   ret void
 }
+
+; A resource that differs between lanes is taken one value at a time.
+; CHECK-LABEL: {{^}}divergent_resource:
+; CHECK: .LBB{{[0-9_]+}}:
+; CHECK: v_readfirstlane_b32
+; CHECK: buffer_load_b32
+; CHECK: s_cbranch_exec{{n?}}z
+define amdgpu_kernel void @divergent_resource(ptr addrspace(1) noalias %out, ptr addrspace(1) %in) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %row = and i32 %id, 3
+  %base = getelementptr [64 x i32], ptr addrspace(1) %in, i32 %row
+  %buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %base, i16 0, i64 64, i32 822243328)
+  %offset = shl i32 %id, 2
+  %r = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %buffer, i32 %offset, i32 0, i32 0)
+  %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %r, ptr addrspace(1) %to
+  ret void
+}

@@ -1,4 +1,6 @@
 #include "ir/builder.h"
+#include "ir/divergence.h"
+#include "ir/intrinsics.h"
 #include "ir/verifier.h"
 #include "support/error.h"
 
@@ -58,6 +60,24 @@ TEST_F(FunctionTest, WalkSkipsWhatItsBodyRemoves) {
       function.remove(sum);
   }
   EXPECT_EQ(visited, (std::vector{x, y, product}));
+}
+
+// A rewrite that moved a divergent addend inwards, and kept the old sums, would leave them marked uniform.
+TEST_F(FunctionTest, VerifierCatchesStaleDivergence) {
+  function.signature.convention = CallingConvention::Kernel;
+  Value lane = builder.intrinsic(Intrinsic::workitem_id_x, i32);
+  Value inner = builder.add(builder.mul(x, y), x);
+  Value outer = builder.add(builder.mul(y, y), inner);
+  builder.ret();
+  analyzeDivergence(function);
+  ASSERT_FALSE(function[outer].divergent);
+  EXPECT_NO_THROW(verifyDivergence(function));
+
+  function.setOperand(inner, 1, lane);
+  function[inner].divergent = true;
+  EXPECT_THROW(verifyDivergence(function), Error);
+  function[outer].divergent = true;
+  EXPECT_NO_THROW(verifyDivergence(function));
 }
 
 TEST_F(FunctionTest, BuilderFoldsAndDerivesDivergence) {
