@@ -65,11 +65,16 @@ void onCode(Unit& unit) {
 void selectInstructions(Unit& unit) {
   select::configure(unit.function, unit.machine);
   mir::Limits& limits = unit.machine.limits;
+  const mir::Limits unsqueezed = limits;
   if (unit.options.maxVgprs)
     limits.vgprs = std::min<unsigned>(limits.vgprs, unit.options.maxVgprs);
   if (unit.options.maxSgprs)
     limits.sgprs = std::min<unsigned>(limits.sgprs, unit.options.maxSgprs);
   select::selectInstructions(unit.function, unit.machine);
+  // The calling convention takes the first 34 scalars, and a call needs some beyond them.
+  constexpr unsigned sgprsForCalls = 48;
+  if (unit.machine.frame.hasCalls)
+    limits.sgprs = std::clamp<unsigned>(sgprsForCalls, limits.sgprs, unsqueezed.sgprs);
 }
 
 void scheduleInstructions(Unit& unit) {

@@ -226,7 +226,8 @@ private:
     for (unsigned i = 0; i < predecessors.size(); ++i) {
       const Source source = context.source(phi, i);
       const bool direct = source.isConstant() ? source.dwords() == 1 || int64_t(source.bits) == int32_t(source.bits)
-                                              : source.isUndefined() || machine.bankOf(source.operand) == bank;
+                                              : source.isUndefined() || (source.operand.isValue() &&
+                                                                         machine.bankOf(source.operand) == bank);
       selected.source(i) = direct ? context.copyable(source) : context.copyAtEnd(predecessors[i], bank, source);
     }
   }
