@@ -277,9 +277,11 @@ private:
       return modifiers.opSel < 4;
     if (syntax::hasByteSelect(subtarget, opcode))
       return syntax::opSelOfByteSelect(opcode, syntax::byteSelectOf(opcode, modifiers.opSel)) == modifiers.opSel;
-    if (opcode == Opcode::v_cndmask_b16 &&
-        (!isVgpr(instruction.sources[0].code) || !isVgpr(instruction.sources[1].code)))
-      return false;
+    // Beside a source that is no VGPR, LLVM's syntax can spell only the halves of VGPRs.
+    for (unsigned slot = 0; slot < 2 && opcode == Opcode::v_cndmask_b16; ++slot)
+      if (!isVgpr(instruction.sources[slot].code) &&
+          (modifiers.opSel >> slot & 1 || !subtarget.has(Feature::True16Syntax)))
+        return false;
     if (details.has(Flag::Dot) && format == Format::Vop3 && modifiers.opSel & 3)
       return false;
     uint8_t allowed = 0;

@@ -170,7 +170,7 @@ void Access::writeScalar(uint64_t address, unsigned bytes, const Scalar& value) 
   if (!races)
     return memory.write(address, bytes, value);
   // Stores that race leave an undefined value, unless they agree.
-  wave.dispatch.outcome.storesRaced = true;
+  wave.dispatch.outcome.storesRaced |= isLocalAddress(address);
   Scalar old = memory.read(address, bytes);
   bool agree = old.bits == value.bits && old.unknown == value.unknown && old.object == value.object &&
                old.low == value.low && old.high == value.high;

@@ -30,7 +30,7 @@ struct Outcome {
   /// For sides that were not taken: what the input might hold to take them.
   std::map<uint32_t, Pins> leads;
 
-  bool storesRaced = false; ///< the bytes concerned are undefined
+  bool storesRaced = false; ///< in LDS; the bytes concerned are undefined
   bool outOfSteps = false;
 };
 
