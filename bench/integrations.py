@@ -3,12 +3,11 @@
 import os
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from setting import ROOT, Setting, call
+from setting import ROOT, Cost, Setting, best_of, call, cost_of
 from table import Table
 
 # Rows, columns, depth and warps of a matmul's tile.
@@ -20,28 +19,28 @@ HIP_PROJECT = ROOT / "tests/integration/hip"
 HIP_SOURCES = {"small": HIP_PROJECT / "sum.hip", "large": ROOT / "bench/kernels/tiles.hip"}
 
 
-def wall_seconds(*command: str | Path) -> float:
-    started = time.perf_counter()
-    call("env", "SWELL_STRICT=1", *command)
-    return time.perf_counter() - started
+def strict_cost(*command: str | Path) -> Cost:
+    return cost_of(["env", "SWELL_STRICT=1", *map(str, command)])
 
 
-def compare(setting: Setting, jobs: dict[str, Callable[[bool], float]]) -> None:
+def compare(setting: Setting, jobs: dict[str, Callable[[bool], Cost]]) -> None:
     """Each job takes whether to use swell."""
-    table = Table("wall seconds", {"LLVM": "{:.2f}", "swell": "{:.2f}", "speed": "{:.2f}x"})
+    columns = {"LLVM s": "{:.2f}", "swell s": "{:.2f}", "speed": "{:.2f}x"}
+    table = Table("wall time, then CPU time", columns | {f"CPU {heading}": form for heading, form in columns.items()})
     for name, job in jobs.items():
-        llvm, swell = (min(job(with_swell) for _ in range(setting.repeats)) for with_swell in (False, True))
-        table.add(name, llvm, swell, llvm / swell)
+        llvm, swell = (best_of([job(with_swell) for _ in range(setting.repeats)]) for with_swell in (False, True))
+        walls = llvm.wall_seconds, swell.wall_seconds, llvm.wall_seconds / swell.wall_seconds
+        table.add(name, *walls, llvm.cpu_seconds, swell.cpu_seconds, llvm.cpu_seconds / swell.cpu_seconds)
 
 
 def report_triton(setting: Setting) -> None:
     """a cold Triton autotune sweep, with and without swell"""
     call(sys.executable, "-c", "import swell, triton")
 
-    def sweep(tiles: list[str], with_swell: bool) -> float:
+    def sweep(tiles: list[str], with_swell: bool) -> Cost:
         variables = f"TRITON_CACHE_DIR={tempfile.mkdtemp(dir=setting.folder)}", f"SWELL_TRITON={with_swell:d}"
         script = ROOT / "bench/kernels/triton_matmul.py"
-        return wall_seconds(*variables, sys.executable, script, setting.processor, *tiles)
+        return strict_cost(*variables, sys.executable, script, setting.processor, *tiles)
 
     sweeps = {name: tiles[: round(len(tiles) * setting.size)] for name, tiles in SWEEPS.items()}
     compare(setting, {f"{len(tiles)} {name} tiles": partial(sweep, tiles) for name, tiles in sweeps.items()})
@@ -53,8 +52,8 @@ def report_hip(setting: Setting) -> None:
     flags = ["-O3", f"--offload-arch={setting.processor}", f"--rocm-device-lib-path={libraries}"]
     flags += ["-include", str(HIP_PROJECT / "compat.h"), "-c", "-o", str(setting.folder / "out.o")]
 
-    def build(source: Path, with_swell: bool) -> float:
+    def build(source: Path, with_swell: bool) -> Cost:
         launcher = [setting.build / "bin/swell-launch"] if with_swell else []
-        return wall_seconds(*launcher, "clang++-22", *flags, source)
+        return strict_cost(*launcher, "clang++-22", *flags, source)
 
     compare(setting, {f"{name}: {source.name}": partial(build, source) for name, source in HIP_SOURCES.items()})

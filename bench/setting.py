@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -22,6 +22,10 @@ class Cost:
     cpu_seconds: float
     wall_seconds: float
     peak_mib: float
+
+
+def best_of(costs: list[Cost]) -> Cost:
+    return Cost(*map(min, zip(*map(astuple, costs), strict=True)))
 
 
 def cost_of(command: list[str]) -> Cost:
@@ -55,8 +59,7 @@ class Compiler:
     def cost(self, module: Path, *more: str, repeats: int = 1) -> Cost:
         """The best figures of some runs that each write an object file."""
         command = [str(self.program), *self.flags, "-filetype=obj", "-o", os.devnull, *more, str(module)]
-        costs = [cost_of(command) for _ in range(repeats)]
-        return Cost(min(c.cpu_seconds for c in costs), min(c.wall_seconds for c in costs), costs[0].peak_mib)
+        return best_of([cost_of(command) for _ in range(repeats)])
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,8 @@ __global__ __launch_bounds__(256) void multiply(Number* c, const Number* a, cons
 }
 
 template <typename Number>
-const void* variants[] = {(const void*)multiply<Number, 4, 4>, (const void*)multiply<Number, 4, 8>,
+const void* variants[4] = {(const void*)multiply<Number, 4, 4>, (const void*)multiply<Number, 4, 8>,
                           (const void*)multiply<Number, 8, 4>, (const void*)multiply<Number, 8, 8>};
-template const void* variants<float>[];
-template const void* variants<double>[];
-template const void* variants<int>[];
+template const void* variants<float>[4];
+template const void* variants<double>[4];
+template const void* variants<int>[4];
