@@ -17,6 +17,7 @@ namespace {
 //   a b c  any values           i j  small whole numbers that are not constant     p q  conditions
 //   k l    any constants        n o  constants below the width                     w    the width
 //   s      a value below the width         true  a condition that holds         yes  an intrinsic's flag
+//   g h    widened halves
 
 // clang-format off
 constexpr std::string_view integerIdioms[] = {
@@ -51,6 +52,7 @@ constexpr std::string_view integerIdioms[] = {
     "(select (icmp.ne (and a (shl 1 n)) 0) b c)", "(select (icmp.eq a 0) -1 (@ctlz a yes))",
     "(select (icmp.eq a 0) w (@cttz a yes))", "(@ctlz (or a 1) yes)", "(select true a poison)",
     "(select (or p (icmp.eq (shl a 1) (shl a 1))) a undef)", "(freeze (add a b))",
+    "(select (icmp.eq (and (shl 1 s) a) 0) b c)",
     "(add (mul (lshr a n) (lshr b o)) c)", "(add (mul (ashr a n) (ashr b o)) c)", "(mul (and a 255) (and b 255))",
     "(udiv (lshr a n) (or (lshr b o) 1))", "(add (udiv a (or b 1)) (urem a (or b 1)))",
 };
@@ -72,7 +74,8 @@ constexpr std::string_view exactFloatIdioms[] = {
     "(select (or (fcmp.olt a 0) (fcmp.oeq a inf)) b c)", "(select (fcmp.olt (fneg a) k) b c)",
     "(@minimum (@maximum a 0) 1)", "(@minimumnum (@maximumnum a 0) 1)", "(@maximumnum (@maximumnum a b) c)",
     "(@maximum (@maximum a b) c)", "(@canonicalize (@canonicalize (fneg a)))", "(fsub a (@floor a))",
-    "(@copysign k i)", "(@copysign a (fneg i))", "(@trunc (@floor a))",
+    "(@copysign k i)", "(@copysign a (fneg i))", "(@trunc (@floor a))", "(@fma g h a)", "(@fma (fneg g) k h)",
+    "(select (fcmp.olt (fadd g h) 0) a b)", "(select (fcmp.oge (fsub g k) 0) a b)",
 };
 
 constexpr std::string_view looseFloatIdioms[] = {
@@ -84,7 +87,7 @@ constexpr std::string_view looseFloatIdioms[] = {
     "(fdiv.contract.afn 1 (@sqrt:contract.afn a))", "(@minnum (@maxnum a 0) 1)", "(@maxnum (@minnum (fadd a b) 1) 0)",
     "(@minnum (@maxnum (fmul a b) k) l)", "(@minnum:nnan (@maxnum:nnan i k) l)", "(@maxnum (@maxnum a b) c)",
     "(@minnum (@maxnum a b) c)", "(fneg (@minnum a b))", "(@maxnum (@minnum i j) (@minnum (@maxnum i j) k))",
-    "(select.nnan.nsz (fcmp.olt i j) i j)", "(@minimum:nnan i j)",
+    "(select.nnan.nsz (fcmp.olt i j) i j)", "(@minimum:nnan i j)", "(fadd.contract (fmul.contract g h) a)",
 };
 // clang-format on
 
@@ -144,6 +147,9 @@ private:
 
   Value meaningOf(char letter) {
     switch (letter) {
+    case 'g':
+    case 'h':
+      return expressions.convert(expressions.compute(Type{Type::Float, 16, type.count}, need, 0), type);
     case 'i':
     case 'j':
       return expressions.cast("sitofp", expressions.compute(type.integers(8), need, 0), type);

@@ -159,7 +159,7 @@ Value Body::matrixFactor() {
 /// The first two variables are accumulators. With lanes missing the product means nothing, but it must spoil no other
 /// value, although the instruction ignores EXEC.
 void Body::multiplyMatrices() {
-  if (company == Company::SomeLanes && plan.subtarget.generation == Generation::Gfx11)
+  if (irreducible || (company == Company::SomeLanes && plan.subtarget.generation == Generation::Gfx11))
     return computeVariable();
   const Matrix& matrix = *plan.matrix;
   std::string name = concat("amdgcn.", matrix.name);
