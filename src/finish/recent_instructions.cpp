@@ -23,14 +23,16 @@ void RecentInstructions::advance(unsigned waitStates) {
 
 void RecentInstructions::add(const WaitStateRules& rules, const CodeInstruction& instruction, Roles roles) {
   if (unsigned horizon = rules.horizon(instruction, roles))
-    entries.push_back({&instruction, roles, uint8_t(horizon)});
+    entries.insert(std::ranges::upper_bound(entries, &instruction, {}, &Entry::instruction),
+                   {&instruction, roles, uint8_t(horizon)});
 }
 
+// The entries are sorted by address, as a block may inherit one from each of very many predecessors.
 void RecentInstructions::merge(const RecentInstructions& other) {
   for (const Entry& theirs : other.entries) {
-    auto ours = std::ranges::find(entries, theirs.instruction, &Entry::instruction);
-    if (ours == entries.end())
-      entries.push_back(theirs);
+    auto ours = std::ranges::lower_bound(entries, theirs.instruction, {}, &Entry::instruction);
+    if (ours == entries.end() || ours->instruction != theirs.instruction)
+      entries.insert(ours, theirs);
     else
       ours->distance = std::min(ours->distance, theirs.distance);
   }

@@ -38,6 +38,9 @@ public:
       : function(function), loops(function), routes(findRoutes(function, loops)), lanes(std::move(function.blocks)),
         facts(lanes.size()), masks(function, code) {
     function.blocks = {};
+    for (BlockId id : IndexRange<BlockId>{lanes.size()})
+      for (auto [index, predecessor] : llvm::enumerate(lanes[id].predecessors))
+        facts[predecessor].amongPredecessors[lanes[predecessor].successors[0] != id] = index;
   }
 
   void run() {
@@ -61,6 +64,7 @@ private:
   struct Facts {
     Entry entry = Entry::Inherited;
     bool mustSaveExec = false;
+    std::array<unsigned, 2> amongPredecessors{}; ///< its place in the list of each successor
     Operand savedExec;
     std::vector<Arrival> arrivals;
     BlockId waveBlock; ///< of a loop header
@@ -255,7 +259,7 @@ private:
 
   /// Sets the variables of `to` for the lanes that go there from `from`.
   void handOver(BlockId from, BlockId to) {
-    unsigned index = lanes[to].phis().empty() ? 0 : lanes[to].indexOfPredecessor(from);
+    unsigned index = facts[from].amongPredecessors[lanes[from].successors[0] != to];
     forEachVariableOf(to, [&](Variable variable) {
       Operand old = read(variables, variable);
       if (variable.number == 0)
