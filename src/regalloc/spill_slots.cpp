@@ -105,8 +105,10 @@ void SpillSlots::measureUse(Bank bank) {
   for (BlockId id : function.blockIds()) {
     Position position = starts[id.index];
     for (const Instruction* instruction : function.blocks[id].instructions) {
+      // Splitting an edge may have added phis of lane masks, which have no lifetime here.
       for (const Operand& result : instruction->results())
-        if (result.payload < function.values.size() && lifetimes[result.value()].definition == instruction)
+        if (!instruction->mergesLanes && result.payload < function.values.size() &&
+            lifetimes[result.value()].definition == instruction)
           definedIn[result.value()] = id;
       for (const Operand& operand : instruction->operands()) {
         if (!operand.isSlot() || operand.code != firstCodeOf(bank))
