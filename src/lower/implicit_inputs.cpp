@@ -59,6 +59,9 @@ ImplicitInputs ownInputs(const Function& function) {
         if (instruction.memory.sourceSpace == AddressSpace::Private)
           inputs.add(FlatScratchInit);
       }
+      // A move between two spaces compares their flat addresses.
+      if (instruction.op == Op::MemMove)
+        needsAperture |= instruction.memory.space != instruction.memory.sourceSpace;
       // An atomic operation on a flat address may be expanded by address space.
       if (instruction.op == Op::AtomicRmw || instruction.op == Op::AtomicCmpXchg)
         needsAperture |= instruction.memory.space == AddressSpace::Flat;
@@ -278,6 +281,8 @@ Value apertureBase(Builder& builder, AddressSpace space) {
   bool isLds = space == AddressSpace::Local;
   if (builder.function.subtarget.has(Feature::ApertureRegisters))
     return readRegister(builder, i32, isLds ? target::code::sharedBase : target::code::privateBase);
+  if (const auto& abi = builder.function.abi; builder.function.isKernel() && abi.kernargBytes <= abi.hiddenArguments)
+    fail("a flat address of LDS or private memory needs hidden arguments, and the kernel has none");
   return builder.load(i32, readInput(builder, ImplicitArgumentPointer),
                       MemoryAccess::plain(AddressSpace::Constant, 4, 4, access::Invariant),
                       isLds ? target::hidden::sharedBase : target::hidden::privateBase);
