@@ -54,6 +54,8 @@ void Assigner::assign(Instruction& instruction, std::span<Instruction* const> up
   file.beginStep(position, block);
   resultPlaces.assign(instruction.resultCount, noRegister);
   copies.clear();
+  if (!constrained && overfillsFile(instruction))
+    return gatherInPlace(instruction);
   for (const Operand& source : instruction.sources())
     if (lifetimes.inBank(source) && !source.isFixed())
       file.markSource(source.value(), source.last);
@@ -107,6 +109,37 @@ void Assigner::fetchSource(const Instruction& instruction, unsigned index) {
   Register first = file.makeRoom(source.dwords, Phase::Before);
   file.claim(first, source.dwords, Phase::Before);
   copies.push_back({index, first});
+}
+
+/// Whether it is a copy or a join whose operands do not fit in registers together.
+bool Assigner::overfillsFile(const Instruction& instruction) const {
+  if ((!instruction.is(Pseudo::Copy) && !instruction.is(Pseudo::Join)) || !lifetimes.inBank(instruction.result()) ||
+      instruction.result().dwords <= 2)
+    return false;
+  llvm::SmallVector<Value, 32> seen;
+  unsigned before = 0;
+  unsigned after = instruction.result().dwords;
+  for (const Operand& source : instruction.sources()) {
+    if (!lifetimes.inBank(source) || llvm::is_contained(seen, source.value()))
+      continue;
+    seen.push_back(source.value());
+    before += file.sizeOf(source.value());
+    after += source.last ? 0 : file.sizeOf(source.value());
+  }
+  return std::max(before, after) > file.supply().usable.count();
+}
+
+/// Evicts the sources, and has each go straight to its part of the result.
+void Assigner::gatherInPlace(Instruction& move) {
+  for (const Operand& source : move.sources())
+    if (lifetimes.inBank(source))
+      file.lift(source.value());
+  Register next = resultPlaces[0] = file.makeRoom(move.result().dwords, Phase::Both);
+  for (unsigned index = 0; index < move.sourceCount; next += move.source(index++).dwords)
+    if (lifetimes.inBank(move.source(index)))
+      copies.push_back({index, next});
+  emitTransfers(move);
+  rewrite(move);
 }
 
 void Assigner::claimFixedResults(const Instruction& instruction) {

@@ -51,6 +51,8 @@ private:
   bool isWhole(const mir::Operand& operand) const { return operand.dwords == file.sizeOf(operand.value()); }
   bool isCopied(unsigned source) const;
   void fetchSource(const mir::Instruction& instruction, unsigned index);
+  bool overfillsFile(const mir::Instruction& instruction) const;
+  void gatherInPlace(mir::Instruction& move);
   void claimFixedResults(const mir::Instruction& instruction);
   void claimFixedSources(const mir::Instruction& instruction);
   void placeTiedResult(const mir::Instruction& instruction, unsigned index);
