@@ -79,8 +79,12 @@ public:
         history.recent.advance(missing);
         history.clause.end();
       }
+      // The target of a conditional branch is reached without the jump behind it.
+      bool mayBeSkipped =
+          issue.opcode() == Opcode::s_branch && !output.empty() && output.back().reference == mir::Reference::Block;
       output.push_back(instruction);
-      history.recent.advance(issue.opcode() == Opcode::s_nop ? instruction.modifiers.immediate % longestNop() + 1 : 1);
+      history.recent.advance(issue.opcode() == Opcode::s_nop ? instruction.modifiers.immediate % longestNop() + 1
+                                                             : !mayBeSkipped);
       history.recent.add(rules, instruction, roles);
       if (mayReplay)
         history.clause.add(issue);

@@ -15,6 +15,14 @@ namespace {
 /// A skip costs about as much as this many instructions that run for no lane.
 constexpr uint64_t skipCost = 12;
 
+/// Whether the block sets a uniform phi further on. With no lane, it would overwrite what another predecessor has set.
+bool setsUniformPhi(const Function& function, BlockId id) {
+  return std::ranges::any_of(function.blocks[id].successors, [&](BlockId successor) {
+    return successor > id && !std::ranges::all_of(function.blocks[successor].phis(),
+                                                  [](const Instruction* phi) { return phi->mergesLanes; });
+  });
+}
+
 uint64_t costOf(const Block& block) {
   uint64_t cost = 0;
   for (const Instruction* instruction : block.instructions) {
@@ -48,8 +56,10 @@ public:
     findExits();
     findEquivalents();
     costBefore.push_back(0);
-    for (BlockId id : function.blockIds())
-      costBefore.push_back(costBefore.back() + (loops.isHeader(id) ? skipCost + 1 : costOf(function.blocks[id])));
+    for (BlockId id : function.blockIds()) {
+      bool needsLane = loops.isHeader(id) || setsUniformPhi(function, id);
+      costBefore.push_back(costBefore.back() + (needsLane ? skipCost + 1 : costOf(function.blocks[id])));
+    }
     for (BlockId id : function.blockIds())
       route(id);
     const std::vector<uint32_t> holders = sets.lastHolders(passedOver);

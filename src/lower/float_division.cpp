@@ -78,7 +78,10 @@ Value divideF64(FloatBuilder& b, Value dividend, Value divisor) {
     inverse = refineQuotient(b, b.number(divisor, 1), divisor, inverse, inverse);
   if (isUnit(b, dividend))
     return timesReciprocal(b, dividend, inverse);
-  return refineQuotient(b, dividend, divisor, b.mul(dividend, inverse), inverse);
+  Value estimate = b.mul(dividend, inverse);
+  Value quotient = refineQuotient(b, dividend, divisor, estimate, inverse);
+  // The refinement makes every zero positive.
+  return b.origin.has(flag::NoSignedZeros) ? quotient : b.copySign(quotient, estimate);
 }
 
 /// A quotient of halves is either a tie or at least two f32 ULP from one, so an f32 quotient within 1 ULP rounds right.

@@ -303,8 +303,10 @@ Register RegisterFile::makeRoom(unsigned dwords, Phase phase) {
   } while (grow());
   if (Register first = evictFor(dwords, phase); first != noRegister)
     return first;
-  // A source stands in every window. Here the recursion ends because each level claims more registers.
-  if (Register first = cheapestToVacate(dwords, phase, RegisterMask::capacity); first != noRegister)
+  // A source stands in every window. Taking the lowest leaves the rest in one piece, and the recursion ends because
+  // each level claims more registers.
+  RegisterMask movable = comfortable - claims(phase) - (pinned & inTheWay(phase));
+  if (Register first = movable.findRun(dwords, alignmentOf(dwords)); first != noRegister)
     return vacate(first, dwords, phase);
   fail("an instruction needs more ", bank == Bank::Scalar ? "scalar" : "vector", " registers at once than the ",
        available.usable.count(), " that the function may use");

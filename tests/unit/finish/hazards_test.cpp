@@ -15,6 +15,9 @@ TEST(WaitStates, AfterAVectorWriteOfAScalar) {
   expectCures("gfx900", "v_readfirstlane_b32 s0, v0; s_mov_b32 s1, 0; {s_nop 3; }global_load_dword v1, v0, s[0:1]");
   expectCures("gfx803", "v_readfirstlane_b32 s0, v0; {s_nop 3; }v_readlane_b32 s1, v1, s0");
   expectCures("gfx700", "v_cmp_eq_u32 vcc, v0, v1; {s_nop 3; }v_div_fmas_f32 v0, v1, v2, v3");
+  // The jump is not on the way to the first target.
+  expectCures("gfx700", "v_cmp_eq_u32 vcc, v0, v1; s_cbranch_scc0 b1; s_branch b2; b1: {s_nop 2; }v_div_fmas_f32 v0, "
+                        "v1, v2, v3; b2: s_endpgm");
   expectCures("gfx942", "v_cmp_eq_u32 vcc, v0, v1; {s_nop 1; }v_cndmask_b32 v0, v1, v2, vcc");
   expectCures("gfx90a", "v_cmp_eq_u32 vcc, v0, v1; v_cndmask_b32 v0, v1, v2, vcc");
   expectCures("gfx1030", "v_readfirstlane_b32 s0, v0; global_load_dword v1, v0, s[0:1]");
