@@ -62,7 +62,8 @@ void replaceTrivialPhis(Function& function, Bank bank) {
 void setPhiConstantsEarly(Function& function, Bank bank) {
   LoopNest loops(function);
   for (BlockId id : function.blockIds()) {
-    for (Instruction* phi : function.blocks[id].phis()) {
+    // A block may be its own predecessor, and then grows.
+    for (Instruction* phi : llvm::to_vector<16>(function.blocks[id].phis())) {
       for (unsigned index = 0; index < phi->sourceCount && function.bankOf(phi->result()) == bank; ++index) {
         BlockId from = function.blocks[id].predecessors[index];
         Operand& source = phi->source(index);
