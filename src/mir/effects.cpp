@@ -103,4 +103,10 @@ Operand dwordOfConstant(const target::Subtarget& subtarget, const Operand& const
   return Operand::constant(*target::constantOperand(subtarget, target::OperandType::I32, uint32_t(bits >> 32 * dword)));
 }
 
+std::optional<unsigned> matrixAccumulator(const Instruction& instruction) {
+  if (!instruction.isReal() || !target::info(instruction.opcode).has(target::Flag::Matrix))
+    return std::nullopt;
+  return instruction.result().isTied() ? instruction.result().tiedSource : 2;
+}
+
 } // namespace swell::mir

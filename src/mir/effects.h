@@ -32,4 +32,7 @@ bool isConstantDefinition(const Instruction& instruction);
 /// One dword of a pseudo-instruction's constant or undefined source.
 Operand dwordOfConstant(const target::Subtarget& subtarget, const Operand& constant, unsigned dword);
 
+/// The source that a matrix instruction adds to. Its result may lie exactly on that source, though on no other.
+std::optional<unsigned> matrixAccumulator(const Instruction& instruction);
+
 } // namespace swell::mir

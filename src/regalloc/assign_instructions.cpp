@@ -2,6 +2,8 @@
 
 #include "regalloc/assigner.h"
 
+#include "mir/effects.h"
+
 #include <algorithm>
 
 namespace swell::regalloc {
@@ -42,9 +44,11 @@ void Assigner::reloadAhead(std::span<Instruction* const> upcoming) {
 void Assigner::assign(Instruction& instruction, std::span<Instruction* const> upcoming) {
   bool involved = instruction.is(Pseudo::Call);
   bool constrained = involved;
+  unsigned widest = 0;
   for (const Operand& operand : instruction.operands()) {
     if (lifetimes.inBank(operand)) {
       involved = true;
+      widest = std::max(widest, file.sizeOf(operand.value()));
       constrained |= operand.isFixed();
     }
   }
@@ -54,8 +58,8 @@ void Assigner::assign(Instruction& instruction, std::span<Instruction* const> up
   file.beginStep(position, block);
   resultPlaces.assign(instruction.resultCount, noRegister);
   copies.clear();
-  if (!constrained && overfillsFile(instruction))
-    return gatherInPlace(instruction);
+  if (!constrained && (widest > 2 || instruction.sourceCount > 8) && overfillsFile(instruction))
+    return assignFromMemory(instruction);
   for (const Operand& source : instruction.sources())
     if (lifetimes.inBank(source) && !source.isFixed())
       file.markSource(source.value(), source.last);
@@ -111,14 +115,21 @@ void Assigner::fetchSource(const Instruction& instruction, unsigned index) {
   copies.push_back({index, first});
 }
 
-/// Whether it is a copy or a join whose operands do not fit in registers together.
+/// Whether the values that it reads and writes do not fit in registers together.
 bool Assigner::overfillsFile(const Instruction& instruction) const {
-  if ((!instruction.is(Pseudo::Copy) && !instruction.is(Pseudo::Join)) || !lifetimes.inBank(instruction.result()) ||
-      instruction.result().dwords <= 2)
+  // `fetchSource` already takes only the needed parts of scalar tuples.
+  if (!isGather(instruction) && (bank == Bank::Scalar || instruction.is(Pseudo::Split)))
     return false;
-  llvm::SmallVector<Value, 32> seen;
   unsigned before = 0;
-  unsigned after = instruction.result().dwords;
+  unsigned after = 0;
+  for (const Operand& result : instruction.results()) {
+    if (!lifetimes.inBank(result))
+      continue;
+    after += result.dwords;
+    if (result.isTied() ? !instruction.source(result.tiedSource).last : result.earlyClobber)
+      before += result.dwords;
+  }
+  llvm::SmallVector<Value, 32> seen;
   for (const Operand& source : instruction.sources()) {
     if (!lifetimes.inBank(source) || llvm::is_contained(seen, source.value()))
       continue;
@@ -126,20 +137,42 @@ bool Assigner::overfillsFile(const Instruction& instruction) const {
     before += file.sizeOf(source.value());
     after += source.last ? 0 : file.sizeOf(source.value());
   }
-  return std::max(before, after) > file.supply().usable.count();
+  return after > 0 && std::max(before, after) > file.supply().usable.count();
 }
 
-/// Evicts the sources, and has each go straight to its part of the result.
-void Assigner::gatherInPlace(Instruction& move) {
-  for (const Operand& source : move.sources())
+bool Assigner::isGather(const Instruction& instruction) const {
+  return (instruction.is(Pseudo::Copy) || instruction.is(Pseudo::Join)) && lifetimes.inBank(instruction.result());
+}
+
+/// Evicts the sources, and fetches only the parts that are read: straight into the result, where it may replace them.
+void Assigner::assignFromMemory(Instruction& instruction) {
+  for (const Operand& source : instruction.sources())
     if (lifetimes.inBank(source))
       file.lift(source.value());
-  Register next = resultPlaces[0] = file.makeRoom(move.result().dwords, Phase::Both);
-  for (unsigned index = 0; index < move.sourceCount; next += move.source(index++).dwords)
-    if (lifetimes.inBank(move.source(index)))
-      copies.push_back({index, next});
-  emitTransfers(move);
-  rewrite(move);
+  auto take = [&](unsigned dwords, Phase phase) {
+    Register first = file.makeRoom(dwords, phase);
+    file.claim(first, dwords, phase);
+    return first;
+  };
+  if (auto accumulator = matrixAccumulator(instruction); accumulator && instruction.source(*accumulator).isValue())
+    instruction.result() = instruction.result().tiedTo(*accumulator);
+  for (unsigned index = 0; index < instruction.resultCount; ++index) {
+    const Operand& result = instruction.result(index);
+    if (!lifetimes.inBank(result))
+      continue;
+    resultPlaces[index] = take(result.dwords, Phase::Both);
+    if (result.isTied())
+      copies.push_back({result.tiedSource, resultPlaces[index]});
+  }
+  unsigned offset = 0;
+  for (unsigned index = 0; index < instruction.sourceCount; offset += instruction.source(index++).dwords) {
+    const Operand& source = instruction.source(index);
+    if (lifetimes.inBank(source) && !isCopied(index))
+      copies.push_back(
+          {index, isGather(instruction) ? Register(resultPlaces[0] + offset) : take(source.dwords, Phase::Before)});
+  }
+  emitTransfers(instruction);
+  rewrite(instruction);
 }
 
 void Assigner::claimFixedResults(const Instruction& instruction) {

@@ -52,7 +52,8 @@ private:
   bool isCopied(unsigned source) const;
   void fetchSource(const mir::Instruction& instruction, unsigned index);
   bool overfillsFile(const mir::Instruction& instruction) const;
-  void gatherInPlace(mir::Instruction& move);
+  bool isGather(const mir::Instruction& instruction) const;
+  void assignFromMemory(mir::Instruction& instruction);
   void claimFixedResults(const mir::Instruction& instruction);
   void claimFixedSources(const mir::Instruction& instruction);
   void placeTiedResult(const mir::Instruction& instruction, unsigned index);

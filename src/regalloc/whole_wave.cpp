@@ -1,5 +1,6 @@
 #include "regalloc/whole_wave.h"
 
+#include "mir/effects.h"
 #include "mir/liveness.h"
 #include "mir/loops.h"
 #include "support/error.h"
@@ -54,7 +55,7 @@ void moveNamedVgprs(Function& function, unsigned distance) {
           operand.code += distance;
 }
 
-void isolate(Function& function, Block& block, Bank bank, target::OperandCode window) {
+void isolate(Function& function, Block& block, Bank bank, target::OperandCode window, bool inPlace) {
   std::vector<Instruction*> rebuilt;
   for (Instruction* instruction : block.instructions) {
     if (!writesWholeWave(function, *instruction, bank)) {
@@ -63,6 +64,9 @@ void isolate(Function& function, Block& block, Bank bank, target::OperandCode wi
     }
     Operand result = instruction->result();
     Operand registers = Operand::registers(window, result.dwords);
+    if (auto accumulator = matrixAccumulator(*instruction);
+        inPlace && accumulator && instruction->source(*accumulator).isValue())
+      result = result.tiedTo(*accumulator);
     if (result.isTied())
       rebuilt.push_back(
           function.create(Pseudo::Copy, registers, std::exchange(instruction->source(result.tiedSource), registers)));
@@ -91,14 +95,21 @@ RegisterMask isolateWholeWaveWrites(Function& function, Bank bank, const Registe
     dwords = std::max(dwords, shared[id] ? widest[id] : 0);
   if (dwords == 0)
     return {};
+  // What the window leaves may be too little for a result and its factors. Then the window serves every block.
+  constexpr unsigned widestFactors = 16;
+  const unsigned widestAnywhere = std::ranges::max(widest);
+  const bool cramped =
+      widestAnywhere > widestFactors / 2 && candidates.count() < dwords + widestAnywhere + widestFactors;
+  if (cramped)
+    dwords = std::max(dwords, widestAnywhere);
   Register first = candidates.findRun(dwords, function.alignmentOf(bank, dwords));
   if (first == noRegister)
     fail("no registers are left for an instruction that ignores EXEC in divergent control flow");
   if (named)
     moveNamedVgprs(function, first);
   for (BlockId id : function.blockIds())
-    if (shared[id] && widest[id])
-      isolate(function, function.blocks[id], bank, firstCodeOf(bank) + first);
+    if ((shared[id] || cramped) && widest[id])
+      isolate(function, function.blocks[id], bank, firstCodeOf(bank) + first, cramped);
   RegisterMask window;
   window.add(first, dwords);
   return window;

@@ -1,5 +1,6 @@
 #include "schedule/accumulators.h"
 
+#include "mir/effects.h"
 #include "mir/loops.h"
 #include "target/opcode_info.h"
 
@@ -15,18 +16,14 @@ using namespace mir;
 
 namespace {
 
-constexpr unsigned accumulatorSource = 2;
-
 bool isMatrix(const Instruction& instruction) {
-  return instruction.isReal() && target::info(instruction.opcode).has(target::Flag::Matrix);
+  return matrixAccumulator(instruction).has_value();
 }
 
 /// The operand through which a matrix instruction reads its accumulator, or null.
 const Operand* accumulatorOf(const Instruction& instruction) {
-  if (!isMatrix(instruction))
-    return nullptr;
-  const Operand& result = instruction.result();
-  return &instruction.source(result.isTied() ? result.tiedSource : accumulatorSource);
+  std::optional<unsigned> index = matrixAccumulator(instruction);
+  return index ? &instruction.source(*index) : nullptr;
 }
 
 /// Whether the operand may be in accumulation registers as it stands.
