@@ -60,7 +60,7 @@ private:
   void receiveParameters();
   void recurse();
   void returnValue(const Value& value);
-  std::string pass(const Value& value, Passing passing);
+  std::string pass(Value value, Passing passing);
   Value receive(const std::string& name, const Parameter& parameter);
   std::vector<std::string> argumentsFor(const Signature& callee);
   void call(const Signature& callee);

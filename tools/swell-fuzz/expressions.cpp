@@ -114,12 +114,16 @@ Value Expressions::resize(const Value& value, unsigned count) {
                 ">");
 }
 
+Value Expressions::withoutNan(const Value& value) {
+  Value isNan = binary("fcmp uno", value, value);
+  return select(isNan, constant(value.type), value);
+}
+
 Value Expressions::bitsOf(const Value& value) {
   if (!value.type.isFloat())
     return value;
   // The bits of a NaN are not fixed.
-  Value isNan = binary("fcmp uno", value, value);
-  return cast("bitcast", select(isNan, constant(value.type), value), value.type.integers(value.type.bits));
+  return cast("bitcast", withoutNan(value), value.type.integers(value.type.bits));
 }
 
 Value Expressions::convert(const Value& value, Type type) {
