@@ -23,6 +23,12 @@ Graph::Graph(const mir::Code& code) : nodes(code.blocks.size()) {
     if (fallsThrough)
       addEdge(index + 1);
   }
+  uint32_t earliestTarget = UINT32_MAX;
+  for (uint32_t index = nodes.size(); index-- > 0;) {
+    for (uint32_t successor : nodes[index].successors)
+      earliestTarget = std::min(earliestTarget, successor);
+    nodes[index].mayRepeat = earliestTarget <= index;
+  }
 }
 
 } // namespace swell::finish

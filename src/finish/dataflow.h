@@ -3,7 +3,7 @@
 #include "finish/issue.h"
 
 #include <algorithm>
-#include <numeric>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -18,6 +18,7 @@ struct Graph {
     llvm::SmallVector<uint32_t, 2> predecessors;
     llvm::SmallVector<uint32_t, 2> successors;
     bool isLoopHeader = false;
+    bool mayRepeat = false; ///< it lies between a branch backwards and its target
   };
   std::vector<Node> nodes;
 };
@@ -29,55 +30,84 @@ struct Graph {
 /// worse of two cases. A loop is solved before what follows it, so code outside loops is visited once.
 template <typename State, typename Rewriter>
 void rewriteForward(mir::Code& code, const State& entry, Rewriter rewrite) {
-  struct Solution {
-    std::optional<State> before;
+  // States are large, so only blocks in loops keep theirs.
+  struct Round {
+    State before;
     std::optional<State> after;
-    std::vector<CodeInstruction> output;
+    std::vector<CodeInstruction> input;
+  };
+  struct Solution {
+    std::unique_ptr<State> settled; ///< what arrives from outside loops
+    std::unique_ptr<Round> last;
     llvm::SmallVector<uint32_t, 2> changedPredecessors;
     bool isPending = true;
   };
+  auto include = [](std::unique_ptr<State>& state, const State& incoming) {
+    state ? state->merge(incoming) : void(state = std::make_unique<State>(incoming));
+  };
   Graph graph(code);
   std::vector<Solution> solutions(graph.nodes.size());
-  std::vector<uint32_t> pending(solutions.size()); // a heap, so that earlier blocks come first
-  std::iota(pending.begin(), pending.end(), 0);
-  while (!pending.empty()) {
-    std::ranges::pop_heap(pending, std::greater());
-    uint32_t index = pending.back();
-    pending.pop_back();
+  std::vector<CodeInstruction> output;
+  std::vector<uint32_t> revisits; // a heap, so that earlier blocks come first
+  for (uint32_t next = 0; next < solutions.size() || !revisits.empty();) {
+    uint32_t index = next;
+    if (revisits.empty()) {
+      ++next;
+    } else {
+      std::ranges::pop_heap(revisits, std::greater());
+      index = revisits.back();
+      revisits.pop_back();
+    }
     Solution& solution = solutions[index];
     const Graph::Node& node = graph.nodes[index];
     solution.isPending = false;
 
+    std::unique_ptr<State> state;
+    if (!node.mayRepeat)
+      state = std::move(solution.settled);
+    else if (solution.settled)
+      include(state, *solution.settled);
     // A header never forgets a case, or the waits that one round adds and the next drops could alternate for ever.
-    std::optional<State> state = node.isLoopHeader ? solution.before : std::nullopt;
-    auto include = [&](const State& incoming) { state ? state->merge(incoming) : void(state = incoming); };
+    if (node.isLoopHeader && solution.last)
+      include(state, solution.last->before);
     for (uint32_t predecessor : node.isLoopHeader ? solution.changedPredecessors : node.predecessors)
-      if (solutions[predecessor].after)
-        include(*solutions[predecessor].after);
+      if (solutions[predecessor].last && solutions[predecessor].last->after)
+        include(state, *solutions[predecessor].last->after);
     solution.changedPredecessors.clear();
     if (index == 0 || !state)
-      include(entry);
-    if (state == solution.before)
-      continue;
+      include(state, entry);
 
-    solution.before = state;
-    const mir::CodeBlock& block = code.blocks[mir::BlockId(index)];
-    solution.output.clear();
-    solution.output.reserve(block.instructions.size() + block.instructions.size() / 4);
-    rewrite(block, *state, solution.output);
-    if (state == solution.after)
+    mir::CodeBlock& block = code.blocks[mir::BlockId(index)];
+    if (solution.last) {
+      if (*state == solution.last->before)
+        continue;
+      solution.last->before = *state;
+      block.instructions.swap(solution.last->input);
+    } else if (node.mayRepeat) {
+      solution.last = std::make_unique<Round>(Round{*state});
+    }
+    output.clear();
+    output.reserve(block.instructions.size() + block.instructions.size() / 4);
+    rewrite(block, *state, output);
+    block.instructions.swap(output);
+
+    if (!node.mayRepeat) {
+      for (uint32_t successor : node.successors)
+        include(solutions[successor].settled, *state);
       continue;
-    solution.after = std::move(state);
+    }
+    solution.last->input.swap(output);
+    if (*state == solution.last->after)
+      continue;
+    solution.last->after = std::move(*state);
     for (uint32_t successor : node.successors) {
       solutions[successor].changedPredecessors.push_back(index);
       if (!std::exchange(solutions[successor].isPending, true)) {
-        pending.push_back(successor);
-        std::ranges::push_heap(pending, std::greater());
+        revisits.push_back(successor);
+        std::ranges::push_heap(revisits, std::greater());
       }
     }
   }
-  for (uint32_t index = 0; index < solutions.size(); ++index)
-    code.blocks[mir::BlockId(index)].instructions = std::move(solutions[index].output);
 }
 
 /// Calls `visit` with each instruction or pair of a block.
