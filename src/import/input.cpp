@@ -2,6 +2,7 @@
 
 #include "import/limits.h"
 #include "import/module_importer.h"
+#include "import/reader_faults.h"
 #include "support/error.h"
 #include "support/stack.h"
 
@@ -135,8 +136,11 @@ std::string firstAttribute(const llvm::Module& module, llvm::StringRef key) {
 Input::Input(std::string_view bytes, Share share) : context(std::make_unique<llvm::LLVMContext>()) {
   context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
   bool isBitcode = bytes.starts_with("BC\xc0\xde") || bytes.starts_with("\xde\xc0\x17\x0b");
-  if (isBitcode)
+  std::optional<ReadingBitcode> reading;
+  if (isBitcode) {
+    reading.emplace();
     module = parseBitcode(bytes, share, *context);
+  }
   withRoomToRecurse(bytes.size(), [&] {
     if (!isBitcode)
       module = parseText(bytes, *context);

@@ -3,6 +3,7 @@
 #include "check/check.h"
 #include "driver/flags.h"
 #include "import/import.h"
+#include "import/reader_faults.h"
 #include "support/error.h"
 #include "support/stack.h"
 #include "support/version.h"
@@ -144,6 +145,7 @@ ExitStatus checkModule(const CommandLine& commandLine) {
   check::Options options = checkOptions(commandLine);
   std::optional<check::Source> source;
   std::shared_ptr<emulator::Program> code;
+  import::exitOnReaderFault(concat("swell-check: error: ", commandLine.input.getValue(), ": "), Refused);
   withFile(commandLine.input, [&](std::string_view bytes) {
     // The compiler's reader refuses what would bring LLVM's down, and names the cause.
     static_cast<void>(import::Input(bytes));

@@ -1,6 +1,7 @@
 // swellc: compiles LLVM IR for AMD GPUs, with llc's flags.
 
 #include "driver/flags.h"
+#include "import/reader_faults.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/progress.h"
@@ -129,21 +130,8 @@ driver::Output compileWithProgress(std::string_view input, driver::Options optio
   return driver::compile(input, options, &listings);
 }
 
-driver::Output compileFile(const std::string& path, const driver::Options& options) {
-  const std::string input = readFile(path);
-  std::string listings;
-  try {
-    driver::Output output = compileWithProgress(input, options, listings);
-    llvm::errs() << listings;
-    return output;
-  } catch (const Error& error) {
-    llvm::errs() << listings;
-    fail(path == "-" ? "<stdin>" : path, ": ", error.what());
-  }
-}
-
 /// An error takes one line, whatever the names in it hold.
-void printError(std::string_view message) {
+std::string errorLine(std::string_view message) {
   std::string line = "swellc: error: ";
   for (unsigned char character : message) {
     if (character < ' ')
@@ -151,7 +139,22 @@ void printError(std::string_view message) {
     else
       line += character;
   }
-  llvm::errs() << line << '\n';
+  return line;
+}
+
+driver::Output compileFile(const std::string& path, const driver::Options& options) {
+  const std::string input = readFile(path);
+  const std::string where = concat(path == "-" ? "<stdin>" : path, ": ");
+  import::exitOnReaderFault(errorLine(where), 1);
+  std::string listings;
+  try {
+    driver::Output output = compileWithProgress(input, options, listings);
+    llvm::errs() << listings;
+    return output;
+  } catch (const Error& error) {
+    llvm::errs() << listings;
+    fail(where, error.what());
+  }
 }
 
 /// By default the heap gives memory back after a pass, and the next one takes page faults to get it again.
@@ -193,7 +196,7 @@ int main(int argc, char** argv) {
         printTimes(output.times);
     }
   } catch (const std::exception& error) {
-    printError(error.what());
+    llvm::errs() << errorLine(error.what()) << '\n';
     return 1;
   }
   return 0;
