@@ -2,6 +2,7 @@
 
 #include "import/limits.h"
 #include "import/module_importer.h"
+#include "import/nesting.h"
 #include "import/reader_faults.h"
 #include "support/error.h"
 #include "support/stack.h"
@@ -29,46 +30,19 @@ std::optional<std::string> targetDataLayout(llvm::StringRef, llvm::StringRef) {
   return llvm::Triple("amdgcn-amd-amdhsa").computeDataLayout();
 }
 
-/// LLVM's parser recurses on brackets, so their depth is bounded before it runs.
-void checkNesting(std::string_view text) {
-  unsigned depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    switch (text[i]) {
-    case ';':
-    case '"':
-      i = text.find(text[i] == ';' ? '\n' : '"', i + 1);
-      if (i == std::string_view::npos)
-        return;
-      break;
-    case '(':
-    case '[':
-    case '{':
-    case '<':
-      if (++depth > limit::nesting)
-        fail("brackets are nested more than ", limit::nesting, " deep");
-      break;
-    case ')':
-    case ']':
-    case '}':
-    case '>':
-      depth -= depth > 0;
-      break;
-    }
-  }
-}
-
 std::unique_ptr<llvm::Module> parseText(std::string_view text, llvm::LLVMContext& context) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     fail("the text is in UTF-16; save it as UTF-8");
   if (text.starts_with("\xef\xbb\xbf"))
     text.remove_prefix(3);
-  checkNesting(text);
 
   llvm::SourceMgr sources;
   unsigned buffer = sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text), llvm::SMLoc());
+  text = sources.getMemoryBuffer(buffer)->getBuffer();
+  checkNesting(text, sources, context);
   auto module = std::make_unique<llvm::Module>("", context);
   llvm::SMDiagnostic error;
-  llvm::LLParser parser(sources.getMemoryBuffer(buffer)->getBuffer(), sources, error, module.get(), nullptr, context);
+  llvm::LLParser parser(text, sources, error, module.get(), nullptr, context);
   // Upgrading debug information would abort the process on a module that does not verify.
   if (parser.Run(/*UpgradeDebugInfo=*/false, targetDataLayout))
     fail("line ", error.getLineNo(), ", column ", error.getColumnNo() + 1, ": ", std::string_view(error.getMessage()));
