@@ -34,9 +34,9 @@ void rewriteForward(mir::Code& code, const State& entry, Rewriter rewrite) {
   struct Round {
     State before;
     std::optional<State> after;
-    std::vector<CodeInstruction> input;
   };
   struct Solution {
+    std::vector<CodeInstruction> output;
     std::unique_ptr<State> settled; ///< what arrives from outside loops
     std::unique_ptr<Round> last;
     llvm::SmallVector<uint32_t, 2> changedPredecessors;
@@ -47,7 +47,6 @@ void rewriteForward(mir::Code& code, const State& entry, Rewriter rewrite) {
   };
   Graph graph(code);
   std::vector<Solution> solutions(graph.nodes.size());
-  std::vector<CodeInstruction> output;
   std::vector<uint32_t> revisits; // a heap, so that earlier blocks come first
   for (uint32_t next = 0; next < solutions.size() || !revisits.empty();) {
     uint32_t index = next;
@@ -77,26 +76,23 @@ void rewriteForward(mir::Code& code, const State& entry, Rewriter rewrite) {
     if (index == 0 || !state)
       include(state, entry);
 
-    mir::CodeBlock& block = code.blocks[mir::BlockId(index)];
     if (solution.last) {
       if (*state == solution.last->before)
         continue;
       solution.last->before = *state;
-      block.instructions.swap(solution.last->input);
     } else if (node.mayRepeat) {
       solution.last = std::make_unique<Round>(Round{*state});
     }
-    output.clear();
-    output.reserve(block.instructions.size() + block.instructions.size() / 4);
-    rewrite(block, *state, output);
-    block.instructions.swap(output);
+    const mir::CodeBlock& block = code.blocks[mir::BlockId(index)];
+    solution.output.clear();
+    solution.output.reserve(block.instructions.size() + block.instructions.size() / 4);
+    rewrite(block, *state, solution.output);
 
     if (!node.mayRepeat) {
       for (uint32_t successor : node.successors)
         include(solutions[successor].settled, *state);
       continue;
     }
-    solution.last->input.swap(output);
     if (*state == solution.last->after)
       continue;
     solution.last->after = std::move(*state);
@@ -108,6 +104,9 @@ void rewriteForward(mir::Code& code, const State& entry, Rewriter rewrite) {
       }
     }
   }
+  // Not before now: states may point to the old instructions.
+  for (uint32_t index = 0; index < solutions.size(); ++index)
+    code.blocks[mir::BlockId(index)].instructions = std::move(solutions[index].output);
 }
 
 /// Calls `visit` with each instruction or pair of a block.

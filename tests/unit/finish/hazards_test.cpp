@@ -61,6 +61,11 @@ TEST(WaitStates, CrossBlocksAndBackEdges) {
                         "s_cbranch_scc0 b1");
 }
 
+TEST(WaitStates, ReachOverBlocksThatAreRewrittenInBetween) {
+  expectCures("gfx900", "v_readfirstlane_b32 s0, v0; s_cbranch_scc0 b3; b1: s_endpgm; b2: s_endpgm; "
+                        "b3: {s_nop 3; }global_load_dword v1, v0, s[0:1]");
+}
+
 TEST(WaitStates, AreSettledBeforeAReturn) {
   expectCures("gfx900", "v_readlane_b32 s33, v40, 2; {s_nop 3; }s_setpc_b64 s[30:31]");
 }
