@@ -38,9 +38,9 @@ std::string spell(const Signature& signature, std::string_view function, const s
 }
 
 std::string Body::pass(Value value, Passing passing) {
-  // The ABI then passes a half as an f32, which quiets a NaN, and swell-check reports that: see docs/verification.md.
+  // The ABI then passes a half as an f32, which changes some bits, and swell-check reports that: docs/verification.md.
   if (value.type.element() == Type{Type::Float, 16} && plan.subtarget.generation == target::Generation::Gfx7)
-    value = expressions.withoutNan(value);
+    value = expressions.withoutNanOrDenormal(value);
   if (passing == Passing::InStructure)
     return text.define("insertvalue ", typeInRegisters({value.type, passing}), " ",
                        random.pick({"poison", "zeroinitializer"}), ", ", value, ", 1");

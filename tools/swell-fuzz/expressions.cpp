@@ -1,5 +1,6 @@
 #include "expressions.h"
 
+#include <llvm/ADT/FloatingPointMode.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MathExtras.h>
 
@@ -114,16 +115,17 @@ Value Expressions::resize(const Value& value, unsigned count) {
                 ">");
 }
 
-Value Expressions::withoutNan(const Value& value) {
-  Value isNan = binary("fcmp uno", value, value);
-  return select(isNan, constant(value.type), value);
+Value Expressions::withoutNanOrDenormal(const Value& value) {
+  Value classes = integer(i32, llvm::fcNan | llvm::fcSubnormal);
+  return select(intrinsic(value.type.integers(1), "is.fpclass", {value, classes}), real(value.type, 1), value);
 }
 
 Value Expressions::bitsOf(const Value& value) {
   if (!value.type.isFloat())
     return value;
   // The bits of a NaN are not fixed.
-  return cast("bitcast", withoutNan(value), value.type.integers(value.type.bits));
+  Value isNan = binary("fcmp uno", value, value);
+  return cast("bitcast", select(isNan, constant(value.type), value), value.type.integers(value.type.bits));
 }
 
 Value Expressions::convert(const Value& value, Type type) {

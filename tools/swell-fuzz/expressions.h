@@ -29,7 +29,7 @@ public:
   Value index(unsigned limit, bool uniform);
   Value convert(const Value& value, Type type);
   Value resize(const Value& value, unsigned count);
-  Value withoutNan(const Value& value);
+  Value withoutNanOrDenormal(const Value& value);
   /// The bits of an exact value, as integers.
   Value bitsOf(const Value& value);
 
