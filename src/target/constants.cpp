@@ -45,12 +45,15 @@ bool isPairOfDwords(OperandType type) {
   return type == OperandType::V2I32 || type == OperandType::V2F32;
 }
 
+/// gfx7 has no 16-bit inline constants, yet llvm-mc turns a 16-bit literal such as 0x3c00 into one.
+bool takesNoConstant(const Subtarget& subtarget, OperandType type) {
+  return OperandInfo{type}.is16Bit() && !subtarget.has(Feature::Instructions16Bit);
+}
+
 } // namespace
 
 std::optional<Operand> inlineConstant(const Subtarget& subtarget, OperandType type, uint64_t bits) {
-  if (OperandInfo{type}.is16Bit() && !subtarget.has(Feature::Instructions16Bit))
-    return std::nullopt;
-  if (OperandInfo{type}.is16Bit() && !subtarget.has(Feature::Instructions16Bit))
+  if (takesNoConstant(subtarget, type))
     return std::nullopt;
   unsigned unused = 64 - bitWidth(subtarget, type);
   uint8_t dwords = unused ? 1 : 2;
@@ -70,6 +73,8 @@ std::optional<Operand> inlineConstant(const Subtarget& subtarget, OperandType ty
 std::optional<Operand> constantOperand(const Subtarget& subtarget, OperandType type, uint64_t bits) {
   if (auto inlined = inlineConstant(subtarget, type, bits))
     return inlined;
+  if (takesNoConstant(subtarget, type))
+    return std::nullopt;
   unsigned width = bitWidth(subtarget, type);
   if (width < 64)
     return Operand{code::literal, 1, width == 16 ? uint16_t(bits) : uint32_t(bits)};
