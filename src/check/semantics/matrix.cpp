@@ -168,6 +168,8 @@ void multiplyBlocks(Wave& wave, const Operation& operation, const Shape& shape, 
       unsigned row = blocksAcrossLanes ? stacked / blocks : stacked % m;
       unsigned block = blocksAcrossLanes ? stacked % blocks : stacked / m;
       unsigned blockOfA = (block >> blockBits << blockBits) + (sourceBlock & lowMask(blockBits));
+      if (blockOfA >= blocks)
+        undecided("a matrix instruction broadcasts a block that it does not have");
       Accumulator total(c[lane][element]);
       for (unsigned k = 0; k < shape.k; ++k) {
         unsigned stretch = k / perLane * blocks * m;
@@ -182,12 +184,15 @@ void multiplyBlocks(Wave& wave, const Operation& operation, const Shape& shape, 
 void fusedMultiplyAddOfMatrices(Wave& wave, const Operation& operation) {
   llvm::StringRef first, second;
   Shape shape = parseName(wave, operation, first, second);
+  unsigned blockBits = wave.immediate(operation, 3);
   unsigned pattern = wave.immediate(operation, 5);
-  if (first == "f64" && (pattern || wave.immediate(operation, 3)))
+  if (blockBits > 7 || pattern > 7)
+    undecided("a modifier of a matrix instruction does not fit its field");
+  if (first == "f64" && (pattern || blockBits))
     undecided("the interpreter lacks the modifiers of f64 matrix instructions");
   Spread a = spreadOf(wave, operation.operands[0], encodingNamed(first, wave.dispatch.hardware));
   Spread b = spreadOf(wave, operation.operands[1], encodingNamed(second, wave.dispatch.hardware));
-  multiplyBlocks(wave, operation, shape, a, b, wave.immediate(operation, 3), wave.immediate(operation, 4), pattern);
+  multiplyBlocks(wave, operation, shape, a, b, blockBits, wave.immediate(operation, 4), pattern);
 }
 
 /// A factor of the scaled instructions, with k running through each lane's elements in order.
