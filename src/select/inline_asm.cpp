@@ -131,6 +131,9 @@ private:
     return {Bank::Accumulator, target::code::none};
   }
 
+  /// The wide operands of a matrix instruction must not overlap in part, though constraints seldom say so.
+  static bool mustStandApart(Bank bank, unsigned dwords) { return bank != Bank::Scalar && dwords > 4; }
+
   void addOutput(StringRef constraint) {
     bool isEarly = constraint.consume_front("&");
     ir::Type type = assembly.results[results.size()];
@@ -138,6 +141,7 @@ private:
     auto [bank, code] = registersFor(constraint, dwords, written);
     if (type == ir::i1 && bank != Bank::Scalar)
       refuse(constraint);
+    isEarly |= mustStandApart(bank, dwords) && code == target::code::none;
     Operand result = context.machine.newValue(bank, dwords).fixedTo(code);
     placeholders.push_back({.isResult = true, .index = unsigned(results.size())});
     results.push_back(isEarly ? result.early() : result);
@@ -236,8 +240,9 @@ private:
         continue;
       }
       const Operand& operand = (placeholder.isResult ? results : sources)[placeholder.index];
-      unsigned number = 4 * (operandNumber(placeholder) % 16);
       Bank bank = context.machine.bankOf(operand);
+      unsigned index = operandNumber(placeholder);
+      unsigned number = mustStandApart(bank, operand.dwords) ? 64 + 32 * (index % 6) : 4 * (index % 16);
       target::OperandCode code = bank == Bank::Scalar   ? target::sgpr(number)
                                  : bank == Bank::Vector ? target::vgpr(number)
                                                         : target::agpr(number);

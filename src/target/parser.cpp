@@ -126,6 +126,8 @@ private:
       scanner.refuse("directives are not supported");
     if (lowercase.starts_with("v_dual_"))
       lowercase.erase(1, 5);
+    if (lowercase == "v_accvgpr_read" || lowercase == "v_accvgpr_write")
+      lowercase += "_b32";
     StringRef name = lowercase;
     name.consume_back("_dpp");
     if (name.consume_back("_sdwa"))
