@@ -8,7 +8,10 @@ set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 add_library(swell SHARED)
 target_link_libraries(swell PRIVATE swell_api)
 target_include_directories(swell INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_options(swell PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+target_link_options(swell PRIVATE LINKER:--version-script=${exports})
+if(NOT SWELL_SANITIZE) # the sanitizers' runtime is in the program
+  target_link_options(swell PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(swell PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports}
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
