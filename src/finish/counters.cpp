@@ -31,6 +31,15 @@ unsigned highestCount(const target::Subtarget& subtarget, Counter counter) {
   return limit[counter] - 1;
 }
 
+Wait allResults(const target::Subtarget& subtarget) {
+  Wait wait;
+  for (Counter counter : {Counter::Load, Counter::Lds, Counter::Export})
+    wait.require(counter, 0);
+  if (subtarget.has(Feature::SplitCounters))
+    wait.require(Counter::Scalar, 0);
+  return wait;
+}
+
 std::optional<Wait> waitOf(const target::Subtarget& subtarget, const CodeInstruction& instruction) {
   if (!target::info(instruction.opcode).has(Flag::Wait))
     return std::nullopt;

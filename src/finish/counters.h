@@ -36,6 +36,9 @@ struct Wait {
 /// The highest count that a wait can ask for.
 unsigned highestCount(const target::Subtarget& subtarget, Counter counter);
 
+/// What a function waits for when it starts and before it returns: all but stores.
+Wait allResults(const target::Subtarget& subtarget);
+
 /// What an instruction waits for, if it is a wait on these counters.
 std::optional<Wait> waitOf(const target::Subtarget& subtarget, const CodeInstruction& instruction);
 

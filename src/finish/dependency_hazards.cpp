@@ -361,8 +361,9 @@ struct Hazards {
   bool operator==(const Hazards&) const = default;
 };
 
-void appendCures(const Subtarget& subtarget, const Cures& cures, const CodeInstruction& next,
+void appendCures(const Subtarget& subtarget, const Cures& cures, const Issue& issue,
                  std::vector<CodeInstruction>& output) {
+  const CodeInstruction& next = issue.instruction();
   if (cures.storeWait)
     output.push_back(makeControl(Opcode::s_waitcnt_vscnt, 0, next));
   if (cures.scalarNop)
@@ -373,7 +374,9 @@ void appendCures(const Subtarget& subtarget, const Cures& cures, const CodeInstr
     output.push_back(makeControl(Opcode::s_waitcnt_depctr, all & ~cures.dependencies, next));
   }
   if (cures.vectorMove) {
-    // The instruction's own source is ready, so moving it in place needs no wait. A callee waits for v0 anyway.
+    // An instruction's own source is ready, and so is v0 at a return. A call leaves its loads for the callee to await.
+    if (issue.isCall())
+      appendWait(subtarget, allResults(subtarget), next, output);
     Operand ready = target::isVgpr(next.sources[0].code) ? next.sources[0] : Operand::registers(target::vgpr(0));
     output.push_back(makeAlu(Opcode::v_mov_b32, ready, {ready}, next));
   } else if (cures.vectorNop) {
@@ -385,19 +388,27 @@ bool isPcRelative(const CodeInstruction& instruction) {
   return instruction.reference >= mir::Reference::SymbolLow && instruction.reference <= mir::Reference::GotHigh;
 }
 
+void cureIssue(const Subtarget& subtarget, const Issue& issue, Hazards& hazards, std::vector<CodeInstruction>& output) {
+  Cures cures;
+  hazards.forEach(subtarget, [&](const auto& machine) { machine.cure(subtarget, issue, cures); });
+  size_t first = output.size();
+  appendCures(subtarget, cures, issue, output);
+  for (size_t index = first; index < output.size(); ++index) {
+    Issue cure(subtarget, &output[index]);
+    output[index].glued = issue.instruction().glued;
+    hazards.forEach(subtarget, [&](auto& machine) { machine.observe(subtarget, cure); });
+  }
+  // This cure writes a register, which can start another hazard.
+  if (cures.vectorMove)
+    cureIssue(subtarget, issue, hazards, output);
+}
+
 void cureBlock(const Subtarget& subtarget, const mir::CodeBlock& block, Hazards& hazards,
                std::vector<CodeInstruction>& output) {
   unsigned bytesSincePc = 0; // that cures have added in a run of glued instructions
   forEachIssue(subtarget, block, [&](const Issue& issue) {
-    Cures cures;
-    hazards.forEach(subtarget, [&](const auto& machine) { machine.cure(subtarget, issue, cures); });
     size_t first = output.size();
-    appendCures(subtarget, cures, issue.instruction(), output);
-    for (size_t index = first; index < output.size(); ++index) {
-      Issue cure(subtarget, &output[index]);
-      output[index].glued = issue.instruction().glued;
-      hazards.forEach(subtarget, [&](auto& machine) { machine.observe(subtarget, cure); });
-    }
+    cureIssue(subtarget, issue, hazards, output);
     bytesSincePc = issue.instruction().glued ? bytesSincePc + 4 * (output.size() - first) : 0;
     issue.appendTo(output);
     if (isPcRelative(output.back()))

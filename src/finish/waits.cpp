@@ -58,16 +58,6 @@ struct Outstanding {
   }
 };
 
-/// What a function waits for when it starts and before it returns: all but stores.
-Wait allResults(const target::Subtarget& subtarget) {
-  Wait wait;
-  for (Counter counter : {Counter::Load, Counter::Lds, Counter::Export})
-    wait.require(counter, 0);
-  if (subtarget.has(Feature::SplitCounters))
-    wait.require(Counter::Scalar, 0);
-  return wait;
-}
-
 class BlockWaits {
 public:
   BlockWaits(const target::Subtarget& subtarget, Outstanding& state, std::vector<CodeInstruction>& output)

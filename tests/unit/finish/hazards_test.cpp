@@ -114,6 +114,13 @@ TEST(Dependencies, OfGfx12) {
   expectCures("gfx1201", "s_mov_b32 s1, 0; v_mov_b32 v0, s1");
 }
 
+TEST(Dependencies, TheMoveAfterACompareIsSafeItself) {
+  expectCures("gfx1100", "v_cmpx_eq_u32 v0, v1; global_load_b32 v0, v1, s[0:1]; {s_waitcnt vmcnt(0) expcnt(0) "
+                         "lgkmcnt(0); v_mov_b32 v0, v0; }s_swappc_b64 s[30:31], s[4:5]");
+  expectCures("gfx1100", "v_cmpx_eq_u32 v0, v1; {v_mov_b32 v0, v0; s_waitcnt_depctr 0xf9f; }s_setpc_b64 s[30:31]",
+              "+wavefrontsize64");
+}
+
 TEST(Dependencies, ACureInsideAnAddressMovesItsAddend) {
   Listing listing("gfx1201", "v_mov_b32 v0, s0; s_getpc_b64 s[0:1]; s_add_co_u32 s0, s0, 0x100");
   mir::CodeInstruction& addition = listing.code.blocks[mir::BlockId(0)].instructions.back();
