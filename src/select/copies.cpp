@@ -17,6 +17,9 @@ constexpr std::array<unsigned, 3> hoistingBudget = {48, 8, 0};
 /// A vector copy that has gone unused for this many instructions is made again, to keep its life short.
 constexpr uint32_t vectorCopyReach = 96;
 
+/// Outside loops, a scalar constant serves this many blocks. Without a bound, long functions fill the file with them.
+constexpr uint32_t scalarConstantReach = 64;
+
 /// The operand that gives a pseudo-instruction a constant, if one does.
 std::optional<Operand> encodeForCopy(const target::Subtarget& subtarget, const Source& source) {
   if (source.dwords() == 1)
@@ -116,7 +119,7 @@ Operand Context::inBank(Bank bank, const Source& source) {
     copy.lastBlock = loop ? loop->latch : block;
     // Scalar registers are plenty, and a constant is made again rather than spilled.
     if (bank == Bank::Scalar && source.isConstant())
-      copy.lastBlock = loops.empty() ? UINT32_MAX : loops.back().latch;
+      copy.lastBlock = loops.empty() ? block + scalarConstantReach : loops.back().latch;
     copy.operand = copyIn(copy.firstBlock, bank, source);
   }
   copy.position = position;

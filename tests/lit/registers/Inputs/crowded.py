@@ -77,5 +77,14 @@ def scalars(size):
     return body + store(f"%s{size}", 0)
 
 
-shapes = {shape.__name__: shape for shape in (loads_first, tiles, accumulators, scalars)}
+def constants(size):
+    """A chain of exits that uses each of its constants twice, far apart."""
+    body = load("%s0", 0)
+    for i in range(2 * size):
+        body += [f"%m{i} = mul i32 %s{i}, {2 * (i % size) + 1001}", f"%s{i + 1} = xor i32 %m{i}, %id"]
+        body += [f"%c{i} = icmp eq i32 %s{i + 1}, 7", f"br i1 %c{i}, label %done, label %b{i}", f"b{i}:"]
+    return body + store(f"%s{2 * size}", 0) + ["br label %done", "done:"]
+
+
+shapes = {shape.__name__: shape for shape in (loads_first, tiles, accumulators, scalars, constants)}
 print(kernel(shapes[sys.argv[1]](int(sys.argv[2]))))
