@@ -36,3 +36,11 @@ endif()
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
+
+# Parsing these is half the work of compiling a typical source.
+set(swell_precompiled_headers
+  <algorithm> <array> <bit> <bitset> <cmath> <functional> <map> <memory> <optional> <span> <string> <vector>
+  <llvm/ADT/APFloat.h> <llvm/ADT/ArrayRef.h> <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h> <llvm/ADT/SmallVector.h>
+  <llvm/ADT/StringExtras.h> <llvm/ADT/StringMap.h> <llvm/Support/Allocator.h> <llvm/Support/Error.h>
+  <llvm/Support/MathExtras.h>)
+add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>") # for ccache

@@ -4,6 +4,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # With paths relative to the sources, ccache serves a build in any copy of them.
 export CCACHE_BASEDIR=$PWD
+# What ccache needs in order to serve sources that use a precompiled header.
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
 
 # install_packages NAME...: installs those of Debian's packages that are missing.
 install_packages() {

@@ -6,8 +6,8 @@
 #include "driver/stopwatch.h"
 #include "driver/threads.h"
 #include "emit/usage.h"
-#include "lower/abi.h"
-#include "lower/structors.h"
+#include "lower/abi/abi.h"
+#include "lower/abi/structors.h"
 #include "support/error.h"
 
 #include <llvm/ADT/StringExtras.h>

@@ -2,21 +2,21 @@
 
 #include "driver/passes.h"
 
+#include "combine/combine.h"
 #include "driver/stopwatch.h"
 #include "finish/finish.h"
-#include "ir/divergence.h"
+#include "ir/analysis/divergence.h"
 #include "ir/printer.h"
 #include "ir/verifier.h"
 #include "linearize/linearize.h"
 #include "lower/pipeline.h"
-#include "mir/passes.h"
-#include "mir/pressure_peak.h"
+#include "mir/analysis/pressure_peak.h"
+#include "mir/dead_code.h"
 #include "mir/printer.h"
 #include "mir/verifier.h"
 #include "regalloc/regalloc.h"
 #include "schedule/schedule.h"
-#include "select/abi.h"
-#include "select/combine.h"
+#include "select/abi/abi.h"
 #include "select/select.h"
 #include "support/error.h"
 
@@ -102,12 +102,12 @@ void encode(Unit& unit) {
 constexpr MachinePass machinePasses[] = {
     // name               function                                  level  leaves
     {"select",            selectInstructions,                       0,     Form::LaneGraph},
-    {"combine",           onMachine<select::combineInstructions>,   1,     Form::LaneGraph},
-    {"merge-tuples",      onMachine<mir::mergeTuples>,              1,     Form::LaneGraph},
+    {"combine",           onMachine<combine::combineInstructions>,   1,     Form::LaneGraph},
+    {"merge-tuples",      onMachine<combine::mergeTuples>,              1,     Form::LaneGraph},
     {"sweep",             onMachine<mir::removeDeadCode>,           0,     Form::LaneGraph},
     {"schedule",          scheduleInstructions,                     0,     Form::LaneGraph},
     {"mode-switches",     onMachine<schedule::insertModeSwitches>,  0,     Form::LaneGraph},
-    {"split-tuples",      onMachine<mir::splitTuples>,              1,     Form::LaneGraph},
+    {"split-tuples",      onMachine<combine::splitTuples>,              1,     Form::LaneGraph},
     {"allocate-vectors",  allocateVectors,                          0,     Form::LaneGraph},
     {"linearize",         onMachine<linearize::linearize>,          0,     Form::WaveGraph},
     {"allocate-scalars",  onAllocation<regalloc::allocateScalars>,  0,     Form::WaveGraph},

@@ -2,7 +2,7 @@
 
 #include "emit/elf_file.h"
 #include "support/text.h"
-#include "target/occupancy.h"
+#include "target/model/occupancy.h"
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/MathExtras.h>

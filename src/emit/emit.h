@@ -1,7 +1,7 @@
 #pragma once
 
 #include "emit/program.h"
-#include "ir/call_graph.h"
+#include "ir/analysis/call_graph.h"
 #include "mir/code.h"
 
 namespace swell::emit {

@@ -3,10 +3,10 @@
 #include "emit/emit.h"
 
 #include "support/error.h"
-#include "target/encoding.h"
-#include "target/immediates.h"
-#include "target/opcodes.h"
-#include "target/printer.h"
+#include "target/encoding/encoding.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/immediates.h"
+#include "target/syntax/printer.h"
 
 #include <llvm/BinaryFormat/ELF.h>
 #include <llvm/Support/MathExtras.h>

@@ -2,7 +2,7 @@
 
 #include "emit/usage.h"
 #include "support/text.h"
-#include "target/occupancy.h"
+#include "target/model/occupancy.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/JSON.h>

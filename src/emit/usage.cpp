@@ -1,7 +1,7 @@
 #include "emit/usage.h"
 
 #include "support/error.h"
-#include "target/occupancy.h"
+#include "target/model/occupancy.h"
 
 #include <llvm/Support/MathExtras.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "target/subtarget.h"
+#include "target/isa/subtarget.h"
 
 #include <cstdint>
 #include <span>

@@ -3,8 +3,8 @@
 #include "emulator/report.h"
 #include "emulator/rules/hazards.h"
 #include "emulator/semantics/semantics.h"
-#include "target/encoding.h"
-#include "target/printer.h"
+#include "target/encoding/encoding.h"
+#include "target/syntax/printer.h"
 
 #include <algorithm>
 #include <cstring>

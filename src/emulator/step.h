@@ -1,6 +1,6 @@
 #pragma once
 
-#include "target/opcode_info.h"
+#include "target/isa/opcode_info.h"
 
 #include <span>
 #include <string>

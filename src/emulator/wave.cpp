@@ -1,6 +1,6 @@
 #include "emulator/wave.h"
 
-#include "target/constants.h"
+#include "target/isa/constants.h"
 
 #include <cstring>
 

@@ -2,7 +2,7 @@
 
 #include "finish/issue.h"
 #include "support/error.h"
-#include "target/encoding.h"
+#include "target/encoding/encoding.h"
 
 namespace swell::finish {
 namespace {

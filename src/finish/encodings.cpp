@@ -2,8 +2,8 @@
 
 #include "finish/issue.h"
 #include "support/error.h"
-#include "target/encoding.h"
-#include "target/printer.h"
+#include "target/encoding/encoding.h"
+#include "target/syntax/printer.h"
 
 namespace swell::finish {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "mir/code.h"
-#include "target/opcode_info.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/opcode_info.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #include "finish/finish.h"
 
 #include "finish/issue.h"
-#include "target/constants.h"
+#include "target/isa/constants.h"
 
 namespace swell::finish {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "import/shares.h"
 #include "ir/module.h"
-#include "target/subtarget.h"
+#include "target/isa/subtarget.h"
 
 #include <functional>
 #include <memory>

@@ -3,7 +3,7 @@
 #include "import/attributes.h"
 #include "ir/intrinsics.h"
 #include "support/error.h"
-#include "target/registers.h"
+#include "target/encoding/registers.h"
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>

@@ -2,7 +2,7 @@
 
 #include "ir/instruction.h"
 #include "ir/signature.h"
-#include "target/subtarget.h"
+#include "target/isa/subtarget.h"
 
 #include <llvm/ADT/SmallVector.h>
 

@@ -2,7 +2,7 @@
 
 #include "ir/instruction.h"
 #include "ir/intrinsics.h"
-#include "target/registers.h"
+#include "target/encoding/registers.h"
 
 #include <algorithm>
 

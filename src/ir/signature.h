@@ -2,7 +2,7 @@
 
 #include "ir/memory.h"
 #include "ir/type.h"
-#include "target/abi.h"
+#include "target/abi/abi.h"
 
 #include <optional>
 #include <string>

@@ -1,7 +1,7 @@
 #include "linearize/mask_builder.h"
 
 #include "mir/effects.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 namespace swell::linearize {
 

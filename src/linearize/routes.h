@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mir/loops.h"
+#include "mir/analysis/loops.h"
 #include "support/buckets.h"
 
 #include <array>

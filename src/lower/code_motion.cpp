@@ -1,6 +1,6 @@
-#include "ir/dominators.h"
+#include "ir/analysis/dominators.h"
+#include "ir/analysis/loops.h"
 #include "ir/intrinsics.h"
-#include "ir/loops.h"
 #include "lower/memory_passes.h"
 #include "lower/simplify.h"
 

@@ -1,10 +1,10 @@
 #include "lower/pipeline.h"
 
-#include "ir/divergence.h"
-#include "lower/abi.h"
-#include "lower/control_flow.h"
-#include "lower/float.h"
-#include "lower/legalize.h"
+#include "ir/analysis/divergence.h"
+#include "lower/abi/abi.h"
+#include "lower/control_flow/control_flow.h"
+#include "lower/float/float.h"
+#include "lower/legalize/legalize.h"
 #include "lower/memory_passes.h"
 #include "lower/simplify.h"
 

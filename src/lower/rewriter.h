@@ -1,7 +1,7 @@
 #pragma once
 
+#include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
-#include "ir/known_bits.h"
 
 #include <optional>
 #include <span>

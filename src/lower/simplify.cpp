@@ -1,8 +1,8 @@
 #include "lower/simplify.h"
 
-#include "ir/dominators.h"
+#include "ir/analysis/dominators.h"
+#include "ir/analysis/loops.h"
 #include "ir/fold.h"
-#include "ir/loops.h"
 #include "lower/memory_passes.h"
 #include "lower/rewriter.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/dominators.h"
+#include "ir/analysis/dominators.h"
 #include "support/multimap.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>

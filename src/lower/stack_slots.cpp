@@ -1,5 +1,5 @@
+#include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
-#include "ir/known_bits.h"
 #include "lower/memory_passes.h"
 #include "lower/ssa_variables.h"
 

@@ -1,5 +1,5 @@
+#include "mir/dead_code.h"
 #include "mir/effects.h"
-#include "mir/passes.h"
 
 namespace swell::mir {
 

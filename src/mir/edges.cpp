@@ -1,6 +1,6 @@
 #include "mir/edges.h"
 
-#include "mir/loops.h"
+#include "mir/analysis/loops.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "mir/effects.h"
 
-#include "target/constants.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/constants.h"
 
 #include <algorithm>
 

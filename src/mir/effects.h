@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mir/instruction.h"
-#include "target/opcode_info.h"
+#include "target/isa/opcode_info.h"
 
 namespace swell::mir {
 

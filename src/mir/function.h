@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mir/instruction.h"
-#include "target/abi.h"
+#include "target/abi/abi.h"
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/SmallVector.h>

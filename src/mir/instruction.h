@@ -1,7 +1,7 @@
 #pragma once
 
 #include "support/index.h"
-#include "target/instruction.h"
+#include "target/encoding/instruction.h"
 
 #include <span>
 

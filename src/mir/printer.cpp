@@ -1,8 +1,8 @@
 #include "mir/printer.h"
 
 #include "support/text.h"
-#include "target/opcode_info.h"
-#include "target/printer.h"
+#include "target/isa/opcode_info.h"
+#include "target/syntax/printer.h"
 
 namespace swell::mir {
 namespace {

@@ -1,8 +1,8 @@
 #include "mir/verifier.h"
 
-#include "mir/dominators.h"
+#include "mir/analysis/dominators.h"
+#include "mir/analysis/loops.h"
 #include "mir/effects.h"
-#include "mir/loops.h"
 #include "mir/printer.h"
 #include "support/error.h"
 

@@ -1,6 +1,6 @@
 #include "regalloc/checker.h"
 
-#include "mir/dominators.h"
+#include "mir/analysis/dominators.h"
 #include "mir/effects.h"
 #include "mir/printer.h"
 #include "regalloc/assigner.h"

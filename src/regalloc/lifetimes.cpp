@@ -1,6 +1,6 @@
 #include "regalloc/lifetimes.h"
 
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mir/liveness.h"
-#include "mir/loops.h"
+#include "mir/analysis/liveness.h"
+#include "mir/analysis/loops.h"
 #include "regalloc/register_mask.h"
 
 #include <optional>

@@ -3,7 +3,7 @@
 #include "regalloc/checker.h"
 #include "regalloc/resolve_edges.h"
 #include "regalloc/whole_wave.h"
-#include "target/occupancy.h"
+#include "target/model/occupancy.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
 #include "regalloc/whole_wave.h"
 
+#include "mir/analysis/liveness.h"
+#include "mir/analysis/loops.h"
 #include "mir/effects.h"
-#include "mir/liveness.h"
-#include "mir/loops.h"
 #include "support/error.h"
-#include "target/opcode_info.h"
+#include "target/isa/opcode_info.h"
 
 #include <algorithm>
 

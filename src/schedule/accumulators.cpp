@@ -1,8 +1,8 @@
 #include "schedule/accumulators.h"
 
+#include "mir/analysis/loops.h"
 #include "mir/effects.h"
-#include "mir/loops.h"
-#include "target/opcode_info.h"
+#include "target/isa/opcode_info.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/IntEqClasses.h>

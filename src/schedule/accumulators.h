@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mir/liveness.h"
+#include "mir/analysis/liveness.h"
 
 namespace swell::schedule {
 

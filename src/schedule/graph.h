@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mir/liveness.h"
+#include "mir/analysis/liveness.h"
 #include "schedule/latency.h"
 
 #include <algorithm>

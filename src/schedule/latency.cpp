@@ -1,6 +1,6 @@
 #include "schedule/latency.h"
 
-#include "target/opcode_info.h"
+#include "target/isa/opcode_info.h"
 
 namespace swell::schedule {
 

@@ -1,8 +1,8 @@
 #include "schedule/schedule.h"
 
 #include "mir/effects.h"
-#include "target/immediates.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/immediates.h"
 
 #include <algorithm>
 

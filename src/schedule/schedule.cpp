@@ -3,7 +3,7 @@
 #include "schedule/accumulators.h"
 #include "schedule/orders.h"
 #include "schedule/sinking.h"
-#include "target/occupancy.h"
+#include "target/model/occupancy.h"
 
 #include <algorithm>
 #include <optional>

@@ -2,7 +2,7 @@
 
 #include "ir/intrinsics.h"
 #include "support/error.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 #include <llvm/Support/MathExtras.h>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "ir/dominators.h"
-#include "ir/known_bits.h"
+#include "ir/analysis/dominators.h"
+#include "ir/analysis/known_bits.h"
 #include "select/operation.h"
-#include "target/opcode_info.h"
+#include "target/isa/opcode_info.h"
 
 #include <llvm/ADT/DenseMap.h>
 

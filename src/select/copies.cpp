@@ -1,8 +1,8 @@
 // The part of the context that moves values between banks, and takes tuples apart and puts them together.
 
 #include "select/context.h"
-#include "target/constants.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/constants.h"
 
 namespace swell::select {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "select/operation.h"
 
-#include "target/constants.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/constants.h"
 
 #include <bit>
 

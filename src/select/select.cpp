@@ -3,16 +3,16 @@
 #include "select/select.h"
 
 #include "ir/intrinsics.h"
-#include "select/abi.h"
-#include "select/float.h"
-#include "select/float_operations.h"
-#include "select/global_data_share.h"
-#include "select/integers.h"
+#include "select/abi/abi.h"
+#include "select/float/float.h"
+#include "select/float/operations.h"
+#include "select/integer/integers.h"
 #include "select/intrinsics.h"
-#include "select/memory.h"
-#include "select/whole_wave.h"
+#include "select/memory/global_data_share.h"
+#include "select/memory/memory.h"
+#include "select/wave/whole_wave.h"
 #include "support/error.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 namespace swell::select {
 namespace {

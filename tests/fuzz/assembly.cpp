@@ -2,9 +2,9 @@
 
 #include "refusal.h"
 
-#include "target/encoding.h"
-#include "target/parser.h"
-#include "target/printer.h"
+#include "target/encoding/encoding.h"
+#include "target/syntax/parser.h"
+#include "target/syntax/printer.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

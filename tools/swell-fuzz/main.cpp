@@ -2,7 +2,7 @@
 
 #include "failure.h"
 #include "support/error.h"
-#include "target/subtarget.h"
+#include "target/isa/subtarget.h"
 
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "function_text.h"
-#include "target/subtarget.h"
+#include "target/isa/subtarget.h"
 
 #include <optional>
 

@@ -6,7 +6,7 @@
 #include "support/files.h"
 #include "support/progress.h"
 #include "support/version.h"
-#include "target/subtarget.h"
+#include "target/isa/subtarget.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Format.h>

@@ -2,8 +2,8 @@
 
 #include "emulator/rules/wait_state_rules.h"
 #include "emulator/wave.h"
-#include "target/encoding.h"
-#include "target/opcodes.h"
+#include "target/encoding/encoding.h"
+#include "target/encoding/opcodes.h"
 
 namespace swell::emulator {
 

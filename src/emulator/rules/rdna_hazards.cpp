@@ -1,8 +1,8 @@
 #include "emulator/rules/rdna_hazards.h"
 
 #include "emulator/report.h"
-#include "target/immediates.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/immediates.h"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include "emulator/rules/wait_state_rules.h"
 
-#include "target/immediates.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/immediates.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "emulator/semantics/dpp.h"
 #include "emulator/semantics/lanes.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 #include <cfenv>

@@ -1,7 +1,7 @@
 // The instructions that the manuals give an error bound for. They use it, so that code cannot rely on more.
 
 #include "emulator/semantics/lanes.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // Scalar and vector compares, whose names say all about them: UNIT_cmp_PREDICATE_TYPE.
 
 #include "emulator/semantics/lanes.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include "emulator/semantics/semantics.h"
 #include "emulator/wave.h"
-#include "target/immediates.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/immediates.h"
 
 namespace swell::emulator {
 

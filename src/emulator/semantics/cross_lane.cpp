@@ -3,7 +3,7 @@
 #include "emulator/semantics/bits.h"
 #include "emulator/semantics/semantics.h"
 #include "emulator/wave.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 namespace swell::emulator {
 

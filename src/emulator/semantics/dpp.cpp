@@ -1,6 +1,6 @@
 #include "emulator/semantics/dpp.h"
 
-#include "target/immediates.h"
+#include "target/isa/immediates.h"
 
 namespace swell::emulator {
 

@@ -1,7 +1,7 @@
 // Floating-point arithmetic whose results are exact or correctly rounded.
 
 #include "emulator/semantics/lanes.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 #include <cmath>

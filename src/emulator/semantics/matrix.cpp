@@ -3,8 +3,8 @@
 #include "emulator/semantics/packed_bits.h"
 #include "emulator/semantics/semantics.h"
 #include "emulator/semantics/small_float.h"
-#include "target/constants.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/constants.h"
 
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>

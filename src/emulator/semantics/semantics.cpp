@@ -1,6 +1,6 @@
 #include "emulator/semantics/semantics.h"
 
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 namespace swell::emulator {
 

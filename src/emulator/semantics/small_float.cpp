@@ -4,7 +4,7 @@
 
 #include "emulator/semantics/lanes.h"
 #include "emulator/semantics/packed_bits.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 #include <cmath>

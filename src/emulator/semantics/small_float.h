@@ -1,7 +1,7 @@
 #pragma once
 
 #include "emulator/float_formats.h"
-#include "target/subtarget.h"
+#include "target/isa/subtarget.h"
 
 #include <string_view>
 

@@ -1,9 +1,9 @@
 #include "listing.h"
 
-#include "finish/counters.h"
+#include "finish/waits/counters.h"
 #include "support/text.h"
-#include "target/parser.h"
-#include "target/printer.h"
+#include "target/syntax/parser.h"
+#include "target/syntax/printer.h"
 
 #include <gtest/gtest.h>
 

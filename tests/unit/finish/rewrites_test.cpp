@@ -1,7 +1,7 @@
 #include "listing.h"
 
 #include "finish/finish.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
+#include "ir/analysis/divergence.h"
 #include "ir/builder.h"
-#include "ir/divergence.h"
 #include "ir/intrinsics.h"
 #include "ir/verifier.h"
 #include "support/error.h"

@@ -1,12 +1,12 @@
 // Random graphs, irreducible ones among them, are shaped and then run by a small interpreter.
 
+#include "ir/analysis/divergence.h"
+#include "ir/analysis/dominators.h"
+#include "ir/analysis/loops.h"
 #include "ir/builder.h"
-#include "ir/divergence.h"
-#include "ir/dominators.h"
 #include "ir/fold.h"
 #include "ir/intrinsics.h"
-#include "ir/loops.h"
-#include "lower/control_flow.h"
+#include "lower/control_flow/control_flow.h"
 
 #include <gtest/gtest.h>
 

@@ -3,7 +3,7 @@
 #include "regalloc/checker.h"
 #include "regalloc/spill_slots.h"
 #include "support/error.h"
-#include "target/opcodes.h"
+#include "target/encoding/opcodes.h"
 
 #include <gtest/gtest.h>
 

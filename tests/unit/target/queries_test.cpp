@@ -1,11 +1,11 @@
 #include "support/error.h"
-#include "target/constants.h"
-#include "target/encoding.h"
-#include "target/immediates.h"
-#include "target/occupancy.h"
-#include "target/opcodes.h"
-#include "target/parser.h"
-#include "target/printer.h"
+#include "target/encoding/encoding.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/constants.h"
+#include "target/isa/immediates.h"
+#include "target/model/occupancy.h"
+#include "target/syntax/parser.h"
+#include "target/syntax/printer.h"
 
 #include <gtest/gtest.h>
 

@@ -1,10 +1,10 @@
 #include "samples.h"
 
-#include "target/constants.h"
-#include "target/encoding.h"
-#include "target/forms.h"
-#include "target/immediates.h"
-#include "target/syntax.h"
+#include "target/encoding/encoding.h"
+#include "target/encoding/forms.h"
+#include "target/isa/constants.h"
+#include "target/isa/immediates.h"
+#include "target/syntax/syntax.h"
 
 namespace swell::target {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "target/instruction.h"
-#include "target/subtarget.h"
+#include "target/encoding/instruction.h"
+#include "target/isa/subtarget.h"
 
 #include <vector>
 

@@ -3,11 +3,11 @@
 #include "samples.h"
 
 #include "support/error.h"
-#include "target/encoding.h"
-#include "target/opcode_info.h"
-#include "target/opcodes.h"
-#include "target/parser.h"
-#include "target/printer.h"
+#include "target/encoding/encoding.h"
+#include "target/encoding/opcodes.h"
+#include "target/isa/opcode_info.h"
+#include "target/syntax/parser.h"
+#include "target/syntax/printer.h"
 
 #include <gtest/gtest.h>
 #include <llvm/Support/FileSystem.h>

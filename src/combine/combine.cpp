@@ -1,0 +1,36 @@
+#include "combine/combine.h"
+
+#include "mir/dead_code.h"
+
+namespace swell::combine {
+
+ValueFacts::ValueFacts(const mir::Function& function) : entries(function.values.size()) {
+  for (mir::BlockId block : function.blockIds()) {
+    for (mir::Instruction* instruction : function.blocks[block].instructions) {
+      for (const mir::Operand& source : instruction->sources())
+        if (source.isValue())
+          ++entries[source.value()].uses;
+      for (const mir::Operand& result : instruction->results()) {
+        if (result.isValue()) {
+          entries[result.value()].definition = instruction;
+          entries[result.value()].block = block;
+        }
+      }
+    }
+  }
+}
+
+void combineInstructions(mir::Function& function) {
+  mir::removeDeadCode(function);
+  std::optional<ValueFacts> facts(function);
+  for (auto step : {foldLanePermutations, foldHalfLoads, foldSubdwords}) {
+    if (step(function, *facts)) {
+      mir::removeDeadCode(function);
+      facts.emplace(function);
+    }
+  }
+  shareTuples(function, *facts);
+  pairLocalAccesses(function);
+}
+
+} // namespace swell::combine

@@ -1,0 +1,80 @@
+// An MFMA reads its accumulator and writes its result over many passes, and nothing interlocks with that.
+
+#include "finish/hazards/wait_state_rules.h"
+
+namespace swell::finish {
+namespace {
+
+using target::Feature;
+
+/// The wait states that each kind of later access needs.
+struct Distances {
+  unsigned accumulateSame;    ///< an MFMA takes exactly the result as its accumulator
+  unsigned accumulateOverlap; ///< or registers that overlap it
+  unsigned multiply;          ///< an MFMA takes it as a factor
+  unsigned read;              ///< another vector ALU instruction reads it
+  unsigned memoryRead;
+  unsigned overwrite;
+  unsigned overwriteAccumulator;
+};
+
+Distances distancesAfter(const target::Subtarget& subtarget, const CodeInstruction& mfma) {
+  unsigned passes = target::matrixPasses(subtarget, mfma.opcode, mfma.modifiers);
+  bool isGfx950 = subtarget.has(Feature::Gfx950Hazards);
+  if (!subtarget.has(Feature::UnifiedRegisterFile))
+    return {0, 2, 4, passes + 2, 0, passes - 1, passes > 2 ? passes - 3 : 0};
+  if (isDoubleMfma(mfma)) {
+    if (mfma.results[0].dwords == 2)
+      return {4, 4, 6, 6, 9, 6, 0};
+    return isGfx950 ? Distances{0, 17, 19, 19, 18, 19, 0} : Distances{0, 9, 11, 11, 18, 11, 0};
+  }
+  if (!subtarget.has(Feature::Gfx942Hazards))
+    return {0, passes + 1, passes + 3, passes + 3, passes + 3, passes + 3, passes - 1};
+  unsigned same = passes == 2 ? 2 : 0;
+  // Products of f32 factors run on the vector ALU's own multipliers, not on the matrix unit's.
+  if (target::nameOf(mfma.opcode).ends_with("_f32"))
+    return {same, passes, passes + 2, passes + 2, passes + 2, passes + 2, 0};
+  unsigned done = passes + 3 + (isGfx950 && passes > 2);
+  return {same, passes + 1 + isGfx950, done, done, done, done, passes - 1};
+}
+
+/// A sparse MFMA accumulates into its result.
+Range accumulatorOf(const CodeInstruction& mfma) {
+  return Range::of(target::info(mfma.opcode).has(Flag::ReadsResult) ? mfma.results[0] : mfma.sources[2]);
+}
+
+} // namespace
+
+bool isDoubleMfma(const target::Instruction& instruction) {
+  return instruction.opcode == Opcode::v_mfma_f64_16x16x4_f64 || instruction.opcode == Opcode::v_mfma_f64_4x4x4_4b_f64;
+}
+
+unsigned mfmaHorizon(const target::Subtarget& subtarget, const CodeInstruction& mfma) {
+  Distances distances = distancesAfter(subtarget, mfma);
+  return std::max({distances.multiply, distances.read, distances.memoryRead});
+}
+
+unsigned waitStatesAfterMfma(const target::Subtarget& subtarget, const CodeInstruction& mfma, const Issue& second) {
+  Range result = Range::of(mfma.results[0]);
+  bool reads = second.reads.overlaps(result);
+  if (second.has(Flag::Matrix)) {
+    if (!reads)
+      return 0;
+    Distances distances = distancesAfter(subtarget, mfma);
+    Range accumulator = accumulatorOf(second.instruction());
+    if (std::ranges::count_if(second.reads, [&](Range read) { return read.overlaps(result); }) >
+        accumulator.overlaps(result))
+      return distances.multiply;
+    return accumulator == result ? distances.accumulateSame : distances.accumulateOverlap;
+  }
+  bool overwrites = second.writes.overlaps(result);
+  bool overwritesAccumulator = second.writes.overlaps(accumulatorOf(mfma));
+  if (!reads && !overwrites && !overwritesAccumulator)
+    return 0;
+  Distances distances = distancesAfter(subtarget, mfma);
+  unsigned read = second.has(Flag::Valu) ? distances.read : distances.memoryRead;
+  return std::max({reads ? read : 0, overwrites ? distances.overwrite : 0,
+                   overwritesAccumulator ? distances.overwriteAccumulator : 0});
+}
+
+} // namespace swell::finish

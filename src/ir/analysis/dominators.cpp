@@ -1,0 +1,58 @@
+#include "ir/analysis/dominators.h"
+
+#include <utility>
+
+namespace swell::ir {
+
+DominatorTree::DominatorTree(const Function& function) : nodes(function.blockCount()) {
+  nodes[Function::entry()].parent = Function::entry();
+  nodes[Function::entry()].jump = Function::entry();
+  for (Block block : function.blocks()) {
+    Block dominator;
+    for (Block predecessor : function[block].predecessors)
+      if (predecessor < block)
+        dominator = dominator ? commonDominator(dominator, predecessor) : predecessor;
+    if (dominator)
+      attach(block, dominator);
+  }
+  numberSubtrees();
+}
+
+void DominatorTree::attach(Block block, Block parent) {
+  const Node& above = nodes[parent];
+  const Node& far = nodes[above.jump];
+  bool equalSpans = above.depth - far.depth == far.depth - nodes[far.jump].depth;
+  nodes[block] = {parent, equalSpans ? far.jump : parent, above.depth + 1};
+}
+
+void DominatorTree::numberSubtrees() {
+  // Each node first learns its offset from its parent.
+  for (uint32_t index = nodes.size(); index-- > 1;) {
+    Node& node = nodes[Block(index)];
+    node.preorder = nodes[node.parent].size;
+    nodes[node.parent].size += node.size;
+  }
+  for (uint32_t index = 1; index < nodes.size(); ++index)
+    nodes[Block(index)].preorder += nodes[nodes[Block(index)].parent].preorder;
+}
+
+Block DominatorTree::commonDominator(Block a, Block b) const {
+  if (depth(a) < depth(b))
+    std::swap(a, b);
+  while (depth(a) > depth(b))
+    a = depth(nodes[a].jump) >= depth(b) ? nodes[a].jump : parent(a);
+  while (a != b) {
+    bool canJump = nodes[a].jump != nodes[b].jump;
+    a = canJump ? nodes[a].jump : parent(a);
+    b = canJump ? nodes[b].jump : parent(b);
+  }
+  return a;
+}
+
+Block DominatorTree::firstDominatorAfter(Block block, Block limit) const {
+  while (parent(block) > limit)
+    block = nodes[block].jump > limit ? nodes[block].jump : parent(block);
+  return block;
+}
+
+} // namespace swell::ir

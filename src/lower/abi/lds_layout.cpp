@@ -1,0 +1,201 @@
+#include "lower/abi/lds_layout.h"
+
+#include "ir/builder.h"
+#include "ir/intrinsics.h"
+#include "support/error.h"
+
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/MathExtras.h>
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+namespace swell::lower {
+
+using namespace ir;
+
+namespace {
+
+constexpr uint32_t none = UINT32_MAX;
+
+bool isLdsOrGds(const Symbol& symbol) {
+  return symbol.space == AddressSpace::Local || symbol.space == AddressSpace::Region;
+}
+
+/// Whether its size is given at launch. All such variables start where the others end.
+bool isDynamic(const Symbol& symbol) {
+  return symbol.space == AddressSpace::Local && symbol.bytes == 0 && !symbol.absoluteAddress;
+}
+
+/// Wide accesses need more alignment than most variables ask for.
+uint64_t preferredAlignment(const Symbol& symbol) {
+  return std::max(symbol.alignment, std::min<uint64_t>(16, std::bit_floor(symbol.bytes)));
+}
+
+class LdsLayout {
+public:
+  LdsLayout(Module& module, const CallGraph& calls)
+      : module(module), calls(calls), functions(calls.nodes.size()), variables(module.symbols.size()) {}
+
+  void run() {
+    for (uint32_t node = 0; node < module.functions.size(); ++node)
+      findUses(node);
+    calls.propagateToCallers([&](uint32_t caller, uint32_t callee) {
+      return functions[callee].reachesLds && !std::exchange(functions[caller].reachesLds, true);
+    });
+    for (uint32_t node = 0; node < module.functions.size(); ++node)
+      if (isEntry(node))
+        findReachedVariables(node);
+    placeSharedVariables();
+    for (uint32_t node = 0; node < module.functions.size(); ++node) {
+      if (isEntry(node))
+        placeOwnVariables(node);
+      replaceUses(node);
+    }
+  }
+
+private:
+  struct FunctionFacts {
+    std::vector<Value> uses;
+    std::vector<SymbolId> ownVariables; ///< of an entry point: those that it alone has to place
+    uint64_t end = 0;
+    uint64_t dynamicAlignment = 0; ///< 0 without dynamic LDS
+    uint32_t lastVisitor = none;
+    bool reachesLds = false;
+  };
+  struct VariableFacts {
+    std::vector<uint32_t> entries; ///< those that reach it
+    uint64_t address = 0;
+    bool isShared = false; ///< has the same address in every entry point
+  };
+
+  Module& module;
+  const CallGraph& calls;
+  std::vector<FunctionFacts> functions;
+  IndexMap<SymbolId, VariableFacts> variables;
+  std::vector<SymbolId> shared;
+
+  bool isEntry(uint32_t node) const { return isEntryPoint(module.functions[node]->signature.convention); }
+
+  SymbolId variableOf(const Instruction& address) const {
+    const Symbol& symbol = module.symbols[address.symbol()];
+    return symbol.kind == Symbol::Kind::Alias ? symbol.aliasee : address.symbol();
+  }
+
+  void findUses(uint32_t node) {
+    const Function& function = *module.functions[node];
+    for (Block block : function.blocks()) {
+      for (Value value : function.instructions(block)) {
+        if (function.op(value) != Op::GlobalAddress)
+          continue;
+        SymbolId id = variableOf(function[value]);
+        const Symbol& symbol = module.symbols[id];
+        if (!isLdsOrGds(symbol))
+          continue;
+        if (symbol.hasInitializer)
+          fail("in function '", function.name(), "': the LDS variable '", symbol.name, "' cannot have an initializer");
+        functions[node].uses.push_back(value);
+        functions[node].reachesLds = true;
+        bool isFixed = symbol.absoluteAddress || symbol.space == AddressSpace::Region;
+        if ((isFixed || !isEntry(node)) && !isDynamic(symbol) && !std::exchange(variables[id].isShared, true))
+          shared.push_back(id);
+      }
+    }
+  }
+
+  void findReachedVariables(uint32_t entry) {
+    FunctionFacts& facts = functions[entry];
+    if (auto reserved = module.functions[entry]->attribute("amdgpu-lds-size"))
+      llvm::StringRef(*reserved).split(',').first.getAsInteger(0, facts.end);
+    std::vector<uint32_t> pending = {entry};
+    while (!pending.empty()) {
+      uint32_t node = pending.back();
+      pending.pop_back();
+      for (Value use : functions[node].uses) {
+        SymbolId id = variableOf((*module.functions[node])[use]);
+        VariableFacts& variable = variables[id];
+        if (!variable.entries.empty() && variable.entries.back() == entry)
+          continue;
+        variable.entries.push_back(entry);
+        if (isDynamic(module.symbols[id]))
+          facts.dynamicAlignment = std::max(facts.dynamicAlignment, module.symbols[id].alignment);
+        else if (!variable.isShared)
+          facts.ownVariables.push_back(id);
+      }
+      for (uint32_t callee : calls.nodes[node].callees)
+        if (functions[callee].reachesLds && std::exchange(functions[callee].lastVisitor, entry) != entry)
+          pending.push_back(callee);
+    }
+  }
+
+  /// Falling order of this key leaves little padding between variables.
+  std::tuple<uint64_t, bool, uint32_t> packingKey(SymbolId id) const {
+    const Symbol& symbol = module.symbols[id];
+    return {preferredAlignment(symbol), symbol.bytes % preferredAlignment(symbol) == 0, ~id.index};
+  }
+
+  /// Each goes above all that its entry points have so far. The most widely used go first, which leaves few holes.
+  void placeSharedVariables() {
+    std::ranges::sort(shared, std::greater(), [&](SymbolId id) {
+      return std::tuple(module.symbols[id].absoluteAddress.has_value(), variables[id].entries.size(), packingKey(id));
+    });
+    uint64_t gdsEnd = 0;
+    for (SymbolId id : shared) {
+      const Symbol& symbol = module.symbols[id];
+      VariableFacts& variable = variables[id];
+      if (symbol.space == AddressSpace::Region) {
+        variable.address = llvm::alignTo(gdsEnd, symbol.alignment);
+        gdsEnd = variable.address + symbol.bytes;
+        continue;
+      }
+      // A function that no entry point here calls still needs its variables to be apart.
+      if (variable.entries.empty())
+        variable.entries.push_back(calls.indirectNode());
+      for (uint32_t entry : variable.entries)
+        variable.address = std::max(variable.address, llvm::alignTo(functions[entry].end, preferredAlignment(symbol)));
+      if (symbol.absoluteAddress)
+        variable.address = *symbol.absoluteAddress;
+      for (uint32_t entry : variable.entries)
+        functions[entry].end = std::max(functions[entry].end, variable.address + symbol.bytes);
+    }
+  }
+
+  void placeOwnVariables(uint32_t entry) {
+    FunctionFacts& facts = functions[entry];
+    std::ranges::sort(facts.ownVariables, std::greater(), [&](SymbolId id) { return packingKey(id); });
+    for (SymbolId id : facts.ownVariables) {
+      variables[id].address = llvm::alignTo(facts.end, preferredAlignment(module.symbols[id]));
+      facts.end = llvm::SaturatingAdd(variables[id].address, module.symbols[id].bytes);
+    }
+    if (facts.dynamicAlignment)
+      facts.end = std::max(facts.end, llvm::alignTo(facts.end, facts.dynamicAlignment));
+    Function& function = *module.functions[entry];
+    const target::Processor& processor = *function.subtarget.processor;
+    if (facts.end > processor.ldsBytes)
+      fail("in function '", function.name(), "': it needs ", facts.end, " bytes of LDS, and ", processor.name, " has ",
+           processor.ldsBytes);
+    function.abi.ldsBytes = facts.end;
+    function.abi.usesDynamicLds = facts.dynamicAlignment != 0;
+  }
+
+  void replaceUses(uint32_t node) {
+    Function& function = *module.functions[node];
+    for (Value use : functions[node].uses) {
+      Builder builder(function, use);
+      SymbolId id = variableOf(function[use]);
+      Value address = !isDynamic(module.symbols[id]) ? builder.int32(variables[id].address)
+                      : isEntry(node)                ? builder.int32(function.abi.ldsBytes)
+                                                     : builder.intrinsic(Intrinsic::lds_kernel_id, i32);
+      function.replace(use, builder.add(address, module.symbols[function[use].symbol()].aliaseeOffset));
+    }
+  }
+};
+
+} // namespace
+
+void layOutLds(Module& module, const CallGraph& calls) {
+  LdsLayout(module, calls).run();
+}
+
+} // namespace swell::lower

@@ -1,0 +1,147 @@
+#include "ir/analysis/loops.h"
+#include "ir/intrinsics.h"
+#include "ir/module.h"
+#include "lower/memory_passes.h"
+
+#include <llvm/ADT/DenseMap.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace swell::lower {
+
+using namespace ir;
+
+namespace {
+
+/// Sets of objects: a bit for each `noalias` argument, stack slot and LDS variable, and one for all the rest.
+using Objects = uint64_t;
+constexpr Objects sharedObjects = 1;
+constexpr Objects allObjects = ~Objects(0);
+
+/// Intrinsics that order the program but change no global memory.
+constexpr Intrinsic harmlessIntrinsics[] = {
+    Intrinsic::s_barrier,     Intrinsic::s_barrier_signal,    Intrinsic::s_barrier_wait, Intrinsic::wave_barrier,
+    Intrinsic::sched_barrier, Intrinsic::sched_group_barrier, Intrinsic::iglp_opt,       Intrinsic::s_setprio,
+};
+
+class ObjectAnalysis {
+public:
+  explicit ObjectAnalysis(Function& function) : function(function), objects(function.valueCount(), allObjects) {}
+
+  void numberObjects() {
+    for (Block block : function.blocks()) {
+      for (Value value : function.instructions(block)) {
+        objects[value] = trace(value);
+        if (Objects touched = isAccess(function.op(value)) ? objects[function.operand(value, 0)] : 0;
+            std::has_single_bit(touched))
+          function[value].memory.object = uint8_t(std::bit_width(touched));
+      }
+    }
+  }
+
+  void markUnclobberedLoads() {
+    // What comes earlier in the order of blocks, or anywhere in the same nest of loops, counts as preceding.
+    LoopForest loops(function);
+    for (Block block : function.blocks()) {
+      if (loops.isHeader(block) && !loops.parent(block))
+        for (Block member : loops.blocks(block))
+          for (Value value : function.instructions(member))
+            written |= writtenBy(value);
+      for (Value value : function.instructions(block)) {
+        written |= writtenBy(value);
+        if (function.op(value) == Op::Load)
+          mark(function[value].memory, objects[function.operand(value, 0)]);
+      }
+    }
+  }
+
+private:
+  Objects trace(Value value) {
+    const Instruction& instruction = function[value];
+    switch (instruction.op) {
+    case Op::Argument:
+      return objectOf(function.signature.parameters[instruction.immediate]);
+    case Op::GlobalAddress: {
+      // Only a kernel's arguments cannot point to a variable in LDS, and those without a size all share one place.
+      const Symbol& symbol = function.module->symbols[instruction.symbol()];
+      bool isApart = function.isKernel() && symbol.space == AddressSpace::Local && symbol.isDefined &&
+                     symbol.bytes > 0 && !symbol.absoluteAddress && symbol.kind == Symbol::Kind::Variable;
+      return isApart ? namedObject(instruction) : symbol.kind == Symbol::Kind::Alias ? allObjects : sharedObjects;
+    }
+    case Op::StackAddress:
+      return namedObject(instruction);
+    case Op::PtrAdd:
+    case Op::AddrSpaceCast:
+      return objects[function.operand(value, 0)];
+    case Op::Select:
+      return objects[function.operand(value, 1)] | objects[function.operand(value, 2)];
+    case Op::Phi: {
+      Objects all = 0;
+      for (Value operand : function.operands(value))
+        if (function.op(operand) != Op::PtrAdd || function.operand(operand, 0) != value)
+          all |= objects[operand];
+      return all;
+    }
+    default:
+      return allObjects;
+    }
+  }
+
+  Objects newObject() { return objectCount < 64 ? Objects(1) << objectCount++ : sharedObjects; }
+
+  Objects namedObject(const Instruction& address) {
+    Objects& object = named[{unsigned(address.op), address.immediate}];
+    return object ? object : object = newObject();
+  }
+
+  Objects objectOf(const Parameter& parameter) {
+    if (!parameter.pointerSpace)
+      return allObjects;
+    Objects object = parameter.noAlias ? newObject() : sharedObjects;
+    readOnly |= parameter.readOnly && function.isKernel() ? object & ~sharedObjects : 0;
+    return object;
+  }
+
+  Objects writtenBy(Value value) const {
+    const Instruction& instruction = function[value];
+    if (!(instruction.traits() & trait::Writes) || instruction.op == Op::Fence)
+      return 0;
+    if (instruction.op == Op::Intrinsic)
+      return std::ranges::count(harmlessIntrinsics, instruction.intrinsic()) ? 0 : allObjects;
+    if (!isAccess(instruction.op))
+      return allObjects;
+    if (isSegment(instruction.memory.space))
+      return 0;
+    // An atomic operation may be how another wave says that it has written something else.
+    bool synchronises = instruction.memory.isAtomic() && instruction.op != Op::Store;
+    return objects[function.operand(value, 0)] | (synchronises ? sharedObjects : 0);
+  }
+
+  void mark(MemoryAccess& memory, Objects read) const {
+    if (memory.space != AddressSpace::Global || !memory.isSimple())
+      return;
+    if (!(read & ~readOnly))
+      memory.flags |= access::Invariant;
+    else if (!(read & written))
+      memory.flags |= access::Unclobbered;
+  }
+
+  Function& function;
+  IndexMap<Value, Objects> objects;
+  llvm::DenseMap<std::pair<unsigned, uint64_t>, Objects> named;
+  unsigned objectCount = 1;
+  Objects readOnly = 0;
+  Objects written = 0;
+};
+
+} // namespace
+
+void analyzeMemoryObjects(Function& function) {
+  ObjectAnalysis analysis(function);
+  analysis.numberObjects();
+  if (isEntryPoint(function.signature.convention))
+    analysis.markUnclobberedLoads();
+}
+
+} // namespace swell::lower

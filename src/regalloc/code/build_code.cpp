@@ -1,0 +1,221 @@
+#include "mir/analysis/loops.h"
+#include "mir/printer.h"
+#include "regalloc/code/copies.h"
+#include "regalloc/code/frame.h"
+#include "regalloc/code/layout.h"
+#include "support/error.h"
+#include "target/isa/opcode_info.h"
+
+#include <algorithm>
+
+namespace swell::regalloc {
+
+using namespace mir;
+using target::Opcode;
+
+namespace {
+
+class CodeBuilder {
+public:
+  CodeBuilder(const Function& function, const Allocation& allocation)
+      : function(function), allocation(allocation), writer(function, allocation), spills(writer, allocation),
+        copies(writer), firstBlocks(function.blocks.size()), lastBlocks(function.blocks.size()) {
+    code.subtarget = &function.subtarget;
+    code.kind = function.kind;
+    code.spareSgprs = writer.spare(CodeWriter::Spare::General);
+  }
+
+  Code run() {
+    LoopNest loops(function);
+    for (BlockId id : function.blockIds()) {
+      firstBlocks[id] = startBlock(loops.depth(id));
+      code.blocks[current].instructions.reserve(function.blocks[id].instructions.size() + 1);
+      for (std::span<Instruction* const> rest = function.blocks[id].instructions; !rest.empty();)
+        rest = rest.subspan(expandFirstOf(rest));
+      lastBlocks[id] = current;
+    }
+    for (BlockId id : function.blockIds())
+      for (BlockId successor : function.blocks[id].successors)
+        code.blocks[lastBlocks[id]].successors.push_back(firstBlocks[successor]);
+    addFrame(code, exits, writer, spills, allocation);
+    layOutBranches(code, endings);
+    return std::move(code);
+  }
+
+private:
+  BlockId startBlock(uint32_t loopDepth) {
+    current = code.blocks.add({.loopDepth = loopDepth});
+    endings.add({});
+    writer.writeTo(code.blocks[current].instructions);
+    return current;
+  }
+
+  void expandReal(const Instruction& instruction) {
+    CodeInstruction& result = writer.emit({instruction.opcode, instruction.encoding, instruction.modifiers});
+    std::ranges::transform(instruction.results(), result.results.begin(), physical);
+    std::ranges::transform(instruction.sources().first(instruction.sourceCount - instruction.implicitSources),
+                           result.sources.begin(), physical);
+    result.memorySpaces = instruction.memorySpaces;
+    result.optionalWait = instruction.optionalWait;
+    result.invariant = instruction.invariant;
+    result.ordered = instruction.ordered;
+  }
+
+  // Each relocation is relative to its own literal, so its addend is that literal's distance from what `s_getpc` read.
+  void expandAddress(const Instruction& instruction) {
+    auto low = target::Operand::registers(instruction.result().code);
+    auto high = target::Operand::registers(instruction.result().code + 1);
+    writer.emit(Opcode::s_getpc_b64, {physical(instruction.result())}, {});
+    uint32_t addend = instruction.modifiers.immediate + 4;
+    if (function.subtarget.generation >= target::Generation::Gfx12) {
+      writer.emit(Opcode::s_sext_i32_i16, {high}, {high}).glued = true;
+      addend += 4;
+    }
+    auto add = [&](Opcode opcode, target::Operand half, uint32_t literal, Reference reference) {
+      CodeInstruction& sum = writer.emit(opcode, {half}, {half, {target::code::literal, 1, literal}});
+      sum.reference = reference;
+      sum.referent = instruction.auxiliary;
+      sum.glued = true;
+    };
+    add(Opcode::s_add_u32, low, addend, instruction.throughGot ? Reference::GotLow : Reference::SymbolLow);
+    add(Opcode::s_addc_u32, high, addend + 8, instruction.throughGot ? Reference::GotHigh : Reference::SymbolHigh);
+  }
+
+  /// Labels and branches in the text cut it into blocks.
+  void expandAssembly(const Instruction& instruction) {
+    const std::vector<AssemblyInstruction>& text = function.assemblies[instruction.auxiliary];
+    std::vector<BlockId> blockAt(text.size() + 1);
+    std::vector<bool> startsBlock(text.size() + 1);
+    for (size_t index = 0; index < text.size(); ++index)
+      if (text[index].branchTarget >= 0)
+        startsBlock[text[index].branchTarget] = startsBlock[index + 1] = true;
+    std::vector<std::pair<BlockId, size_t>> branches;
+    auto substitute = [&](target::Operand& operand) {
+      if (operand.isPresent() && operand.code >= AssemblyInstruction::firstPlaceholder) {
+        const Operand& actual = instruction.operands()[operand.code - AssemblyInstruction::firstPlaceholder];
+        operand = actual.isConstant() ? physical(actual)
+                                      : target::Operand::registers(actual.code + operand.literal, operand.dwords);
+      }
+    };
+
+    for (size_t index = 0; index <= text.size(); ++index) {
+      if (startsBlock[index]) {
+        BlockId previous = current;
+        blockAt[index] = startBlock(code.blocks[previous].loopDepth);
+        if (index == 0 || text[index - 1].instruction.opcode != Opcode::s_branch)
+          code.blocks[previous].successors.push_back(current);
+      }
+      if (index == text.size())
+        break;
+      if (text[index].branchTarget >= 0) {
+        branches.emplace_back(current, index);
+        continue;
+      }
+      CodeInstruction& copy = writer.emit(text[index].instruction);
+      std::ranges::for_each(copy.results, substitute);
+      std::ranges::for_each(copy.sources, substitute);
+      copy.verbatim = true;
+      copy.ordered = true;
+    }
+    for (auto [block, index] : branches) {
+      auto& successors = code.blocks[block].successors;
+      successors.insert(successors.begin(), blockAt[text[index].branchTarget]);
+      endings[block] = {text[index].instruction.opcode, oppositeOf(text[index].instruction.opcode), writer.location};
+    }
+  }
+
+  static Opcode oppositeOf(Opcode branch) {
+    using enum Opcode;
+    static constexpr Opcode pairs[][2] = {{s_branch, s_branch},
+                                          {s_cbranch_scc0, s_cbranch_scc1},
+                                          {s_cbranch_vccz, s_cbranch_vccnz},
+                                          {s_cbranch_execz, s_cbranch_execnz}};
+    for (auto [first, second] : pairs)
+      if (branch == first || branch == second)
+        return branch == first ? second : first;
+    fail("inline assembly branches with ", target::nameOf(branch), ", which is not supported");
+  }
+
+  void expandExit(const Instruction& instruction) {
+    if (function.kind == FunctionKind::Callable) {
+      writer.emit(Opcode::s_setpc_b64, {}, {physical(instruction.source(0))});
+      exits.push_back(current);
+    } else if (instruction.sourceCount == 0) {
+      writer.emit(Opcode::s_endpgm, {}, {});
+    }
+  }
+
+  /// Returns how many instructions it took.
+  size_t expandFirstOf(std::span<Instruction* const> instructions) {
+    const Instruction& first = *instructions.front();
+    writer.location = first.location ? first.location : writer.location;
+    if (first.is(Pseudo::Transfer))
+      return spills.transferRun(instructions);
+    expand(first);
+    if (first.is(Pseudo::Call) || first.is(Pseudo::InlineAssembly))
+      writer.forgetSpares();
+    return 1;
+  }
+
+  void expand(const Instruction& instruction) {
+    switch (instruction.pseudo) {
+    case Pseudo::None:
+      return expandReal(instruction);
+    case Pseudo::Copy:
+    case Pseudo::Join:
+    case Pseudo::Split:
+    case Pseudo::ParallelCopy:
+      return copies.expand(instruction);
+
+    case Pseudo::Address:
+      return expandAddress(instruction);
+    case Pseudo::InlineAssembly:
+      return expandAssembly(instruction);
+    case Pseudo::Call:
+      writer.emit(Opcode::s_swappc_b64, {target::Operand::registers(target::abi::returnAddress, 2)},
+                  {physical(instruction.source(0))});
+      return;
+    case Pseudo::Return:
+    case Pseudo::TailCall:
+      return expandExit(instruction);
+    case Pseudo::Unreachable:
+      writer.emit(Opcode::s_endpgm, {}, {});
+      return;
+    case Pseudo::Jump:
+    case Pseudo::BranchOnScc:
+    case Pseudo::BranchOnExec: {
+      Opcode taken = instruction.is(Pseudo::BranchOnScc) ? Opcode::s_cbranch_scc1 : Opcode::s_cbranch_execnz;
+      endings[current] = {taken, oppositeOf(taken), writer.location};
+      return;
+    }
+    case Pseudo::Entry:
+    case Pseudo::ScheduleBarrier: // a wait for nothing: no later pass moves across it, and then it goes
+      writer.emit({Opcode::s_waitcnt, target::Encoding::Native, {.immediate = UINT16_MAX}}).optionalWait = true;
+      return;
+    case Pseudo::Transfer:
+    case Pseudo::Phi:
+    case Pseudo::BranchOnLanes:
+      internalError("cannot expand `", toString(function, instruction), "`");
+    }
+  }
+
+  const Function& function;
+  const Allocation& allocation;
+  CodeWriter writer;
+  SpillArea spills;
+  CopyExpander copies;
+  Code code;
+  IndexMap<BlockId, Ending> endings;
+  IndexMap<BlockId, BlockId> firstBlocks;
+  IndexMap<BlockId, BlockId> lastBlocks;
+  llvm::SmallVector<BlockId, 1> exits;
+  BlockId current;
+};
+
+} // namespace
+
+Code buildCode(const Function& function, const Allocation& allocation) {
+  return CodeBuilder(function, allocation).run();
+}
+
+} // namespace swell::regalloc

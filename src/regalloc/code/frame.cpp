@@ -1,0 +1,240 @@
+#include "regalloc/code/frame.h"
+
+#include "regalloc/assigner.h"
+
+#include <algorithm>
+
+namespace swell::regalloc {
+
+using mir::Bank;
+using mir::Frame;
+using target::Opcode;
+using target::Operand;
+using Instructions = std::vector<mir::CodeInstruction>;
+
+namespace {
+
+constexpr Operand stackPointer = Operand::registers(Frame::stackPointer);
+constexpr Operand framePointer = Operand::registers(Frame::framePointer);
+constexpr Operand basePointer = Operand::registers(Frame::basePointer);
+
+Operand stackDistance(const CodeWriter& writer, int64_t bytes) {
+  return Operand::integer(int32_t(bytes * target::stackPointerScale(writer.subtarget)));
+}
+
+template <typename Visit>
+void forEachRegister(const RegisterMask& registers, Bank bank, Visit visit) {
+  for (unsigned number = registers.next(0); number < RegisterMask::capacity; number = registers.next(number + 1))
+    visit(Operand::registers(firstCodeOf(bank) + number));
+}
+
+/// The prologue and epilogue of a function that is called.
+class CalleeFrame {
+public:
+  CalleeFrame(const mir::Code& code, CodeWriter& writer, SpillArea& spills, const Allocation& allocation)
+      : writer(writer), frame(writer.function.frame), spills(spills), allocation(allocation) {
+    for (const mir::CodeBlock& block : code.blocks)
+      for (const mir::CodeInstruction& instruction : block.instructions)
+        for (Operand result : instruction.results)
+          noteWritten(result.code, result.dwords);
+    // Calls and inline assembly write more than their instructions say.
+    for (const mir::Block& block : writer.function.blocks)
+      for (const mir::Instruction* instruction : block.instructions)
+        noteClobbers(*instruction);
+    for (Bank bank : {Bank::Scalar, Bank::Vector, Bank::Accumulator})
+      written[unsigned(bank)] =
+          written[unsigned(bank)] & preservedBy(writer.subtarget, writer.function.convention, bank);
+    written[unsigned(Bank::Scalar)] = written[unsigned(Bank::Scalar)] & allocation.scalar.allowed;
+  }
+
+  /// Returns the bytes that the frame takes of the stack.
+  uint32_t write(Instructions& prologue, Instructions& epilogue) {
+    // Saving scalars may take more VGPRs and more of the frame, so it is written first.
+    Instructions saves;
+    unsigned slot = spills.firstFreeScalarSlot();
+    forEachRegister(written[unsigned(Bank::Scalar)], Bank::Scalar, [&](Operand scalar) {
+      into(saves).spills.storeScalar(slot, scalar);
+      into(epilogue).spills.loadScalar(scalar, slot++);
+    });
+    for (Bank bank : {Bank::Vector, Bank::Accumulator})
+      saveVectors(written[unsigned(bank)] - wholeWave(bank), bank, saves, epilogue);
+    Instructions wholeSaves;
+    Instructions wholeRestores;
+    for (Bank bank : {Bank::Vector, Bank::Accumulator})
+      saveVectors(wholeWave(bank), bank, wholeSaves, wholeRestores);
+
+    uint32_t bytes = writer.frameSize();
+    if (frame.usesFramePointer())
+      bytes = llvm::alignTo(bytes, Frame::stackAlignment) + (frame.isRealigned() ? frame.alignment : 0);
+    into(prologue).enter();
+    runWithAllLanes(wholeSaves, prologue);
+    commitPointers(bytes);
+    llvm::append_range(prologue, saves);
+    into(epilogue).fetchPointers();
+    runWithAllLanes(wholeRestores, epilogue);
+    leave();
+    return bytes;
+  }
+
+private:
+  CalleeFrame& into(Instructions& output) {
+    writer.writeTo(output);
+    return *this;
+  }
+
+  void noteWritten(target::OperandCode first, unsigned dwords) {
+    if (first < target::code::end)
+      written[first / RegisterMask::capacity].add(first % RegisterMask::capacity, dwords);
+  }
+
+  void noteClobbers(const mir::Instruction& instruction) {
+    if (instruction.is(mir::Pseudo::InlineAssembly))
+      for (const mir::Operand& result : instruction.results())
+        noteWritten(result.code, result.dwords);
+    auto callee = target::CallingConvention(instruction.auxiliary);
+    if (!instruction.is(mir::Pseudo::Call) || callee == writer.function.convention)
+      return;
+    for (Bank bank : {Bank::Scalar, Bank::Vector, Bank::Accumulator})
+      written[unsigned(bank)] =
+          written[unsigned(bank)] | (preservedBy(writer.subtarget, writer.function.convention, bank) -
+                                     preservedBy(writer.subtarget, callee, bank));
+  }
+
+  RegisterMask wholeWave(Bank bank) const {
+    return bank == Bank::Vector ? writer.wholeWaveVgprs() : allocation.accumulator.wholeWave;
+  }
+
+  void saveVectors(const RegisterMask& registers, Bank bank, Instructions& saves, Instructions& restores) {
+    for (unsigned first = registers.next(0), end = 0; first < RegisterMask::capacity; first = registers.next(end)) {
+      end = std::min((~registers).next(first), first + 32);
+      Operand run = Operand::registers(firstCodeOf(bank) + first, end - first);
+      uint32_t offset = writer.reserveFrame(4 * run.dwords);
+      into(saves).writer.storeToFrame(offset, run);
+      into(restores).writer.loadFromFrame(run, offset);
+    }
+  }
+
+  void runWithAllLanes(const Instructions& instructions, Instructions& output) {
+    if (!instructions.empty())
+      writer.withAllLanes([&] { llvm::append_range(output, instructions); });
+    writer.forgetSpares();
+  }
+
+  // The caller's pointers wait in spare scalars until there is a VGPR whose lanes may hold them.
+  Operand oldFramePointer() const { return Operand::registers(writer.spare(CodeWriter::Spare::Carrier)); }
+  Operand oldBasePointer() const { return Operand::registers(writer.spare(CodeWriter::Spare::Carrier) + 1); }
+
+  void enter() {
+    if (!frame.usesFramePointer())
+      return;
+    writer.emit(Opcode::s_mov_b32, {oldFramePointer()}, {framePointer});
+    if (!frame.isRealigned()) {
+      writer.emit(Opcode::s_mov_b32, {framePointer}, {stackPointer});
+      return;
+    }
+    writer.emit(Opcode::s_mov_b32, {oldBasePointer()}, {basePointer});
+    writer.emit(Opcode::s_mov_b32, {basePointer}, {stackPointer});
+    writer.emit(Opcode::s_add_i32, {framePointer}, {stackPointer, stackDistance(writer, frame.alignment - 1)});
+    writer.emit(Opcode::s_and_b32, {framePointer}, {framePointer, stackDistance(writer, -int64_t(frame.alignment))});
+  }
+
+  void commitPointers(uint32_t bytes) {
+    if (!frame.usesFramePointer())
+      return;
+    spills.storeScalar(0, oldFramePointer());
+    if (frame.isRealigned())
+      spills.storeScalar(1, oldBasePointer());
+    writer.emit(Opcode::s_add_i32, {stackPointer}, {stackPointer, stackDistance(writer, bytes)});
+  }
+
+  void fetchPointers() {
+    if (frame.usesFramePointer())
+      spills.loadScalar(oldFramePointer(), 0);
+    if (frame.isRealigned())
+      spills.loadScalar(oldBasePointer(), 1);
+  }
+
+  void leave() {
+    if (!frame.usesFramePointer())
+      return;
+    writer.emit(Opcode::s_mov_b32, {stackPointer}, {frame.isRealigned() ? basePointer : framePointer});
+    writer.emit(Opcode::s_mov_b32, {framePointer}, {oldFramePointer()});
+    if (frame.isRealigned())
+      writer.emit(Opcode::s_mov_b32, {basePointer}, {oldBasePointer()});
+  }
+
+  CodeWriter& writer;
+  const Frame& frame;
+  SpillArea& spills;
+  const Allocation& allocation;
+  RegisterMask written[3];
+};
+
+void writeKernelPrologue(mir::Resources& resources, CodeWriter& writer) {
+  const Frame& frame = writer.function.frame;
+  bool hasStack = frame.hasCalls || frame.hasDynamicObjects;
+  resources.frameBytes = hasStack ? llvm::alignTo(writer.frameSize(), Frame::stackAlignment) : writer.frameSize();
+  resources.usesScratch = hasStack || resources.frameBytes != 0;
+  if (resources.usesScratch)
+    for (const target::Instruction& instruction : frame.scratchSetUp)
+      writer.emit(instruction);
+  if (hasStack)
+    writer.emit(Opcode::s_mov_b32, {stackPointer}, {stackDistance(writer, resources.frameBytes)});
+}
+
+void countRegister(mir::Resources& resources, target::OperandCode first, unsigned dwords) {
+  auto raise = [&](uint16_t& count, unsigned base) { count = std::max<unsigned>(count, first + dwords - base); };
+  if (first < target::code::vcc)
+    raise(resources.sgprs, target::code::firstSgpr);
+  else if (first <= target::code::vccHigh)
+    resources.usesVcc = true;
+  else if (target::isVgpr(first))
+    raise(resources.vgprs, target::code::firstVgpr);
+  else if (target::isAgpr(first))
+    raise(resources.agprs, target::code::firstAgpr);
+}
+
+void countRegisters(mir::Code& code, const mir::Function& function) {
+  for (const mir::CodeBlock& block : code.blocks) {
+    for (const mir::CodeInstruction& instruction : block.instructions) {
+      for (Operand result : instruction.results)
+        countRegister(code.resources, result.code, result.dwords);
+      for (Operand source : instruction.sources)
+        countRegister(code.resources, source.code, source.dwords);
+    }
+  }
+  for (const mir::Block& block : function.blocks)
+    for (const mir::Instruction* instruction : block.instructions)
+      if (!instruction->isReal() && !instruction->is(mir::Pseudo::Entry))
+        for (const mir::Operand& operand : instruction->operands())
+          if (operand.isRegister())
+            countRegister(code.resources, operand.code, operand.dwords);
+}
+
+} // namespace
+
+void addFrame(mir::Code& code, llvm::ArrayRef<mir::BlockId> exits, CodeWriter& writer, SpillArea& spills,
+              const Allocation& allocation) {
+  Instructions prologue;
+  Instructions epilogue;
+  writer.location = 0;
+  writer.writeTo(prologue);
+  if (code.kind == mir::FunctionKind::Callable) {
+    code.resources.frameBytes = CalleeFrame(code, writer, spills, allocation).write(prologue, epilogue);
+    code.resources.usesScratch = code.resources.frameBytes != 0;
+  } else {
+    writeKernelPrologue(code.resources, writer);
+  }
+  for (mir::BlockId exit : exits) {
+    Instructions& instructions = code.blocks[exit].instructions;
+    instructions.insert(instructions.end() - 1, epilogue.begin(), epilogue.end());
+  }
+  Instructions& first = code.blocks[mir::BlockId(0)].instructions;
+  first.insert(first.begin(), prologue.begin(), prologue.end());
+
+  countRegisters(code, writer.function);
+  code.resources.spilledSgprs = allocation.scalar.slotDwords;
+  code.resources.spilledVgprs = allocation.vector.slotDwords + allocation.accumulator.slotDwords;
+}
+
+} // namespace swell::regalloc

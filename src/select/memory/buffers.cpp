@@ -1,0 +1,276 @@
+// The intrinsics that reach memory through a buffer resource.
+
+#include "ir/intrinsics.h"
+#include "select/integer/integers.h"
+#include "select/memory/memory.h"
+#include "support/error.h"
+#include "target/encoding/opcodes.h"
+
+namespace swell::select {
+namespace {
+
+using enum target::Opcode;
+using ir::AtomicOp;
+using ir::Intrinsic;
+using mir::Bank;
+using mir::Operand;
+
+enum class Action : uint8_t { Load, Store, FormattedLoad, FormattedStore, TypedLoad, TypedStore, ToLds, Atomic, Swap };
+
+/// The four intrinsics that do one thing: raw or structured, with the resource as a vector or as a pointer.
+struct BufferIntrinsics {
+  std::array<Intrinsic, 4> variants;
+  Action action;
+  AtomicOp atomicOp = AtomicOp::Exchange;
+};
+
+#define VARIANTS(name)                                                                                                 \
+  {Intrinsic::raw_##name, Intrinsic::raw_ptr_##name, Intrinsic::struct_##name, Intrinsic::struct_ptr_##name}
+
+constexpr BufferIntrinsics bufferIntrinsics[] = {
+    {VARIANTS(buffer_load), Action::Load},
+    {VARIANTS(buffer_store), Action::Store},
+    {VARIANTS(atomic_buffer_load), Action::Load},
+    {VARIANTS(buffer_load_format), Action::FormattedLoad},
+    {VARIANTS(buffer_store_format), Action::FormattedStore},
+    {VARIANTS(tbuffer_load), Action::TypedLoad},
+    {VARIANTS(tbuffer_store), Action::TypedStore},
+    {VARIANTS(buffer_load_lds), Action::ToLds},
+    {VARIANTS(buffer_atomic_cmpswap), Action::Swap},
+    {VARIANTS(buffer_atomic_swap), Action::Atomic, AtomicOp::Exchange},
+    {VARIANTS(buffer_atomic_add), Action::Atomic, AtomicOp::Add},
+    {VARIANTS(buffer_atomic_sub), Action::Atomic, AtomicOp::Sub},
+    {VARIANTS(buffer_atomic_and), Action::Atomic, AtomicOp::And},
+    {VARIANTS(buffer_atomic_or), Action::Atomic, AtomicOp::Or},
+    {VARIANTS(buffer_atomic_xor), Action::Atomic, AtomicOp::Xor},
+    {VARIANTS(buffer_atomic_smax), Action::Atomic, AtomicOp::SMax},
+    {VARIANTS(buffer_atomic_smin), Action::Atomic, AtomicOp::SMin},
+    {VARIANTS(buffer_atomic_umax), Action::Atomic, AtomicOp::UMax},
+    {VARIANTS(buffer_atomic_umin), Action::Atomic, AtomicOp::UMin},
+    {VARIANTS(buffer_atomic_inc), Action::Atomic, AtomicOp::IncWrap},
+    {VARIANTS(buffer_atomic_dec), Action::Atomic, AtomicOp::DecWrap},
+    {VARIANTS(buffer_atomic_fadd), Action::Atomic, AtomicOp::FAdd},
+    {VARIANTS(buffer_atomic_fmax), Action::Atomic, AtomicOp::FMax},
+    {VARIANTS(buffer_atomic_fmin), Action::Atomic, AtomicOp::FMin},
+    {VARIANTS(buffer_atomic_cond_sub_u32), Action::Atomic, AtomicOp::SubCond},
+    {VARIANTS(buffer_atomic_sub_clamp_u32), Action::Atomic, AtomicOp::SubSat},
+};
+
+#undef VARIANTS
+
+#define CHANNELS(stem) {stem##_x, stem##_xy, stem##_xyz, stem##_xyzw}
+
+/// By action, from `FormattedLoad` on; then by whether the data is 16-bit; then by the number of channels.
+constexpr Opcode formattedOpcodes[4][2][4] = {
+    {CHANNELS(buffer_load_format), CHANNELS(buffer_load_d16_format)},
+    {CHANNELS(buffer_store_format), CHANNELS(buffer_store_d16_format)},
+    {CHANNELS(tbuffer_load_format), CHANNELS(tbuffer_load_d16_format)},
+    {CHANNELS(tbuffer_store_format), CHANNELS(tbuffer_store_d16_format)},
+};
+
+#undef CHANNELS
+
+constexpr uint64_t volatileBit = uint64_t(1) << 31;
+
+bool writes(Action action) {
+  return action == Action::Store || action == Action::FormattedStore || action == Action::TypedStore;
+}
+
+Source emitResource(Context& context, ir::Value value) {
+  const Source pointer = context.source(value, 0);
+  const Source high = emitBitwise(context, ir::Op::And, context.part(pointer, 1), Source::constant(0xffff));
+  const Source stride = emitShift(context, ir::Op::Shl, context.source(value, 1), 16);
+  const Source address = emitBitwise(context, ir::Op::Or, high, stride);
+  // Resources mostly agree in their last two dwords, which one move then copies.
+  const Source format = context.join({context.part(context.source(value, 2), 0), context.source(value, 3)});
+  return context.join({context.part(pointer, 0), address, format.isConstant() ? context.inScalar(format) : format});
+}
+
+} // namespace
+
+/// A call of a buffer intrinsic, and the positions of its operands.
+struct Memory::BufferCall {
+  ir::Value value;
+  Action action;
+  bool structured;
+
+  unsigned resource() const { return action == Action::Swap ? 2 : writes(action) || action == Action::Atomic; }
+  unsigned offset() const { return resource() + 1 + (action == Action::ToLds ? 2 : 0) + structured; }
+  unsigned scalarOffset() const { return offset() + 1; }
+  /// The format of a typed access, or the constant offset of a load to LDS.
+  unsigned extra() const { return offset() + 2; }
+  unsigned auxiliary() const {
+    return extra() + (action == Action::TypedLoad || action == Action::TypedStore || action == Action::ToLds);
+  }
+};
+
+uint8_t Memory::auxiliaryPolicy(uint64_t auxiliary) const {
+  namespace cache = target::cache;
+  if (context.atLeast(Generation::Gfx12))
+    return auxiliary & (cache::temporalHintMask | 3 << cache::scopeShift);
+  return auxiliary & (cache::glc | cache::slc | (context.atLeast(Generation::Gfx10) ? cache::dlc : 0) |
+                      (context.has(Feature::Gfx942MemoryModel) ? cache::sc1 : 0));
+}
+
+Address Memory::bufferAddress(const BufferCall& call, Opcode opcode, unsigned skipped) {
+  const ir::Function& function = context.function;
+  if (opcode == invalid || !context.has(opcode))
+    context.unsupported(call.value);
+  for (unsigned scalar : {call.resource(), call.scalarOffset()})
+    if (function[function.operand(call.value, scalar)].divergent)
+      internalError("a buffer access with a divergent resource or scalar offset has no waterfall loop");
+  const Source index = call.structured ? context.source(call.value, call.offset() - 1) : Source();
+  Address address = addressing.matchBuffer(opcode, context.source(call.value, call.resource()), index,
+                                           function.operand(call.value, call.offset()), skipped,
+                                           context.source(call.value, call.scalarOffset()));
+  address.modifiers.cachePolicy = auxiliaryPolicy(context.immediate(call.value, call.auxiliary()));
+  return address;
+}
+
+void Memory::finishBufferAccess(const BufferCall& call, mir::Instruction& instruction, AccessKind kind) {
+  instruction.memorySpaces = mir::memory::global;
+  instruction.ordered |= kind == AccessKind::Load && context.function[call.value].hasSideEffects();
+  if (!(context.immediate(call.value, call.auxiliary()) & volatileBit))
+    return;
+  const ir::MemoryAccess access{.flags = ir::access::Volatile, .space = ir::AddressSpace::Global};
+  instruction.ordered = true;
+  instruction.modifiers.cachePolicy |= model.cachePolicy(access, kind);
+  model.emitAfter(access, kind);
+}
+
+void Memory::selectBufferLoad(const BufferCall& call) {
+  const ir::Instruction& load = context.function[call.value];
+  const unsigned total = load.memory.bytes ? load.memory.bytes : load.type.bytes();
+  llvm::SmallVector<Source, 2> pieces;
+  for (unsigned skipped = 0; skipped < total; skipped += 16) {
+    const unsigned bytes = std::min(total - skipped, 16u);
+    const Opcode opcode = loadOpcode(Path::Buffer, bytes, load.memory.has(ir::access::SignExtend));
+    const Address address = bufferAddress(call, opcode, skipped);
+    pieces.push_back(context.machine.newValue(Bank::Vector, (bytes + 3) / 4));
+    finishBufferAccess(call, emitAccess(context, opcode, address, pieces.back().operand), AccessKind::Load);
+  }
+  context.define(call.value, context.join(pieces));
+}
+
+void Memory::selectBufferStore(const BufferCall& call) {
+  const ir::Value value = context.function.operand(call.value, 0);
+  const unsigned declared = context.function[call.value].memory.bytes;
+  const unsigned total = declared ? declared : context.function.type(value).bytes();
+  for (unsigned skipped = 0; skipped < total; skipped += 16) {
+    const unsigned bytes = std::min(total - skipped, 16u);
+    const Source data = total <= 2 && context.has(buffer_store_d16_hi_b16)
+                            ? halfSource(context, value)
+                            : context.part(context.source(value), skipped / 4, (bytes + 3) / 4);
+    const Opcode opcode = storeOpcode(Path::Buffer, bytes, data.high);
+    const Address address = bufferAddress(call, opcode, skipped);
+    finishBufferAccess(call, emitAccess(context, opcode, address, {}, {storable(data)}), AccessKind::Store);
+  }
+}
+
+void Memory::selectFormattedAccess(const BufferCall& call) {
+  const ir::Function& function = context.function;
+  const bool isStore = writes(call.action);
+  const ir::Type type = function.type(isStore ? function.operand(call.value, 0) : call.value);
+  const bool narrow = type.elementBits() == 16;
+  if ((!narrow && type.elementBits() != 32) || type.lanes() > 4 ||
+      (narrow && type.isVector() && context.has(Feature::UnpackedD16)))
+    context.unsupported(call.value);
+  const Opcode opcode =
+      formattedOpcodes[unsigned(call.action) - unsigned(Action::FormattedLoad)][narrow][type.lanes() - 1];
+  Address address = bufferAddress(call, opcode);
+  if (call.action >= Action::TypedLoad)
+    address.modifiers.extra = uint16_t(context.immediate(call.value, call.extra()));
+  if (isStore) {
+    const Operand data = context.inVector(context.source(call.value, 0));
+    return finishBufferAccess(call, emitAccess(context, opcode, address, {}, {data}), AccessKind::Store);
+  }
+  const Operand result = context.machine.newValue(Bank::Vector, type.dwords());
+  const bool keepsPart = target::info(opcode).has(target::Flag::ReadsResult);
+  const Operand old = keepsPart ? Operand::undefined(type.dwords()) : Operand();
+  finishBufferAccess(call, emitAccess(context, opcode, address, result, {}, old), AccessKind::Load);
+  context.define(call.value, result);
+}
+
+void Memory::selectScalarBufferLoad(ir::Value load) {
+  const ir::Instruction& instruction = context.function[load];
+  const ir::Value offset = context.function.operand(load, 1);
+  const Source resource = context.source(load, 0);
+  const unsigned total = instruction.memory.bytes ? instruction.memory.bytes : instruction.type.bytes();
+  const uint8_t policy = auxiliaryPolicy(context.immediate(load, 2));
+  const Opcode scalarOpcode = loadOpcode(Path::ScalarBuffer, std::bit_ceil(total));
+  if (!context.function[offset].divergent && scalarOpcode != invalid && context.has(scalarOpcode)) {
+    Address address{.path = Path::ScalarBuffer, .scalar = context.inScalar(resource)};
+    const Source where = context.source(offset);
+    if (where.isConstant() && offsetRange(context.subtarget, scalarOpcode).contains(int64_t(where.bits)))
+      address.modifiers.immediate = int32_t(where.bits);
+    else
+      address.scalarOffset = context.inScalar(where);
+    const Operand result = context.machine.newValue(Bank::Scalar, (std::bit_ceil(total) + 3) / 4);
+    emitAccess(context, scalarOpcode, address, result.early()).invariant = true;
+    return context.define(load, result.part(0, instruction.type.dwords()));
+  }
+  llvm::SmallVector<Source, 4> pieces;
+  for (unsigned skipped = 0; skipped < total; skipped += 16) {
+    const unsigned bytes = std::min(total - skipped, 16u);
+    const Opcode opcode = loadOpcode(Path::Buffer, bytes);
+    if (opcode == invalid)
+      context.unsupported(load);
+    Address address = addressing.matchBuffer(opcode, resource, {}, offset, skipped, Source::constant(0));
+    address.modifiers.cachePolicy = policy;
+    pieces.push_back(context.machine.newValue(Bank::Vector, (bytes + 3) / 4));
+    emitAccess(context, opcode, address, pieces.back().operand).invariant = true;
+  }
+  context.define(load, context.join(pieces));
+}
+
+bool Memory::selectBufferIntrinsic(ir::Value value) {
+  const ir::Instruction& instruction = context.function[value];
+  if (instruction.is(Intrinsic::make_buffer_rsrc)) {
+    const Source resource = emitResource(context, value);
+    const unsigned offsets = instruction.type.dwords() - 4;
+    context.define(value, offsets ? context.join({Source::constant(0, offsets), resource}) : resource);
+    return true;
+  }
+  if (instruction.is(Intrinsic::s_buffer_load)) {
+    selectScalarBufferLoad(value);
+    return true;
+  }
+  const auto position = [&](const BufferIntrinsics& row) {
+    return std::ranges::find(row.variants, instruction.intrinsic()) - row.variants.begin();
+  };
+  const auto* row = std::ranges::find_if(bufferIntrinsics, [&](const auto& each) { return position(each) < 4; });
+  if (row == std::end(bufferIntrinsics))
+    return false;
+
+  const BufferCall call{value, row->action, position(*row) >= 2};
+  if (call.action == Action::Load) {
+    selectBufferLoad(call);
+  } else if (call.action == Action::Store) {
+    selectBufferStore(call);
+  } else if (call.action == Action::ToLds) {
+    const Opcode opcode = ldsLoadOpcode(Path::Buffer, context.immediate(value, 2));
+    const uint64_t offset = context.immediate(value, call.extra());
+    const Address address = bufferAddress(call, opcode, offset);
+    // The instruction's offset moves the LDS address too.
+    const Source destination = emitAdd(context, context.inScalar(context.source(value, 1)),
+                                       Source::constant(offset - address.modifiers.immediate));
+    mir::Instruction& load = emitAccess(context, opcode, address, {}, {}, context.inM0(destination));
+    load.memorySpaces = mir::memory::global | mir::memory::lds;
+  } else if (call.action >= Action::Atomic) {
+    const bool compares = call.action == Action::Swap;
+    const Opcode opcode = compares ? compareAndSwapOpcode(Path::Buffer, instruction.type)
+                                   : atomicOpcode(Path::Buffer, row->atomicOp, instruction.type);
+    Address address = bufferAddress(call, opcode);
+    // That bit asks for the old value, which the result says already.
+    address.modifiers.cachePolicy &= ~target::cache::glc;
+    if (row->atomicOp == AtomicOp::FAdd && context.useCount(value) && !context.has(Feature::AtomicFaddReturns))
+      context.unsupported(value);
+    const Source data[] = {context.source(value, 0), context.source(value, 1)};
+    emitAtomic(value, opcode, address, {data, size_t(1 + compares)}).memorySpaces = mir::memory::global;
+  } else {
+    selectFormattedAccess(call);
+  }
+  return true;
+}
+
+} // namespace swell::select

@@ -1,0 +1,309 @@
+// Loads, stores and atomic operations through pointers.
+
+#include "select/memory/memory.h"
+
+#include "ir/intrinsics.h"
+#include "select/integer/integers.h"
+#include "support/error.h"
+#include "target/encoding/opcodes.h"
+
+namespace swell::select {
+namespace {
+
+using enum target::Opcode;
+using ir::AddressSpace;
+using mir::Bank;
+using mir::Operand;
+
+constexpr unsigned maxVectorBytes = 16;
+
+bool isConstantSpace(AddressSpace space) {
+  return space == AddressSpace::Constant || space == AddressSpace::Constant32;
+}
+
+bool isInvariant(const ir::MemoryAccess& access) {
+  return isConstantSpace(access.space) || access.has(ir::access::Invariant);
+}
+
+/// Whether the offset alone says where in one dword the bytes of `load` are.
+bool liesInKnownDword(Context& context, ir::Value load) {
+  const ir::Instruction& instruction = context.function[load];
+  return (instruction.offset() & 3) + instruction.memory.bytes <= 4 &&
+         context.knownBits(context.function.operand(load, 0)).trailingZeros() >= 2;
+}
+
+/// The scalar cache does not see vector stores, so it serves only memory that the kernel has not written.
+bool suitsScalarLoad(Context& context, ir::Value load) {
+  const ir::MemoryAccess& access = context.function[load].memory;
+  const bool unwritten =
+      isConstantSpace(access.space) || (access.space == AddressSpace::Global && !access.has(ir::access::Volatile) &&
+                                        access.has(ir::access::Invariant | ir::access::Unclobbered));
+  const unsigned alignment = context.has(s_load_u8) ? std::min(access.bytes, 4u) : 4;
+  if (!unwritten || access.isAtomic() || (access.alignment() < alignment && !liesInKnownDword(context, load)))
+    return false;
+  // An address in vector registers is worth fetching only where that saves instructions.
+  return context.isScalar(context.source(load, 0)) ||
+         (!context.function[context.function.operand(load, 0)].divergent && access.bytes > maxVectorBytes);
+}
+
+bool allowsUnalignedDs(const Context& context) {
+  return context.has(Feature::UnalignedDsAccess) && context.has(Feature::UnalignedAccessMode) &&
+         !(context.has(Feature::LdsMisalignedBug) && !context.has(Feature::CuMode));
+}
+
+} // namespace
+
+Address Memory::addressOf(ir::Value access, Path path, Opcode opcode, int64_t skipped) {
+  const ir::Instruction& instruction = context.function[access];
+  if (opcode == invalid || !context.has(opcode)) {
+    fail(context.subtarget.processor->name, " has no instruction for this ", instruction.memory.bytes, "-byte '",
+         name(instruction.op), "' in address space ", unsigned(instruction.memory.space));
+  }
+  const bool noWrap = instruction.offset() == 0 || instruction.has(ir::flag::NoUnsignedWrap);
+  return addressing.match(path, opcode, instruction.memory.space, context.function.operand(access, 0),
+                          int64_t(instruction.immediate + skipped), noWrap);
+}
+
+void Memory::describe(mir::Instruction& instruction, const ir::MemoryAccess& access, AccessKind kind) const {
+  instruction.memorySpaces = memorySpacesOf(access);
+  instruction.auxiliary = access.object;
+  instruction.ordered |= !access.isSimple();
+  instruction.invariant = kind == AccessKind::Load && access.isSimple() && isInvariant(access);
+  if (target::info(instruction.opcode).has(target::Flag::Vmem))
+    instruction.modifiers.cachePolicy = model.cachePolicy(access, kind);
+}
+
+Operand Memory::storable(const Source& data) {
+  const bool accumulated = context.machine.bankOf(data.operand) == Bank::Accumulator;
+  return accumulated && context.has(Feature::UnifiedRegisterFile) ? data.operand : context.inVector(data);
+}
+
+unsigned Memory::pieceBytes(const ir::MemoryAccess& access, Path path, unsigned skipped) const {
+  const unsigned bytes = std::min(access.bytes - skipped, maxVectorBytes);
+  // A private buffer interleaves the lanes dword by dword.
+  if (path == Path::Buffer && access.space == AddressSpace::Private)
+    return std::min(bytes, 4u);
+  const uint64_t alignment = access.slice(skipped, bytes).alignment();
+  if (access.space == AddressSpace::Region)
+    return std::min(bytes, alignment >= 8 ? 8u : 4u);
+  if (path != Path::Ds || bytes <= 8 || alignment >= 16 || allowsUnalignedDs(context))
+    return bytes;
+  return bytes == 16 && alignment == 8 ? 16 : 8;
+}
+
+std::optional<Address> Memory::twoElementAddress(ir::Value access, unsigned skipped, unsigned bytes) {
+  const ir::Instruction& instruction = context.function[access];
+  const unsigned element = bytes / 2;
+  if (instruction.memory.space != AddressSpace::Local || (bytes != 8 && bytes != 16) ||
+      instruction.memory.slice(skipped, bytes).alignment() != element)
+    return std::nullopt;
+  Address address = addressing.matchLocal(context.function.operand(access, 0), instruction.offset() + skipped,
+                                          {0, 254 * element, element});
+  const int32_t first = address.modifiers.immediate / int32_t(element);
+  address.modifiers.immediate = first | (first + 1) << 8;
+  return address;
+}
+
+Source Memory::emitScalarLoad(ir::Value load) {
+  const ir::MemoryAccess& access = context.function[load].memory;
+  const bool signExtends = access.has(ir::access::SignExtend);
+  if (access.bytes < 4 && !(context.has(s_load_u8) && access.alignment() >= access.bytes)) {
+    const int within = access.alignment() >= 4 ? 0 : int(context.function[load].offset() & 3);
+    const Operand dword = context.machine.newValue(Bank::Scalar);
+    describe(emitAccess(context, s_load_b32, addressOf(load, Path::Scalar, s_load_b32, -within), dword), access,
+             AccessKind::Load);
+    return emitBitField(context, dword, within * 8, access.bytes * 8, signExtends);
+  }
+  // A small register file may have no aligned run of 16 beside the address.
+  const unsigned widest = context.machine.limits.sgprs >= 64 ? 64 : 32;
+  llvm::SmallVector<Source, 2> pieces;
+  for (unsigned skipped = 0; skipped < access.bytes;) {
+    const unsigned left = std::min(access.bytes - skipped, widest);
+    unsigned bytes = left;
+    if (const Opcode exact = loadOpcode(Path::Scalar, left); exact == invalid || !context.has(exact)) {
+      // Reading on to the next boundary of the alignment cannot fault.
+      const unsigned wider = std::bit_ceil(left);
+      bytes = access.slice(skipped, left).alignment() >= wider ? wider : std::bit_floor(left);
+    }
+    const Opcode opcode = loadOpcode(Path::Scalar, bytes, signExtends);
+    const Address address = addressOf(load, Path::Scalar, opcode, skipped);
+    const Operand result = context.machine.newValue(Bank::Scalar, (bytes + 3) / 4);
+    // After a page fault the load runs again, so it must not have overwritten its address.
+    const bool replays = result.dwords > 1 && (context.subtarget.xnack == target::Setting::Any ||
+                                               context.subtarget.xnack == target::Setting::On);
+    describe(emitAccess(context, opcode, address, replays ? result.early() : result), access, AccessKind::Load);
+    pieces.push_back(result.part(0, (std::min(bytes, left) + 3) / 4));
+    skipped += bytes;
+  }
+  return context.join(pieces);
+}
+
+Source Memory::emitVectorLoad(ir::Value load, Path path, unsigned skipped, unsigned bytes) {
+  const ir::MemoryAccess& access = context.function[load].memory;
+  Opcode opcode = loadOpcode(path, bytes, access.has(ir::access::SignExtend));
+  std::optional<Address> address = twoElementAddress(load, skipped, bytes);
+  if (address)
+    opcode = bytes == 8 ? ds_load_2addr_b32 : ds_load_2addr_b64;
+  else
+    address = addressOf(load, path, opcode, skipped);
+  const Operand result = context.machine.newValue(Bank::Vector, (bytes + 3) / 4);
+  describe(emitAccess(context, opcode, *address, result), access, AccessKind::Load);
+  return result;
+}
+
+void Memory::selectLoad(ir::Value load) {
+  const ir::MemoryAccess& access = context.function[load].memory;
+  if (suitsScalarLoad(context, load))
+    return context.define(load, emitScalarLoad(load));
+  const Path path = addressing.pathTo(access.space);
+  model.emitBefore(access, AccessKind::Load);
+  llvm::SmallVector<Source, 4> pieces;
+  for (unsigned skipped = 0; skipped < access.bytes;) {
+    const unsigned bytes = pieceBytes(access, path, skipped);
+    pieces.push_back(emitVectorLoad(load, path, skipped, bytes));
+    skipped += bytes;
+  }
+  model.emitAfter(access, AccessKind::Load);
+  context.define(load, context.join(pieces));
+}
+
+void Memory::emitStore(ir::Value store, Path path, unsigned skipped, unsigned bytes) {
+  const ir::MemoryAccess& access = context.function[store].memory;
+  const ir::Value value = context.function.operand(store, 1);
+  Source data = context.part(context.source(value), skipped / 4, (bytes + 3) / 4);
+  if (const std::optional<Address> address = twoElementAddress(store, skipped, bytes)) {
+    const unsigned half = data.dwords() / 2;
+    const Operand halves[] = {context.inVector(context.part(data, 0, half)),
+                              context.inVector(context.part(data, half, half))};
+    const Opcode opcode = bytes == 8 ? ds_store_2addr_b32 : ds_store_2addr_b64;
+    return describe(emitAccess(context, opcode, *address, {}, halves), access, AccessKind::Store);
+  }
+  if (access.bytes <= 2 && context.has(storeOpcode(path, bytes, true)))
+    data = halfSource(context, value);
+  const Opcode opcode = storeOpcode(path, bytes, data.high);
+  const Address address = addressOf(store, path, opcode, skipped);
+  describe(emitAccess(context, opcode, address, {}, {storable(data)}), access, AccessKind::Store);
+}
+
+void Memory::selectStore(ir::Value store) {
+  const ir::MemoryAccess& access = context.function[store].memory;
+  const Path path = addressing.pathTo(access.space);
+  model.emitBefore(access, AccessKind::Store);
+  for (unsigned skipped = 0; skipped < access.bytes;) {
+    const unsigned bytes = pieceBytes(access, path, skipped);
+    emitStore(store, path, skipped, bytes);
+    skipped += bytes;
+  }
+  model.emitAfter(access, AccessKind::Store);
+}
+
+mir::Instruction& Memory::emitAtomic(ir::Value atomic, Opcode opcode, const Address& address,
+                                     llvm::ArrayRef<Source> data) {
+  const unsigned dwords = data[0].dwords();
+  const Opcode silentTwin = target::info(opcode).twin;
+  const bool returns = context.useCount(atomic) > 0 || (address.path == Path::Ds && silentTwin == invalid);
+  llvm::SmallVector<Operand, 2> operands;
+  Operand result;
+  if (address.path == Path::Ds) {
+    for (const Source& source : data)
+      operands.push_back(context.inVector(source));
+  } else if (address.path == Path::Buffer && returns) {
+    operands = {context.forOverwriting(Bank::Vector, context.join(data))};
+    result = context.machine.newValue(Bank::Vector, operands[0].dwords).tiedTo(target::slot::data);
+  } else {
+    operands = {context.inVector(context.join(data))};
+  }
+  if (returns && !result.isPresent())
+    result = context.machine.newValue(Bank::Vector, dwords);
+  mir::Instruction& instruction =
+      emitAccess(context, address.path == Path::Ds && !returns ? silentTwin : opcode, address, result, operands);
+  instruction.ordered = true;
+  if (returns)
+    context.define(atomic, result.part(0, dwords));
+  return instruction;
+}
+
+void Memory::selectAtomic(ir::Value atomic) {
+  const ir::Instruction& instruction = context.function[atomic];
+  const ir::MemoryAccess& access = instruction.memory;
+  const Path path = addressing.pathTo(access.space);
+  const bool compares = instruction.op == ir::Op::AtomicCmpXchg;
+  const Opcode opcode =
+      compares ? compareAndSwapOpcode(path, instruction.type) : atomicOpcode(path, access.atomicOp, instruction.type);
+  const Address address = addressOf(atomic, path, opcode);
+  llvm::SmallVector<Source, 2> data{context.source(atomic, 1)};
+  if (compares)
+    data.insert(data.begin(), context.source(atomic, 2));
+
+  const AccessKind kind = context.useCount(atomic) ? AccessKind::ReturningAtomic : AccessKind::SilentAtomic;
+  model.emitBefore(access, kind);
+  describe(emitAtomic(atomic, opcode, address, data), access, kind);
+  model.emitAfter(access, kind);
+}
+
+/// The operands are the global pointer, the LDS pointer, the size, an offset for both, and cache controls.
+void Memory::selectLoadToLds(ir::Value load) {
+  const ir::Value pointer = context.function.operand(load, 0);
+  const Opcode opcode = ldsLoadOpcode(Path::Global, context.immediate(load, 2));
+  if (opcode == invalid || !context.has(opcode) || context.function.type(pointer) != ir::i64)
+    context.unsupported(load);
+  Address address =
+      addressing.match(Path::Global, opcode, AddressSpace::Global, pointer, int32_t(context.immediate(load, 3)), false);
+  // The instruction's offset moves the LDS address too.
+  const Source correction = Source::constant(context.immediate(load, 3) - address.modifiers.immediate);
+  const Source destination = emitAdd(context, context.inScalar(context.source(load, 1)), correction);
+  address.modifiers.cachePolicy = auxiliaryPolicy(context.immediate(load, 4));
+  mir::Instruction& instruction = emitAccess(context, opcode, address, {}, {}, context.inM0(destination));
+  instruction.memorySpaces = mir::memory::global | mir::memory::lds;
+}
+
+bool Memory::selectIntrinsic(ir::Value value) {
+  using ir::Intrinsic;
+  const ir::Type type = context.function.type(value);
+  const auto matched = [&](AddressSpace space, Opcode opcode) {
+    if (opcode == invalid || !context.has(opcode))
+      context.unsupported(value);
+    return addressing.match(addressing.pathTo(space), opcode, space, context.function.operand(value, 0), 0, false);
+  };
+  const auto transposedLoad = [&](AddressSpace space, Opcode opcode) {
+    const Operand result = context.machine.newValue(Bank::Vector, type.dwords());
+    emitAccess(context, opcode, matched(space, opcode), result).memorySpaces = memorySpacesOf({.space = space});
+    context.define(value, result);
+    return true;
+  };
+  const auto atomic = [&](AddressSpace space, ir::AtomicOp op) {
+    const Opcode opcode = atomicOpcode(addressing.pathTo(space), op, type);
+    emitAtomic(value, opcode, matched(space, opcode), {context.source(value, 1)});
+    return true;
+  };
+  switch (context.function[value].intrinsic()) {
+  case Intrinsic::ds_read_tr4_b64:
+    return transposedLoad(AddressSpace::Local, ds_load_b64_tr_b4);
+  case Intrinsic::ds_read_tr6_b96:
+    return transposedLoad(AddressSpace::Local, ds_load_b96_tr_b6);
+  case Intrinsic::ds_read_tr8_b64:
+    return transposedLoad(AddressSpace::Local, ds_load_b64_tr_b8);
+  case Intrinsic::ds_read_tr16_b64:
+    return transposedLoad(AddressSpace::Local, ds_load_b64_tr_b16);
+  case Intrinsic::global_load_tr_b64:
+    return transposedLoad(AddressSpace::Global, global_load_tr_b64);
+  case Intrinsic::global_load_tr_b128:
+    return transposedLoad(AddressSpace::Global, global_load_tr_b128);
+  case Intrinsic::flat_atomic_fmax_num:
+    return atomic(AddressSpace::Flat, ir::AtomicOp::FMax);
+  case Intrinsic::flat_atomic_fmin_num:
+    return atomic(AddressSpace::Flat, ir::AtomicOp::FMin);
+  case Intrinsic::global_atomic_fmax_num:
+    return atomic(AddressSpace::Global, ir::AtomicOp::FMax);
+  case Intrinsic::global_atomic_fmin_num:
+    return atomic(AddressSpace::Global, ir::AtomicOp::FMin);
+  case Intrinsic::global_load_lds:
+  case Intrinsic::load_to_lds:
+    selectLoadToLds(value);
+    return true;
+  default:
+    return false;
+  }
+}
+
+} // namespace swell::select

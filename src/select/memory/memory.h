@@ -1,0 +1,52 @@
+#pragma once
+
+#include "select/memory/addressing.h"
+#include "select/memory/memory_model.h"
+
+namespace swell::select {
+
+/// Selects all that touches memory.
+class Memory {
+public:
+  explicit Memory(Context& context) : context(context), addressing(context), model(context) {}
+
+  void selectLoad(ir::Value load);
+  void selectStore(ir::Value store);
+  /// An `AtomicRmw` or an `AtomicCmpXchg`.
+  void selectAtomic(ir::Value atomic);
+  void selectFence(ir::Value fence) { model.emitFence(context.function[fence].memory); }
+  /// Selects `value`, if it is an intrinsic for buffers.
+  bool selectBufferIntrinsic(ir::Value value);
+  /// Selects `value`, if it is another intrinsic that accesses memory.
+  bool selectIntrinsic(ir::Value value);
+
+private:
+  struct BufferCall;
+
+  Address addressOf(ir::Value access, Path path, Opcode opcode, int64_t skipped = 0);
+  Source emitScalarLoad(ir::Value load);
+  Source emitVectorLoad(ir::Value load, Path path, unsigned skipped, unsigned bytes);
+  void emitStore(ir::Value store, Path path, unsigned skipped, unsigned bytes);
+  /// How many of the `bytes` that remain after `skipped` one instruction can move.
+  unsigned pieceBytes(const ir::MemoryAccess& access, Path path, unsigned skipped) const;
+  /// The address of an LDS access that is too poorly aligned for its size, as two elements; or nothing.
+  std::optional<Address> twoElementAddress(ir::Value access, unsigned skipped, unsigned bytes);
+  mir::Instruction& emitAtomic(ir::Value atomic, Opcode opcode, const Address& address, llvm::ArrayRef<Source> data);
+  mir::Operand storable(const Source& data);
+  void describe(mir::Instruction& instruction, const ir::MemoryAccess& access, AccessKind kind) const;
+
+  Address bufferAddress(const BufferCall& call, Opcode opcode, unsigned skipped = 0);
+  void finishBufferAccess(const BufferCall& call, mir::Instruction& instruction, AccessKind kind);
+  void selectBufferLoad(const BufferCall& call);
+  void selectBufferStore(const BufferCall& call);
+  void selectFormattedAccess(const BufferCall& call);
+  void selectScalarBufferLoad(ir::Value load);
+  void selectLoadToLds(ir::Value load);
+  uint8_t auxiliaryPolicy(uint64_t auxiliary) const;
+
+  Context& context;
+  Addressing addressing;
+  MemoryModel model;
+};
+
+} // namespace swell::select

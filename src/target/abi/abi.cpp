@@ -1,0 +1,142 @@
+#include "target/abi/abi.h"
+
+#include <algorithm>
+
+namespace swell::target {
+
+namespace {
+
+using enum ImplicitInput;
+
+constexpr unsigned maxUserSgprs = 16;
+constexpr ImplicitInput userInputs[] = {PrivateSegmentBuffer, DispatchPointer, QueuePointer,
+                                        KernargPointer,       DispatchId,      FlatScratchInit};
+constexpr ImplicitInput workgroupIds[] = {WorkgroupIdX, WorkgroupIdY, WorkgroupIdZ};
+
+void place(EntryLayout& layout, ImplicitInput input, OperandCode location) {
+  layout.registers[unsigned(input)] = location;
+}
+
+/// Where hardware keeps the work-group ids in trap temporaries, they are there for every function.
+void placeArchitectedIds(EntryLayout& layout) {
+  layout.packedWorkgroupIds = true;
+  place(layout, WorkgroupIdX, code::firstTrapTemporary + 9);
+  place(layout, WorkgroupIdY, code::firstTrapTemporary + 7);
+  place(layout, WorkgroupIdZ, code::firstTrapTemporary + 7);
+}
+
+void addRange(RegisterSet& set, OperandCode first, OperandCode end) {
+  for (OperandCode operand = first; operand < end; ++operand)
+    set.set(operand);
+}
+
+} // namespace
+
+unsigned dwordsOf(ImplicitInput input) {
+  if (input == PrivateSegmentBuffer)
+    return 4;
+  return input <= FlatScratchInit || input == ImplicitArgumentPointer ? 2 : 1;
+}
+
+unsigned preloadCapacity(const Subtarget& subtarget, ImplicitInputs inputs) {
+  if (!subtarget.has(Feature::KernargPreload))
+    return 0;
+  unsigned free = maxUserSgprs;
+  for (ImplicitInput input : userInputs)
+    free -= inputs.has(input) ? dwordsOf(input) : 0;
+  return free;
+}
+
+EntryLayout layOutKernelEntry(const Subtarget& subtarget, ImplicitInputs inputs, unsigned preloadedDwords) {
+  EntryLayout layout{.inputs = inputs, .packedWorkitemIds = subtarget.has(Feature::PackedWorkItemIds)};
+  unsigned next = 0;
+  auto allocate = [&](ImplicitInput input) {
+    if (!inputs.has(input))
+      return;
+    place(layout, input, sgpr(next));
+    next += dwordsOf(input);
+  };
+  std::ranges::for_each(userInputs, allocate);
+  layout.preloadedDwords = preloadedDwords;
+  layout.firstPreloaded = sgpr(next);
+  next += preloadedDwords;
+
+  // The hardware fills the registers wrongly unless there are 16 in all.
+  if (subtarget.has(Feature::UserSgprInit16Bug) && subtarget.isWave32()) {
+    unsigned system = std::ranges::count_if(workgroupIds, [&](ImplicitInput input) { return inputs.has(input); });
+    next = std::max(next, maxUserSgprs - system);
+  }
+  layout.userSgprs = next;
+  if (subtarget.has(Feature::ArchitectedSgprs))
+    placeArchitectedIds(layout);
+  else
+    std::ranges::for_each(workgroupIds, allocate);
+  layout.initialSgprs = next;
+  place(layout, ScratchWaveOffset, sgpr(next));
+
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    place(layout, inDimension(WorkitemIdX, dimension), vgpr(layout.packedWorkitemIds ? 0 : dimension));
+  layout.initialVgprs = layout.packedWorkitemIds ? 1 : inputs.has(WorkitemIdZ) ? 3 : inputs.has(WorkitemIdY) ? 2 : 1;
+  return layout;
+}
+
+EntryLayout layOutCalleeEntry(const Subtarget& subtarget, ImplicitInputs inputs) {
+  EntryLayout layout{.inputs = inputs, .packedWorkitemIds = true};
+  unsigned next = 4;
+  for (ImplicitInput input : {DispatchPointer, QueuePointer, ImplicitArgumentPointer, DispatchId, WorkgroupIdX,
+                              WorkgroupIdY, WorkgroupIdZ, DynamicLdsBase}) {
+    place(layout, input, sgpr(next));
+    next += dwordsOf(input);
+  }
+  if (subtarget.has(Feature::ArchitectedSgprs))
+    placeArchitectedIds(layout);
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    place(layout, inDimension(WorkitemIdX, dimension), abi::workitemIds);
+  return layout;
+}
+
+unsigned stackPointerScale(const Subtarget& subtarget) {
+  return subtarget.has(Feature::FlatScratchInstructions) ? 1 : subtarget.waveSize;
+}
+
+RegisterSet preservedRegisters(const Subtarget& subtarget, CallingConvention convention) {
+  RegisterSet set;
+  if (!subtarget.has(Feature::FlatScratchInstructions))
+    addRange(set, abi::scratchResource, abi::scratchResource + 4);
+  if (convention == CallingConvention::Graphics) {
+    addRange(set, sgpr(4), abi::returnAddress);
+    addRange(set, abi::stackPointer, abi::basePointer + 1);
+    addRange(set, sgpr(64), sgpr(106));
+  } else {
+    for (unsigned first = 32; first < 96; first += 16)
+      addRange(set, sgpr(first), sgpr(first + 8));
+    addRange(set, sgpr(96), sgpr(106));
+  }
+  for (unsigned first = 40; first < 256; first += 16)
+    addRange(set, vgpr(first), vgpr(first + 8));
+  if (subtarget.has(Feature::UnifiedRegisterFile))
+    addRange(set, agpr(32), agpr(256));
+  return set;
+}
+
+ArgumentRegisters argumentRegisters(CallingConvention convention) {
+  if (isShader(convention))
+    return {sgpr(0), sgpr(44), vgpr(0), vgpr(136)};
+  if (convention == CallingConvention::Graphics)
+    return {sgpr(4), sgpr(30), vgpr(0), vgpr(32)};
+  return {sgpr(0), sgpr(30), vgpr(0), abi::workitemIds};
+}
+
+ArgumentRegisters resultRegisters(CallingConvention convention) {
+  if (isShader(convention))
+    return {sgpr(0), sgpr(44), vgpr(0), vgpr(136)};
+  return {sgpr(0), sgpr(0), vgpr(0), vgpr(convention == CallingConvention::Graphics ? 136 : 32)};
+}
+
+bool isArgumentRegister(const Subtarget& subtarget, CallingConvention convention, OperandCode scalar) {
+  if (convention != CallingConvention::Function || scalar >= sgpr(16))
+    return true;
+  return scalar < sgpr(4) && subtarget.has(Feature::FlatScratchInstructions);
+}
+
+} // namespace swell::target

@@ -1,0 +1,11 @@
+#include "target/encoding/table.h"
+
+namespace swell::target {
+
+static constexpr uint64_t flag(Flag which) {
+  return uint64_t(1) << static_cast<unsigned>(which);
+}
+
+#include "target/encoding/table_data.inc"
+
+} // namespace swell::target

@@ -1,0 +1,223 @@
+#pragma once
+
+#include "target/encoding/instruction.h"
+#include "target/isa/subtarget.h"
+
+#include <optional>
+#include <string_view>
+
+namespace swell::target {
+
+/// An instruction's layout in memory. SMRD counts as `Smem`, and gfx12's VBUFFER as `Mubuf` or `Mtbuf`.
+enum class Format : uint8_t {
+  None,
+  Sop1,
+  Sop2,
+  Sopk,
+  Sopc,
+  Sopp,
+  Smem,
+  Vop1,
+  Vop2,
+  Vopc,
+  Vop3,
+  Vop3p,
+  Ds,
+  Flat,
+  Global,
+  Scratch,
+  Mubuf,
+  Mtbuf,
+};
+
+/// How an instruction reads an operand's bits. This decides what inline constants and literals mean.
+enum class OperandType : uint8_t {
+  None,
+  I16,
+  F16,
+  BF16,
+  I32,
+  F32,
+  I64,
+  F64,
+  V2I16,
+  V2F16,
+  V2BF16,
+  V2I32,
+  V2F32,
+  Mask,  ///< a bit for each lane
+  Tuple, ///< any other number of dwords
+};
+
+/// What a slot can hold in the opcode's widest encoding.
+enum class OperandKind : uint8_t {
+  Any,    ///< a VGPR, an SGPR or a constant
+  Scalar, ///< an SGPR or a constant; only a register as a result, a mask, an address or a resource
+  Vector, ///< a VGPR; or an AGPR, for matrix instructions and for memory data where the file is unified
+  Agpr,
+  Literal, ///< the word after the instruction, even for a value that could be inline
+  VectorOrInline,
+};
+
+struct OperandInfo {
+  OperandType type = OperandType::None;
+  OperandKind kind = OperandKind::Any;
+  uint8_t dwords = 0; ///< see `sourceDwords` for masks and matrices, whose size varies
+
+  constexpr bool isPresent() const { return type != OperandType::None; }
+  constexpr bool is16Bit() const { return type >= OperandType::I16 && type <= OperandType::BF16; }
+  constexpr bool isPacked() const { return type >= OperandType::V2I16 && type <= OperandType::V2F32; }
+  constexpr bool isFloat() const {
+    using enum OperandType;
+    return type == F16 || type == BF16 || type == F32 || type == F64 || type == V2F16 || type == V2BF16 ||
+           type == V2F32;
+  }
+};
+
+/// A property of an opcode. The tables spell these in snake case.
+enum class Flag : uint8_t {
+  Salu, ///< SOP1, SOP2, SOPK and SOPC
+  Valu, ///< matrix instructions included
+  Vmem, ///< FLAT, global, scratch and buffer instructions
+  Trans,
+  Double, ///< f64 arithmetic
+  Matrix,
+  Dot,
+  Compare,
+  Mix, ///< `opSelHi` makes a source an f16, and `abs` is an absolute value
+
+  Load,
+  Store,
+  Atomic,      ///< neither `Load` nor `Store` is set with it
+  ToLds,       ///< a `Load` whose data goes to LDS, at M0
+  SignExtends, ///< a narrow load
+  D16,         ///< loads half a register, or has 16-bit formatted data
+  HighHalf,    ///< loads or stores the high half of a register
+  TwoAddress,
+  Stride64,
+  Formatted,
+
+  ReadsScc,
+  WritesScc,
+  ReadsM0, ///< on every processor; see `readsM0`
+  WritesM0,
+  ReadsVcc,  ///< without an operand: the VCC branches
+  ReadsExec, ///< a scalar instruction that does. Vector instructions do, unless `IgnoresExec`
+  WritesExec,
+  IgnoresExec,
+  CrossLane, ///< a lane's result depends on other lanes, or on which are active
+  UsesMode,  ///< rounding, denormals or the IEEE bit can change the result
+  WritesMode,
+  SideEffects, ///< beyond its operands and memory access: never removed or reordered
+  Branch,      ///< `immediate` is a distance in dwords from the next instruction
+  NoFallThrough,
+  Wait, ///< a wait, `s_nop`, a clause or an ALU delay
+
+  Accumulates,  ///< source 2 is the result's register
+  ReadsResult,  ///< the result's old value is an input, or partly kept, and no source repeats it
+  Swaps,        ///< both results are the two sources' registers
+  EarlyClobber, ///< the result must not overlap a source (an accumulator may be the very same registers)
+
+  // What some processor allows. The functions below answer for a given one.
+  Clamp,
+  Omod,
+  Modifiers, ///< `neg` and `abs`
+  OpSel,
+  Sdwa,
+  Dpp,
+};
+
+/// Instructions that take about the same time.
+enum class LatencyClass : uint8_t {
+  Control,
+  Salu,
+  SaluFloat,
+  Valu,
+  Valu64,      ///< 64-bit shifts, moves and integer compares
+  QuarterRate, ///< 32-bit multiplies and their like
+  Trans,
+  Double,
+  DoubleTrans,
+  Matrix,
+  Smem,
+  Lds,
+  Vmem,
+};
+
+/// What holds for an opcode on every processor.
+struct OpcodeInfo {
+  uint64_t flags;
+  Format format; ///< on the newest processor that has it. Only among VOP1, VOP2 and VOP3 does it vary: see `formatOf`
+  LatencyClass latency;
+  uint8_t resultCount;
+  uint8_t sourceCount; ///< one past the last slot
+  uint8_t accessBytes; ///< of memory, for each lane and address
+  uint8_t dualNumber;  ///< in VOPD, or `noDual`
+  Opcode commuted;     ///< the same with sources 0 and 1 exchanged: itself if commutative, or `invalid`
+  Opcode inverse;      ///< the compare with the opposite result, or `invalid`
+  Opcode twin;         ///< `v_cmpx` for `v_cmp`, the `rtn` form for a DS atomic, and both ways; or `invalid`
+  std::array<OperandInfo, Instruction::maxResults> results;
+  std::array<OperandInfo, Instruction::maxSources> sources;
+
+  static constexpr uint8_t noDual = 255;
+
+  constexpr bool has(Flag flag) const { return flags >> static_cast<unsigned>(flag) & 1; }
+  constexpr bool readsMemory() const { return has(Flag::Load) || has(Flag::Atomic); }
+  constexpr bool writesMemory() const { return has(Flag::Store) || has(Flag::Atomic) || has(Flag::ToLds); }
+};
+
+/// The slots of memory instructions' sources.
+namespace slot {
+constexpr unsigned address = 0; ///< SMEM's base too
+constexpr unsigned data = 1;
+constexpr unsigned secondData = 2;    ///< DS
+constexpr unsigned scalarAddress = 2; ///< global and scratch
+constexpr unsigned resource = 2;
+constexpr unsigned bufferOffset = 3;
+constexpr unsigned smemOffset = 1;
+} // namespace slot
+
+extern const OpcodeInfo opcodeInfos[];
+
+inline const OpcodeInfo& info(Opcode opcode) {
+  return opcodeInfos[static_cast<uint16_t>(opcode)];
+}
+
+/// The enumerator's name.
+std::string_view nameOf(Opcode opcode);
+/// The opcode whose enumerator has this name.
+std::optional<Opcode> findOpcode(std::string_view name);
+
+/// The opcode's name in this processor's assembly.
+std::string_view mnemonic(const Subtarget& subtarget, Opcode opcode);
+bool hasOpcode(const Subtarget& subtarget, Opcode opcode);
+/// The format of `Encoding::Native`, or `None` where the processor lacks the opcode.
+Format formatOf(const Subtarget& subtarget, Opcode opcode);
+/// Whether the opcode comes in this encoding, for suitable operands.
+bool hasEncoding(const Subtarget& subtarget, Opcode opcode, Encoding encoding);
+
+/// The size of an operand. A vector address is given at its largest, and so are the sources of `f8f6f4` MFMAs.
+unsigned resultDwords(const Subtarget& subtarget, Opcode opcode, unsigned slot = 0);
+unsigned sourceDwords(const Subtarget& subtarget, Opcode opcode, unsigned slot);
+
+// The modifiers of the VOP3 or VOP3P encoding.
+bool takesClamp(const Subtarget& subtarget, Opcode opcode);
+bool takesOmod(const Subtarget& subtarget, Opcode opcode);
+bool takesNeg(Opcode opcode, unsigned source);
+bool takesAbs(Opcode opcode, unsigned source); ///< or `neg_hi`
+bool takesOpSel(const Subtarget& subtarget, Opcode opcode);
+
+/// How many different SGPRs and literals a vector ALU instruction may read. A mask source counts, and so does M0
+/// where it is read without an operand.
+unsigned constantBusLimit(const Subtarget& subtarget, Opcode opcode);
+
+/// Whether it reads M0 without an operand, as DS instructions do before gfx9.
+bool readsM0(const Subtarget& subtarget, Opcode opcode);
+
+/// Whether a vector ALU instruction with a 16-bit result clears the high half of its register, or keeps it.
+bool zeroesHighHalf(const Subtarget& subtarget, Opcode opcode);
+
+/// How long a matrix instruction occupies its unit, in passes of four cycles.
+unsigned matrixPasses(const Subtarget& subtarget, Opcode opcode, const Modifiers& modifiers = {});
+
+} // namespace swell::target

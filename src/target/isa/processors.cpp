@@ -1,0 +1,154 @@
+#include "target/isa/subtarget.h"
+
+#include <array>
+#include <initializer_list>
+
+namespace swell::target {
+namespace {
+
+using enum Feature;
+using Features = std::bitset<featureCapacity>;
+
+Features with(Features features, std::initializer_list<Feature> added, std::initializer_list<Feature> removed = {}) {
+  for (Feature feature : added)
+    features.set(static_cast<size_t>(feature));
+  for (Feature feature : removed)
+    features.reset(static_cast<size_t>(feature));
+  return features;
+}
+
+/// What a family of processors has in common.
+struct Family {
+  Generation generation;
+  Features features;
+  uint16_t vgprsPerSimd = 256;
+  uint8_t vgprGranule = 4;
+  uint8_t maxWavesPerSimd = 10;
+  uint32_t ldsBytes = 65536;
+
+  Processor member(std::string_view name, uint16_t elfMachine, InstructionSet set,
+                   std::initializer_list<Feature> added = {}) const {
+    return {name,        generation,      set,     with(features, added), elfMachine, vgprsPerSimd,
+            vgprGranule, maxWavesPerSimd, ldsBytes};
+  }
+};
+
+auto listProcessors() {
+  using enum InstructionSet;
+
+  Features ci = with({}, {BufferAddr64, DsNeedsM0, Gds, IeeeModeBit, TrigReducedRange, UnalignedBufferAccess, CuMode,
+                          VmemWritesInOrder, UnalignedAccessMode});
+  Features vi = with(ci,
+                     {Instructions16Bit, InlineInverse2Pi, IntegerClamp, Sdwa, SdwaMac, Dpp, DppWavefrontControls,
+                      VgprIndexMode, FlatForGlobal, FastDenormalsF32},
+                     {BufferAddr64});
+  Features vega = with(vi,
+                       {PackedInstructions, SdwaScalar, ApertureRegisters, GlobalInstructions, FlatOffsets,
+                        ScalarOffsetAndImmediate, UnalignedDsAccess, UnalignedScratchAccess, MinMaxHonourDenormals,
+                        FastFmaF32, Xnack, NegativeScratchOffsetBug},
+                       {SdwaMac, DsNeedsM0, TrigReducedRange, FlatForGlobal});
+  Features cdna2 =
+      with(vega,
+           {AccumulationRegisters, UnifiedRegisterFile, AlignedVectorTuples, PackedFp32, Dpp64Bit, Sramecc, FullRateF64,
+            AtomicFaddReturns, Gfx90aMemoryModel, PackedWorkItemIds, KernargPreload, BackOffBarrier},
+           {Gds});
+  Features cdna3 =
+      with(cdna2, {FlatScratchInstructions, ArchitectedFlatScratch, ScratchWithoutAddress, ScratchWithBothAddresses,
+                   Gfx942MemoryModel, Gfx942Hazards, FineGrainedRemoteAtomics, AtomicFaddDenormals});
+  Features navi = with(vega,
+                       {Wave32, NullRegister, Vop3Literal, CompareExecOnly, DppRowShare, Dpp8, StoreCounter,
+                        HardClauses, BackOffBarrier},
+                       {DppWavefrontControls, VgprIndexMode, CuMode, Xnack, NegativeScratchOffsetBug});
+  Features rdna1 = with(navi, {Xnack, LdsMisalignedBug, FlatSegmentOffsetBug, NegativeUnalignedScratchOffsetBug,
+                               Offset3fBug, InstFwdPrefetchBug, VcmpxPermlaneHazard, VcmpxExecWarHazard,
+                               VmemToScalarWriteHazard, SmemToVectorWriteHazard, LdsBranchVmemWarHazard});
+  Features rdna2 = with(navi, {ScratchWithoutAddress});
+  Features rdna3 =
+      with(rdna2,
+           {True16, True16Syntax, Vop3Dpp, DualIssue, DelayAlu, ShortClauses, FlatScratchInstructions,
+            ArchitectedFlatScratch, ScratchWithBothAddresses, ScratchSwizzleBug, PackedWorkItemIds, AtomicFaddReturns,
+            AtomicFaddDenormals, VcmpxPermlaneHazard, ValuPartialForwardingHazard, ValuMaskWriteHazard},
+           {Sdwa, SdwaScalar});
+  Features rdna35 = with(rdna3, {ScalarFloat, DppScalarSource1});
+  Features rdna4 =
+      with(rdna35,
+           {OcpFp8, SignedScratchAddresses, RestrictedScalarOffset, FineGrainedRemoteAtomics, ArchitectedSgprs,
+            SplitCounters, SplitBarriers, ValuReadSgprHazard, WaitsBeforeSystemScopeStores},
+           {True16Syntax, IeeeModeBit, Gds, VmemWritesInOrder, ScratchSwizzleBug, ValuPartialForwardingHazard,
+            ValuMaskWriteHazard});
+  rdna3 = with(rdna3, {MadIntraFwdBug, ValuTransUseHazard, PrivEnabledTrap2NopBug});
+
+  Family gfx7{Generation::Gfx7, ci};
+  Family gfx8{Generation::Gfx8, vi};
+  Family gfx9{Generation::Gfx9, vega};
+  Family gfx90a{Generation::Gfx9, cdna2, 512, 8, 8};
+  Family gfx94{Generation::Gfx9, cdna3, 512, 8, 8};
+  Family gfx95{Generation::Gfx9, cdna3, 512, 8, 8, 163840};
+  Family gfx101{Generation::Gfx10, rdna1, 512, 4, 20};
+  Family gfx103{Generation::Gfx10, rdna2, 512, 8, 16};
+  Family gfx110{Generation::Gfx11, rdna3, 512, 8, 16};
+  Family gfx110Large{Generation::Gfx11, rdna3, 768, 12, 16};
+  Family gfx115{Generation::Gfx11, rdna35, 512, 8, 16};
+  Family gfx115Large{Generation::Gfx11, rdna35, 768, 12, 16};
+  Family gfx12{Generation::Gfx12, rdna4, 768, 12, 16};
+
+  return std::array{
+      gfx7.member("gfx700", 0x22, Gfx700),
+      gfx7.member("gfx701", 0x23, Gfx700, {FastFmaF32, HalfRateF64}),
+      gfx7.member("gfx702", 0x24, Gfx700, {FastFmaF32}),
+      gfx7.member("gfx703", 0x25, Gfx700),
+      gfx7.member("gfx704", 0x26, Gfx700),
+      gfx7.member("gfx705", 0x3b, Gfx700),
+      gfx8.member("gfx801", 0x28, Gfx801, {FastFmaF32, HalfRateF64, Xnack, UnpackedD16}),
+      gfx8.member("gfx802", 0x29, Gfx801, {SgprInitBug, UnpackedD16}),
+      gfx8.member("gfx803", 0x2a, Gfx801, {UnpackedD16}),
+      gfx8.member("gfx805", 0x3c, Gfx801, {SgprInitBug, UnpackedD16}),
+      gfx8.member("gfx810", 0x2b, Gfx801, {Xnack}),
+      gfx9.member("gfx900", 0x2c, Gfx900),
+      gfx9.member("gfx902", 0x2d, Gfx900),
+      gfx9.member("gfx904", 0x2e, Gfx904),
+      gfx9.member("gfx906", 0x2f, Gfx906, {HalfRateF64, Sramecc}),
+      gfx9.member("gfx908", 0x30, Gfx908, {HalfRateF64, Sramecc, AccumulationRegisters, MfmaInlineLiteralBug}),
+      gfx9.member("gfx909", 0x31, Gfx900),
+      gfx90a.member("gfx90a", 0x3f, Gfx90a, {Shift64HighRegBug}),
+      gfx9.member("gfx90c", 0x32, Gfx900),
+      gfx94.member("gfx942", 0x4c, Gfx942, {CvtFp8Vop1Bug}),
+      gfx95.member("gfx950", 0x4f, Gfx950, {Gfx950Hazards, OcpFp8}),
+      gfx101.member("gfx1010", 0x33, Gfx1010),
+      gfx101.member("gfx1011", 0x34, Gfx1011),
+      gfx101.member("gfx1012", 0x35, Gfx1011),
+      gfx101.member("gfx1013", 0x42, Gfx1010),
+      gfx103.member("gfx1030", 0x36, Gfx1030),
+      gfx103.member("gfx1031", 0x37, Gfx1030),
+      gfx103.member("gfx1032", 0x38, Gfx1030),
+      gfx103.member("gfx1033", 0x39, Gfx1030),
+      gfx103.member("gfx1034", 0x3e, Gfx1030),
+      gfx103.member("gfx1035", 0x3d, Gfx1030),
+      gfx103.member("gfx1036", 0x45, Gfx1030),
+      gfx110Large.member("gfx1100", 0x41, Gfx1100, {UserSgprInit16Bug}),
+      gfx110Large.member("gfx1101", 0x46, Gfx1100),
+      gfx110.member("gfx1102", 0x47, Gfx1100, {UserSgprInit16Bug}),
+      gfx110.member("gfx1103", 0x44, Gfx1100),
+      gfx115.member("gfx1150", 0x43, Gfx1150),
+      gfx115Large.member("gfx1151", 0x4a, Gfx1150),
+      gfx115.member("gfx1152", 0x55, Gfx1150),
+      gfx115.member("gfx1153", 0x58, Gfx1150),
+      gfx12.member("gfx1200", 0x48, Gfx1200),
+      gfx12.member("gfx1201", 0x4e, Gfx1200),
+      gfx9.member("gfx9-generic", 0x51, Gfx9Generic, {RequiresCodeObjectV6}),
+      gfx94.member("gfx9-4-generic", 0x5f, Gfx94Generic, {RequiresCodeObjectV6}),
+      gfx101.member("gfx10-1-generic", 0x52, Gfx1010, {RequiresCodeObjectV6}),
+      gfx103.member("gfx10-3-generic", 0x53, Gfx1030, {RequiresCodeObjectV6}),
+      gfx110.member("gfx11-generic", 0x54, Gfx1100, {RequiresCodeObjectV6, UserSgprInit16Bug}),
+      gfx12.member("gfx12-generic", 0x59, Gfx1200, {RequiresCodeObjectV6}),
+  };
+}
+
+} // namespace
+
+std::span<const Processor> processors() {
+  static const auto all = listProcessors();
+  return all;
+}
+
+} // namespace swell::target
