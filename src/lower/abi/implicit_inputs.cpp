@@ -160,13 +160,10 @@ Value readWorkitemId(Builder& builder, unsigned dimension) {
   return id;
 }
 
+/// The hardware puts z beside y whenever the grid has depth, whether or not the kernel asks for it.
 Value readPackedWorkgroupId(Builder& builder, ImplicitInput input) {
-  const Function& function = builder.function;
-  Value ids = readRegister(builder, i32, function.abi.entry[input]);
-  if (input == WorkgroupIdZ)
-    return builder.lshr(ids, 16);
-  bool isAlone = function.isKernel() && !function.abi.entry.inputs.has(WorkgroupIdZ);
-  return input == WorkgroupIdX || isAlone ? ids : builder.bitAnd(ids, 0xffff);
+  Value ids = readRegister(builder, i32, builder.function.abi.entry[input]);
+  return input == WorkgroupIdX ? ids : input == WorkgroupIdY ? builder.bitAnd(ids, 0xffff) : builder.lshr(ids, 16);
 }
 
 } // namespace
