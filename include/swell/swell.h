@@ -35,7 +35,7 @@ typedef struct swell_kernel {
   uint32_t spilled_sgprs;
   uint32_t spilled_vgprs;
   uint32_t code_bytes;
-  uint32_t occupancy; ///< in waves for each SIMD
+  uint32_t occupancy; ///< in waves for each SIMD; 0 if its dynamic LDS is of unknown size, or does not fit
 } swell_kernel;
 
 // NOLINTEND(modernize-use-using)
@@ -57,6 +57,7 @@ SWELL_API void swell_options_destroy(swell_options* options);
 ///   fp-contract  fast, on or off                              on
 ///   filetype     hsaco, obj or asm                            hsaco
 ///   assembly     1 to get the assembly as well                0
+///   dynamic-lds  the bytes that a launch adds, for occupancy  unknown
 ///   threads      a number; 0 for as many as help              1
 ///   verify       1 to check the result of each pass           0
 SWELL_API const char* swell_options_set(swell_options* options, const char* name, const char* value);

@@ -15,12 +15,13 @@ class KernelReport:
     vgprs: int
     agprs: int
     lds_bytes: int
+    dynamic_lds_bytes: int | None
     scratch_bytes: int
     dynamic_stack: bool
     spilled_sgprs: int
     spilled_vgprs: int
     code_bytes: int
-    occupancy: int
+    occupancy: int | None
     max_occupancy: int
     limited_by: str
     registers_to_save: int
@@ -51,6 +52,7 @@ def compile(
     filetype: Literal["hsaco", "obj"] = "hsaco",
     assembly: bool = False,
     threads: int = 1,
+    dynamic_lds: int | None = None,
 ) -> Compiled:
     """Compiles LLVM IR, as text or bitcode, without holding the GIL. The options are those of `swellc`."""
     settings = {
@@ -63,6 +65,8 @@ def compile(
         "assembly": str(int(assembly)),
         "threads": str(threads),
     }
+    if dynamic_lds is not None:
+        settings["dynamic-lds"] = str(dynamic_lds)
     try:
         code, text, reports = _native.compile(as_bytes(ir), settings)
     except _native.Error as error:

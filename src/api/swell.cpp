@@ -79,7 +79,7 @@ swell_result* swell_compile(const void* ir, size_t size, const swell_options* op
     for (const emit::KernelReport& kernel : result->output.kernels)
       result->kernels.push_back({kernel.name.c_str(), kernel.sgprs, kernel.vgprs, kernel.agprs, kernel.ldsBytes,
                                  kernel.scratchBytes, kernel.hasDynamicStack, kernel.spilledSgprs, kernel.spilledVgprs,
-                                 kernel.codeBytes, kernel.occupancy});
+                                 kernel.codeBytes, kernel.dynamicLdsBytes ? kernel.occupancy : 0});
   });
   return result;
 }

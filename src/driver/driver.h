@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,10 +22,11 @@ struct Options {
   unsigned optimization = 2;
   bool contractEverywhere = false; ///< `-fp-contract=fast`
   FileType fileType = FileType::Assembly;
-  unsigned codeObjectVersion = 0; ///< if 0, the module's
-  unsigned threads = 1;           ///< 0 takes as many as the machine has and the module can use
-  bool withAssembly = false;      ///< fills `Output::assembly`, whatever the file type
-  bool findPressurePeaks = false; ///< for the reports on kernels
+  unsigned codeObjectVersion = 0;          ///< if 0, the module's
+  unsigned threads = 1;                    ///< 0 takes as many as the machine has and the module can use
+  bool withAssembly = false;               ///< fills `Output::assembly`, whatever the file type
+  bool findPressurePeaks = false;          ///< for the reports on kernels
+  std::optional<uint32_t> dynamicLdsBytes; ///< for those too: what a launch adds to a kernel that uses dynamic LDS
 
   std::function<void(double share)> progress; ///< may be empty; it is called from any of the threads
 

@@ -44,6 +44,8 @@ void setOption(Options& options, std::string_view name, std::string_view value) 
     options.fileType = FileType(choice({"asm", "obj", "hsaco"}));
   else if (name == "assembly")
     options.withAssembly = number(1);
+  else if (name == "dynamic-lds")
+    options.dynamicLdsBytes = number(UINT32_MAX);
   else if (name == "threads")
     options.threads = number(maxThreads);
   else if (name == "verify")

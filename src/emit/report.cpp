@@ -13,11 +13,24 @@ namespace swell::emit {
 
 namespace {
 
+bool usesDynamicLds(const ir::Function& kernel) {
+  return kernel.abi.usesDynamicLds ||
+         std::ranges::count(kernel.kernelArguments, ir::AddressSpace::Local, &ir::KernelArgument::pointerSpace);
+}
+
+/// 0 if not even one work-group fits.
+unsigned occupancyForLds(const ir::Function& kernel, uint64_t bytes) {
+  if (bytes > kernel.subtarget.processor->ldsBytes)
+    return 0;
+  return occupancyForWorkGroup(kernel.subtarget, kernel.maxFlatWorkgroupSize, bytes);
+}
+
 void findLimit(const ir::Function& kernel, KernelReport& report) {
   const target::Subtarget& subtarget = kernel.subtarget;
   unsigned byVgprs = occupancyForVgprs(subtarget, report.vgprs);
   unsigned bySgprs = occupancyForSgprs(subtarget, report.sgprs);
-  unsigned byLds = occupancyForWorkGroup(subtarget, kernel.maxFlatWorkgroupSize, report.ldsBytes);
+  unsigned byLds = occupancyForLds(kernel, uint64_t(report.ldsBytes) + *report.dynamicLdsBytes);
+  report.occupancy = std::min(report.occupancy, byLds);
   unsigned bySize = occupancyForWorkGroup(subtarget, kernel.maxFlatWorkgroupSize, 0);
   report.limitedBy = report.occupancy == report.maxOccupancy ? "nothing"
                      : report.occupancy == bySize            ? "work-group size"
@@ -36,9 +49,30 @@ llvm::json::Value asJson(const std::string& text) {
   return llvm::json::isUTF8(text) ? text : llvm::json::fixUTF8(text);
 }
 
+std::string describeLds(const KernelReport& report) {
+  std::string text = concat(report.ldsBytes, " bytes a work-group");
+  if (!report.dynamicLdsBytes)
+    text += ", and dynamic LDS of unknown size";
+  else if (*report.dynamicLdsBytes)
+    append(text, ", and ", *report.dynamicLdsBytes, " dynamic");
+  return text;
+}
+
+std::string describeOccupancy(const KernelReport& report) {
+  std::string text = concat(report.occupancy, " of ", report.maxOccupancy, " waves a SIMD");
+  if (!report.dynamicLdsBytes)
+    return "unknown without --dynamic-lds; at most " + text;
+  if (report.occupancy < report.maxOccupancy)
+    append(text, ", limited by ", report.limitedBy);
+  if (report.registersToSave)
+    append(text, "; ", report.registersToSave, " fewer would raise it");
+  return text;
+}
+
 } // namespace
 
-KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<const uint32_t> peakLocations) {
+KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<const uint32_t> peakLocations,
+                      std::optional<uint32_t> dynamicLdsBytes) {
   constexpr size_t maxPeakLines = 5;
   const target::Subtarget& subtarget = kernel.subtarget;
   KernelReport report{.name = kernel.name(),
@@ -46,14 +80,17 @@ KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<
                       .vgprs = usage.totalVgprs(subtarget),
                       .agprs = usage.agprs,
                       .ldsBytes = kernel.abi.ldsBytes,
+                      .dynamicLdsBytes = usesDynamicLds(kernel) ? dynamicLdsBytes : 0,
                       .scratchBytes = uint32_t(usage.stackBytes),
                       .hasDynamicStack = usage.hasDynamicStack,
                       .spilledSgprs = usage.own.spilledSgprs,
                       .spilledVgprs = usage.own.spilledVgprs,
                       .codeBytes = uint32_t(usage.codeBytes),
                       .occupancy = occupancyOf(kernel, usage),
-                      .maxOccupancy = subtarget.processor->maxWavesPerSimd};
-  findLimit(kernel, report);
+                      .maxOccupancy = subtarget.processor->maxWavesPerSimd,
+                      .limitedBy = "unknown"};
+  if (report.dynamicLdsBytes)
+    findLimit(kernel, report);
   for (uint32_t index : peakLocations) {
     const ir::SourceLocation& location = kernel.module->locations[index];
     if (location.line == 0 || report.peakLines.size() == maxPeakLines)
@@ -73,15 +110,11 @@ std::string printReports(std::span<const KernelReport> reports) {
       append(text, " (", report.agprs, " accumulation)");
     append(text, ", ", report.sgprs, " scalar\n  spilled    ", report.spilledVgprs, " vector, ", report.spilledSgprs,
            " scalar\n");
-    append(text, "  LDS        ", report.ldsBytes, " bytes a work-group\n");
+    append(text, "  LDS        ", describeLds(report), '\n');
     append(text, "  scratch    ", report.scratchBytes, " bytes a work-item",
            report.hasDynamicStack ? ", and a dynamic stack\n" : "\n");
     append(text, "  code       ", report.codeBytes, " bytes\n");
-    append(text, "  occupancy  ", report.occupancy, " of ", report.maxOccupancy, " waves a SIMD");
-    if (report.occupancy < report.maxOccupancy)
-      append(text, ", limited by ", report.limitedBy);
-    if (report.registersToSave)
-      append(text, "; ", report.registersToSave, " fewer would raise it");
+    append(text, "  occupancy  ", describeOccupancy(report));
     if (!report.peakLines.empty())
       append(text, "\n  pressure   peaks at ", llvm::join(report.peakLines, ", "));
     text += '\n';
@@ -101,12 +134,13 @@ std::string printReportsAsJson(std::span<const KernelReport> reports) {
     json.attribute("vgprs", report.vgprs);
     json.attribute("agprs", report.agprs);
     json.attribute("lds_bytes", report.ldsBytes);
+    json.attribute("dynamic_lds_bytes", report.dynamicLdsBytes);
     json.attribute("scratch_bytes", report.scratchBytes);
     json.attribute("dynamic_stack", report.hasDynamicStack);
     json.attribute("spilled_sgprs", report.spilledSgprs);
     json.attribute("spilled_vgprs", report.spilledVgprs);
     json.attribute("code_bytes", report.codeBytes);
-    json.attribute("occupancy", report.occupancy);
+    json.attribute("occupancy", report.dynamicLdsBytes ? std::optional(report.occupancy) : std::nullopt);
     json.attribute("max_occupancy", report.maxOccupancy);
     json.attribute("limited_by", report.limitedBy);
     json.attribute("registers_to_save", report.registersToSave);

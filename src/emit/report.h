@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -14,14 +15,15 @@ struct KernelReport {
   uint32_t vgprs = 0; ///< as allocated, so with the accumulation registers where the file is unified
   uint32_t agprs = 0;
   uint32_t ldsBytes = 0;
-  uint32_t scratchBytes = 0; ///< for each work-item
+  std::optional<uint32_t> dynamicLdsBytes = 0; ///< empty if the kernel uses some, and no size was given
+  uint32_t scratchBytes = 0;                   ///< for each work-item
   bool hasDynamicStack = false;
   uint32_t spilledSgprs = 0;
   uint32_t spilledVgprs = 0;
   uint32_t codeBytes = 0;
-  uint32_t occupancy = 0; ///< in waves for each SIMD
+  uint32_t occupancy = 0; ///< in waves for each SIMD; only a bound without `dynamicLdsBytes`
   uint32_t maxOccupancy = 0;
-  const char* limitedBy = "";         ///< "vgprs", "sgprs", "lds", "work-group size" or "nothing"
+  const char* limitedBy = "";         ///< "vgprs", "sgprs", "lds", "work-group size", "nothing" or "unknown"
   uint32_t registersToSave = 0;       ///< of the kind that limits it, for a higher occupancy; 0 if that would not help
   std::vector<std::string> peakLines; ///< each `file:line` where the most vector registers are live
 };

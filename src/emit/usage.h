@@ -30,7 +30,8 @@ std::vector<Usage> sumUsage(const ir::Module& module, const ir::CallGraph& calls
 /// The waves of `function` that fit on one SIMD.
 unsigned occupancyOf(const ir::Function& function, const Usage& usage);
 
-/// What `--report` says of a kernel.
-KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<const uint32_t> peakLocations);
+/// What `--report` says of a kernel. `dynamicLdsBytes` is what a launch adds, if the kernel uses dynamic LDS.
+KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<const uint32_t> peakLocations,
+                      std::optional<uint32_t> dynamicLdsBytes);
 
 } // namespace swell::emit

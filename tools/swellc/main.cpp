@@ -75,6 +75,8 @@ struct CommandLine {
   cl::opt<Report> report{"report", cl::desc("Describe each kernel's registers, memory and occupancy"),
                          cl::ValueOptional, cl::cat(category),
                          cl::values(clEnumValN(Report::Text, "", ""), clEnumValN(Report::Json, "json", "As JSON"))};
+  cl::opt<unsigned> dynamicLds{"dynamic-lds", cl::desc("For the report: the LDS that a launch adds"),
+                               cl::value_desc("bytes"), cl::cat(category)};
   cl::list<std::string> printAfter{"print-after", cl::desc("Show each function after this pass"),
                                    cl::value_desc("pass"), cl::CommaSeparated, cl::cat(category)};
   cl::opt<bool> printAfterAll{"print-after-all", cl::desc("Show each function after every pass"), cl::cat(category)};
@@ -91,6 +93,8 @@ struct CommandLine {
     options.fileType = fileType;
     options.threads = threads;
     options.findPressurePeaks = report != Report::None;
+    if (dynamicLds.getNumOccurrences())
+      options.dynamicLdsBytes = dynamicLds;
     options.printAfter.assign(printAfter.begin(), printAfter.end());
     options.printAfterAll = printAfterAll;
     options.timePasses = timePasses;
