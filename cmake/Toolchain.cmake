@@ -43,4 +43,8 @@ set(swell_precompiled_headers
   <llvm/ADT/APFloat.h> <llvm/ADT/ArrayRef.h> <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h> <llvm/ADT/SmallVector.h>
   <llvm/ADT/StringExtras.h> <llvm/ADT/StringMap.h> <llvm/Support/Allocator.h> <llvm/Support/Error.h>
   <llvm/Support/MathExtras.h>)
-add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>") # for ccache
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  # With a time stamp, or the absolute path that CMake would add, ccache could not serve another build folder.
+  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+  set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+endif()
