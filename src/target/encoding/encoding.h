@@ -1,6 +1,6 @@
 #pragma once
 
-#include "target/encoding/instruction.h"
+#include "target/encoding/signature.h"
 #include "target/isa/subtarget.h"
 
 #include <optional>
@@ -39,12 +39,6 @@ void encode(const Subtarget& subtarget, const Instruction& instruction, std::vec
 void encodePair(const Subtarget& subtarget, const Instruction& x, const Instruction& y, std::vector<uint32_t>& words);
 /// Appends the words of a run of instructions, pairs included.
 void encode(const Subtarget& subtarget, std::span<const Instruction> code, std::vector<uint32_t>& words);
-
-struct Decoded {
-  Instruction instruction;
-  Instruction second; ///< where `instruction` is the X half of a VOPD pair
-  unsigned bytes;
-};
 
 /// The instruction that `words` starts with; nothing if it is unknown, malformed or cut short.
 std::optional<Decoded> decode(const Subtarget& subtarget, std::span<const uint32_t> words);

@@ -1,78 +1,12 @@
 #pragma once
 
-#include "target/encoding/instruction.h"
+#include "target/encoding/signature.h"
 #include "target/isa/subtarget.h"
 
 #include <optional>
 #include <string_view>
 
 namespace swell::target {
-
-/// An instruction's layout in memory. SMRD counts as `Smem`, and gfx12's VBUFFER as `Mubuf` or `Mtbuf`.
-enum class Format : uint8_t {
-  None,
-  Sop1,
-  Sop2,
-  Sopk,
-  Sopc,
-  Sopp,
-  Smem,
-  Vop1,
-  Vop2,
-  Vopc,
-  Vop3,
-  Vop3p,
-  Ds,
-  Flat,
-  Global,
-  Scratch,
-  Mubuf,
-  Mtbuf,
-};
-
-/// How an instruction reads an operand's bits. This decides what inline constants and literals mean.
-enum class OperandType : uint8_t {
-  None,
-  I16,
-  F16,
-  BF16,
-  I32,
-  F32,
-  I64,
-  F64,
-  V2I16,
-  V2F16,
-  V2BF16,
-  V2I32,
-  V2F32,
-  Mask,  ///< a bit for each lane
-  Tuple, ///< any other number of dwords
-};
-
-/// What a slot can hold in the opcode's widest encoding.
-enum class OperandKind : uint8_t {
-  Any,    ///< a VGPR, an SGPR or a constant
-  Scalar, ///< an SGPR or a constant; only a register as a result, a mask, an address or a resource
-  Vector, ///< a VGPR; or an AGPR, for matrix instructions and for memory data where the file is unified
-  Agpr,
-  Literal, ///< the word after the instruction, even for a value that could be inline
-  VectorOrInline,
-};
-
-struct OperandInfo {
-  OperandType type = OperandType::None;
-  OperandKind kind = OperandKind::Any;
-  uint8_t dwords = 0; ///< see `sourceDwords` for masks and matrices, whose size varies
-
-  constexpr bool isPresent() const { return type != OperandType::None; }
-  constexpr bool is16Bit() const { return type >= OperandType::I16 && type <= OperandType::BF16; }
-  constexpr bool isPacked() const { return type >= OperandType::V2I16 && type <= OperandType::V2F32; }
-  constexpr bool isFloat() const {
-    using enum OperandType;
-    return type == F16 || type == BF16 || type == F32 || type == F64 || type == V2F16 || type == V2BF16 ||
-           type == V2F32;
-  }
-};
 
 /// A property of an opcode. The tables spell these in snake case.
 enum class Flag : uint8_t {
@@ -166,25 +100,12 @@ struct OpcodeInfo {
   constexpr bool writesMemory() const { return has(Flag::Store) || has(Flag::Atomic) || has(Flag::ToLds); }
 };
 
-/// The slots of memory instructions' sources.
-namespace slot {
-constexpr unsigned address = 0; ///< SMEM's base too
-constexpr unsigned data = 1;
-constexpr unsigned secondData = 2;    ///< DS
-constexpr unsigned scalarAddress = 2; ///< global and scratch
-constexpr unsigned resource = 2;
-constexpr unsigned bufferOffset = 3;
-constexpr unsigned smemOffset = 1;
-} // namespace slot
-
 extern const OpcodeInfo opcodeInfos[];
 
 inline const OpcodeInfo& info(Opcode opcode) {
   return opcodeInfos[static_cast<uint16_t>(opcode)];
 }
 
-/// The enumerator's name.
-std::string_view nameOf(Opcode opcode);
 /// The opcode whose enumerator has this name.
 std::optional<Opcode> findOpcode(std::string_view name);
 
