@@ -47,6 +47,7 @@ struct Kernel {
   std::vector<KernelArgument> arguments;
   uint32_t kernargBytes = 0;
   uint32_t maxWorkGroupSize = 1024;
+  bool needsWholeWorkGroups = false; ///< `.uniform_work_group_size`
 
   unsigned waveSize() const { return descriptor.properties >> 10 & 1 ? 32 : 64; }
   bool usesDynamicStack() const { return descriptor.properties >> 11 & 1; }

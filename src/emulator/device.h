@@ -35,6 +35,8 @@ struct Options {
   uint32_t garbageSeed = 0;           ///< of what unwritten registers, LDS and scratch hold
   std::function<void(std::string_view line)> trace; ///< gets each instruction, with what it changed
   std::function<void(double share)> progress;       ///< gets the share of the work-groups that have run
+  /// Asked every few thousand instructions, on the thread that started the run. If it says so, the run ends.
+  std::function<bool()> isCancelled;
 };
 
 /// How a run ended.
@@ -45,6 +47,7 @@ enum class Status : uint8_t {
   LdsRace,
   Trap,
   LimitReached,
+  Cancelled,
   Unsupported, ///< an instruction that does not decode, or that the emulator does not model
 };
 

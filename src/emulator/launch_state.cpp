@@ -40,6 +40,9 @@ void checkDispatch(const Run& run) {
   for (unsigned axis = 0; axis < 3; ++axis) {
     if (!run.dispatch.grid[axis] || !run.dispatch.block[axis])
       fail("grid and block must not be empty");
+    if (run.kernel.needsWholeWorkGroups && run.dispatch.grid[axis] % run.dispatch.block[axis])
+      fail("grid: ", run.dispatch.grid[axis], " work-items are no multiple of the block's ", run.dispatch.block[axis],
+           ", and ", run.kernel.name, " was compiled for whole work-groups only (uniform_work_group_size)");
     workItems *= std::min(run.dispatch.block[axis], 1u << 20);
   }
   if (uint32_t most = std::min(run.kernel.maxWorkGroupSize, 1024u); workItems > most)

@@ -114,7 +114,7 @@ std::string Memory::describe(uint64_t address) const {
   if (next != regions.begin()) {
     const Region& region = std::prev(next)->second;
     uint64_t offset = address - region.address;
-    if (offset < std::min(before, region.bytes.size() + spacing) || offset < region.bytes.size())
+    if (offset < region.bytes.size() || offset - region.bytes.size() < std::min(before, spacing))
       return concat("byte ", offset, " of ", region.name, ", which has ", region.bytes.size(), " bytes");
   }
   if (before < spacing)

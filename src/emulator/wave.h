@@ -65,6 +65,7 @@ struct Run {
   uint32_t ldsBytes = 0;
   uint32_t scratchBytes = 0; ///< for each work-item
   uint64_t instructions = 0;
+  uint64_t nextPoll = 0; ///< the value of `instructions` at which to ask whether the run is cancelled
   Region* recentRegion = nullptr;
 };
 

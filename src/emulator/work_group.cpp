@@ -104,6 +104,14 @@ private:
   const Step* step = nullptr;
 };
 
+void pollCancellation(Run& run) {
+  if (!run.options.isCancelled || run.instructions < run.nextPoll)
+    return;
+  run.nextPoll = run.instructions + timeSlice;
+  if (run.options.isCancelled())
+    report(Status::Cancelled, "the run was cancelled");
+}
+
 /// Completes the next barrier if every wave that still lives has signalled it, and lets the waves that wait go on.
 void releaseBarrier(WorkGroup& group, std::vector<Wave>& waves) {
   auto isLate = [&](const Wave& wave) {
@@ -137,8 +145,10 @@ void runWorkGroup(Run& run, std::array<uint32_t, 3> id) {
 
   auto findIn = [&](Wave::State state) { return std::ranges::find(waves, state, &Wave::state); };
   while (findIn(Wave::State::Running) != waves.end()) {
-    for (Wave& wave : waves)
+    for (Wave& wave : waves) {
+      pollCancellation(run);
       Turn(wave).take();
+    }
     releaseBarrier(group, waves);
   }
   if (auto stuck = findIn(Wave::State::AtBarrier); stuck != waves.end()) {

@@ -22,6 +22,14 @@ TEST(Memory, RefusesOverlapsAndGaps) {
   EXPECT_EQ(memory.describe(996), "4 bytes before first");
 }
 
+TEST(Memory, DescribesAnAddressByTheNearestEdge) {
+  Memory memory;
+  memory.map(0, 1000, "large");
+  memory.map(1100, 4, "small");
+  EXPECT_EQ(memory.describe(1004), "byte 1004 of large, which has 1000 bytes");
+  EXPECT_EQ(memory.describe(1096), "4 bytes before small");
+}
+
 TEST(Memory, FillsEachPageOnce) {
   Memory memory;
   unsigned fills = 0;

@@ -57,3 +57,7 @@ define amdgpu_kernel void @uninitialised(ptr addrspace(1) %out) {
   store i32 %value, ptr addrspace(1) %out
   ret void
 }
+
+define amdgpu_kernel void @whole() "uniform-work-group-size"="true" {
+  ret void
+}
