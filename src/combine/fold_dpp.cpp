@@ -21,9 +21,18 @@ using target::Opcode;
 
 /// The value of source 0 that makes the result source 1.
 constexpr std::pair<Opcode, uint32_t> identities[] = {
-    {v_add_nc_u32, 0},       {v_subrev_nc_u32, 0},    {v_or_b32, 0},          {v_xor_b32, 0},          {v_max_u32, 0},
+    {v_add_nc_u32, 0},       {v_or_b32, 0},           {v_xor_b32, 0},         {v_max_u32, 0},
     {v_and_b32, UINT32_MAX}, {v_min_u32, UINT32_MAX}, {v_min_i32, INT32_MAX}, {v_max_i32, 0x80000000},
 };
+
+/// These exchange their sources ahead of the permutation, so DPP acts on source 1 (LLVM pull request 216835).
+bool permutesSecondSource(const target::Subtarget& subtarget, Opcode opcode) {
+  constexpr Opcode subtractions[] = {v_subrev_nc_u32, v_subrev_nc_u16, v_subrev_co_u32, v_subrev_co_ci_u32};
+  constexpr Opcode shifts[] = {v_lshlrev_b32, v_lshrrev_b32, v_ashrrev_i32,
+                               v_lshlrev_b16, v_lshrrev_b16, v_ashrrev_i16};
+  return llvm::is_contained(subtractions, opcode) ||
+         (subtarget.generation < target::Generation::Gfx11 && llvm::is_contained(shifts, opcode));
+}
 
 class PermutationFolder {
 public:
@@ -68,6 +77,8 @@ private:
     if (opcode == invalid || !hasEncoding(function.subtarget, opcode, move.encoding) || user->sourceCount > 2 ||
         user->implicitSources || info.resultCount != 1 || info.has(Flag::Compare) || own.clamp || own.omod ||
         own.opSel || (hasSigns && (slot != 0 || move.encoding == Encoding::Dpp8)))
+      return false;
+    if (permutesSecondSource(function.subtarget, opcode))
       return false;
     // The short encodings reach only half of the registers with 16-bit operands.
     if (function.subtarget.has(target::Feature::True16) && (info.sources[0].is16Bit() || info.results[0].is16Bit()))

@@ -53,6 +53,14 @@ void avoidShiftBugs(const mir::Code& code, mir::CodeBlock& block) {
   block.instructions = std::move(output);
 }
 
+/// gfx950 at times drops the low lane's product where it takes source 0's low half and source 1's high one (rocMLIR
+/// pull request 2459). The factors in the other order give the same result.
+void avoidPackedFmaBug(const target::Subtarget& subtarget, CodeInstruction& instruction) {
+  if (instruction.opcode == Opcode::v_pk_fma_f32 && (instruction.modifiers.opSel & 3) == 2 &&
+      subtarget.has(target::Feature::Gfx950Hazards))
+    target::commute(subtarget, instruction);
+}
+
 void chooseEncoding(const target::Subtarget& subtarget, CodeInstruction& instruction) {
   // A symbol needs its literal, and inline assembly keeps the form that was written if the registers allow.
   bool keepsForm = instruction.reference != mir::Reference::None || instruction.verbatim;
@@ -76,8 +84,10 @@ void chooseEncodings(mir::Code& code) {
   for (mir::CodeBlock& block : code.blocks) {
     if (code.subtarget->has(target::Feature::Shift64HighRegBug))
       avoidShiftBugs(code, block);
-    for (CodeInstruction& instruction : block.instructions)
+    for (CodeInstruction& instruction : block.instructions) {
       chooseEncoding(*code.subtarget, instruction);
+      avoidPackedFmaBug(*code.subtarget, instruction);
+    }
   }
 }
 

@@ -199,7 +199,8 @@ private:
       return op;
     // Widening both factors pays only where the instruction does it.
     Opcode mix = op == Op::Fma ? Opcode::v_fma_mix_f32 : Opcode::v_mad_mix_f32;
-    return mayFuse && target::hasOpcode(function.subtarget, mix) ? op : std::nullopt;
+    bool suitsMode = op == Op::Fma || function.floatMode.f16f64.flushes();
+    return mayFuse && suitsMode && target::hasOpcode(function.subtarget, mix) ? op : std::nullopt;
   }
 
   Value negate(FloatBuilder& b, Value value) {

@@ -144,13 +144,21 @@ void shedNegations(Operation& operation, Op op) {
   }
 }
 
+/// Whether a mixed-precision instruction would flush f16 denormals that the function keeps. `v_mad_mix` does in every
+/// mode (llvm-project, PR 224911), and CDNA's `v_fma_mix` where f32 ones are flushed (PR 205101).
+bool losesHalfDenormals(const Context& context, Opcode mix) {
+  const ir::FloatMode& mode = context.function.floatMode;
+  const bool followsF32 = context.has(Feature::UnifiedRegisterFile) && mode.f32.input != ir::Denormals::Keep;
+  return (mix == v_mad_mix_f32 || followsF32) && !mode.f16f64.flushes();
+}
+
 /// An f32 sum, product or multiply-add as a mixed-precision instruction, whether or not a source is widened.
 std::optional<Operation> describeAsMix(const Context& context, ir::Value value) {
   const ir::Function& function = context.function;
   const Op op = function.op(value);
   const Opcode opcode = op == Op::FMad ? v_mad_mix_f32 : v_fma_mix_f32;
   if (op < Op::FAdd || op > Op::FMad || function.type(value) != ir::f32 || function.floatMode.strict ||
-      !context.has(opcode))
+      !context.has(opcode) || losesHalfDenormals(context, opcode))
     return std::nullopt;
   const auto source = [&](unsigned index) { return mixedSource(context, function.operand(value, index)); };
   switch (op) {

@@ -1,7 +1,8 @@
 #include "target/isa/subtarget.h"
 
-#include <array>
+#include <algorithm>
 #include <initializer_list>
+#include <vector>
 
 namespace swell::target {
 namespace {
@@ -33,7 +34,7 @@ struct Family {
   }
 };
 
-auto listProcessors() {
+std::vector<Processor> listChips() {
   using enum InstructionSet;
 
   Features ci = with({}, {BufferAddr64, DsNeedsM0, Gds, IeeeModeBit, TrigReducedRange, UnalignedBufferAccess, CuMode,
@@ -92,7 +93,7 @@ auto listProcessors() {
   Family gfx115Large{Generation::Gfx11, rdna35, 768, 12, 16};
   Family gfx12{Generation::Gfx12, rdna4, 768, 12, 16};
 
-  return std::array{
+  return {
       gfx7.member("gfx700", 0x22, Gfx700),
       gfx7.member("gfx701", 0x23, Gfx700, {FastFmaF32, HalfRateF64}),
       gfx7.member("gfx702", 0x24, Gfx700, {FastFmaF32}),
@@ -135,13 +136,58 @@ auto listProcessors() {
       gfx115.member("gfx1153", 0x58, Gfx1150),
       gfx12.member("gfx1200", 0x48, Gfx1200),
       gfx12.member("gfx1201", 0x4e, Gfx1200),
-      gfx9.member("gfx9-generic", 0x51, Gfx9Generic, {RequiresCodeObjectV6}),
-      gfx94.member("gfx9-4-generic", 0x5f, Gfx94Generic, {RequiresCodeObjectV6}),
-      gfx101.member("gfx10-1-generic", 0x52, Gfx1010, {RequiresCodeObjectV6}),
-      gfx103.member("gfx10-3-generic", 0x53, Gfx1030, {RequiresCodeObjectV6}),
-      gfx110.member("gfx11-generic", 0x54, Gfx1100, {RequiresCodeObjectV6, UserSgprInit16Bug}),
-      gfx12.member("gfx12-generic", 0x59, Gfx1200, {RequiresCodeObjectV6}),
   };
+}
+
+/// A target whose code runs on all the processors whose instruction sets lie in a range.
+struct Generic {
+  std::string_view name;
+  uint16_t elfMachine;
+  InstructionSet instructionSet;
+  InstructionSet firstMemberSet;
+  InstructionSet lastMemberSet;
+};
+
+constexpr Generic generics[] = {
+    {"gfx9-generic", 0x51, InstructionSet::Gfx9Generic, InstructionSet::Gfx900, InstructionSet::Gfx906},
+    {"gfx9-4-generic", 0x5f, InstructionSet::Gfx94Generic, InstructionSet::Gfx942, InstructionSet::Gfx950},
+    {"gfx10-1-generic", 0x52, InstructionSet::Gfx1010, InstructionSet::Gfx1010, InstructionSet::Gfx1011},
+    {"gfx10-3-generic", 0x53, InstructionSet::Gfx1030, InstructionSet::Gfx1030, InstructionSet::Gfx1030},
+    {"gfx11-generic", 0x54, InstructionSet::Gfx1100, InstructionSet::Gfx1100, InstructionSet::Gfx1150},
+    {"gfx12-generic", 0x59, InstructionSet::Gfx1200, InstructionSet::Gfx1200, InstructionSet::Gfx1200},
+};
+
+/// A generic target can do what all its members can, has the faults of each, and the least of every resource.
+Processor worstCaseOf(const Generic& generic, std::span<const Processor> chips) {
+  const Features faults = Features().set() << static_cast<size_t>(Gfx942Hazards);
+  auto isMember = [&](const Processor& chip) {
+    return chip.instructionSet >= generic.firstMemberSet && chip.instructionSet <= generic.lastMemberSet;
+  };
+  Processor worst = *std::ranges::find_if(chips, isMember);
+  for (const Processor& chip : chips) {
+    if (!isMember(chip))
+      continue;
+    worst.features = (worst.features & chip.features) | ((worst.features | chip.features) & faults);
+    if (chip.vgprsPerSimd < worst.vgprsPerSimd) {
+      worst.vgprsPerSimd = chip.vgprsPerSimd;
+      worst.vgprGranule = chip.vgprGranule;
+    }
+    worst.maxWavesPerSimd = std::min(worst.maxWavesPerSimd, chip.maxWavesPerSimd);
+    worst.ldsBytes = std::min(worst.ldsBytes, chip.ldsBytes);
+  }
+  worst.name = generic.name;
+  worst.elfMachine = generic.elfMachine;
+  worst.instructionSet = generic.instructionSet;
+  worst.features = with(worst.features, {RequiresCodeObjectV6});
+  return worst;
+}
+
+std::vector<Processor> listProcessors() {
+  const std::vector<Processor> chips = listChips();
+  std::vector<Processor> all = chips;
+  for (const Generic& generic : generics)
+    all.push_back(worstCaseOf(generic, chips));
+  return all;
 }
 
 } // namespace

@@ -22,6 +22,18 @@ TEST(Subtarget, TakesNicknamesTargetIdsAndFeatures) {
     EXPECT_THROW(makeSubtarget(id), Error) << id;
 }
 
+TEST(Subtarget, AGenericTargetIsTheWorstOfItsMembers) {
+  Subtarget cdna = makeSubtarget("gfx9-4-generic");
+  EXPECT_TRUE(cdna.has(Feature::CvtFp8Vop1Bug));
+  EXPECT_FALSE(cdna.has(Feature::OcpFp8));
+  EXPECT_EQ(cdna.processor->ldsBytes, 65536u);
+  Subtarget rdna = makeSubtarget("gfx11-generic");
+  EXPECT_TRUE(rdna.has(Feature::UserSgprInit16Bug));
+  EXPECT_TRUE(rdna.has(Feature::ValuTransUseHazard));
+  EXPECT_FALSE(rdna.has(Feature::ScalarFloat));
+  EXPECT_EQ(rdna.processor->vgprsPerSimd, 512u);
+}
+
 TEST(Constants, MeanWhatTheirTypeSays) {
   Subtarget subtarget = makeSubtarget("gfx900");
   auto spell = [&](OperandType type, uint64_t bits) {
