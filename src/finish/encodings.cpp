@@ -78,6 +78,14 @@ void chooseEncoding(const target::Subtarget& subtarget, CodeInstruction& instruc
   instruction.verbatim ? fail("inline assembly: ", message) : internalError(message);
 }
 
+/// The pairs of inline assembly get their registers only now, and the hardware runs a wrong one in silence.
+void checkPairs(const target::Subtarget& subtarget, std::span<const CodeInstruction> code) {
+  for (size_t index = 0; index < code.size(); ++index)
+    if (code[index].encoding == target::Encoding::DualX && !target::canPair(subtarget, code[index], code[index + 1]))
+      fail("inline assembly: the halves of '", target::toString(subtarget, code[index]),
+           target::toString(subtarget, code[index + 1]), "' cannot issue together");
+}
+
 } // namespace
 
 void chooseEncodings(mir::Code& code) {
@@ -88,6 +96,7 @@ void chooseEncodings(mir::Code& code) {
       chooseEncoding(*code.subtarget, instruction);
       avoidPackedFmaBug(*code.subtarget, instruction);
     }
+    checkPairs(*code.subtarget, block.instructions);
   }
 }
 

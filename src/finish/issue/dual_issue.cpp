@@ -59,6 +59,7 @@ bool pairFirst(const target::Subtarget& subtarget, std::span<CodeInstruction> re
     if (later.isBarrier())
       return false;
     // The halves read their sources before either writes, so only the later one's need of the first matters.
+    // Where the hardware lets only one half overwrite the other's source, `canPair` says which comes first.
     bool needsFirst = first.writes.overlaps(later.reads) || first.writes.overlaps(later.writes);
     if (!needsFirst && isCandidate(subtarget, rest[index])) {
       bool canHoist = !writtenBetween.overlaps(later.reads) && !writtenBetween.overlaps(later.writes) &&

@@ -16,7 +16,7 @@ bool isVectorRegister(Operand operand) {
   return isVgpr(operand.code) || isAgpr(operand.code);
 }
 
-/// The different SGPRs and literals that an instruction or a pair reads.
+/// The different SGPRs and literals that an instruction reads.
 class ConstantBus {
 public:
   void add(Operand operand) {
@@ -42,7 +42,7 @@ public:
   bool hasTwoLiterals = false;
 
 private:
-  std::array<Operand, 2 * Instruction::maxSources> values;
+  std::array<Operand, Instruction::maxSources> values;
 };
 
 class Rules {
@@ -437,29 +437,6 @@ private:
 
 const char* encodingProblem(const Subtarget& subtarget, const Instruction& instruction) {
   return Rules(subtarget, instruction).problem();
-}
-
-bool canPair(const Subtarget& subtarget, const Instruction& x, const Instruction& y) {
-  if (!hasEncoding(subtarget, x.opcode, Encoding::DualX) || !hasEncoding(subtarget, y.opcode, Encoding::DualY))
-    return false;
-  for (const Instruction* half : {&x, &y})
-    if (half->encoding != Encoding::Native && !isDual(half->encoding))
-      return false;
-  if ((x.results[0].code ^ y.results[0].code) % 2 == 0)
-    return false;
-  // Each source slot has one port to each bank. gfx12 reads the second of two moves through the third slot's.
-  bool areMoves = x.opcode == Opcode::v_mov_b32 && y.opcode == Opcode::v_mov_b32;
-  constexpr unsigned banks[] = {4, 4, 2};
-  for (unsigned slot = 0; slot < 3 && !(areMoves && subtarget.generation == Generation::Gfx12); ++slot) {
-    OperandCode first = x.sources[slot].code;
-    OperandCode second = y.sources[slot].code;
-    if (isVgpr(first) && isVgpr(second) && (first ^ second) % banks[slot] == 0)
-      return false;
-  }
-  ConstantBus bus;
-  bus.addSources(x);
-  bus.addSources(y);
-  return !bus.hasTwoLiterals && bus.count <= 2;
 }
 
 } // namespace swell::target

@@ -58,8 +58,8 @@ TEST(Peepholes, FallThrough) {
 
 TEST(DualIssue, PairsAcrossIndependentInstructions) {
   Rewrite pair{pairInstructions, "gfx1100"};
-  EXPECT_EQ(pair("v_add_f32 v0, v4, v5; s_mov_b32 s0, 0; v_mul_f32 v1, v8, v6"),
-            "v_dual_add_f32 v0, v4, v5 :: v_dual_mul_f32 v1, v6, v8; s_mov_b32 s0, 0");
+  EXPECT_EQ(pair("v_add_f32 v0, v4, v5; s_mov_b32 s0, 0; v_mul_f32 v1, v8, v7"),
+            "v_dual_add_f32 v0, v4, v5 :: v_dual_mul_f32 v1, v7, v8; s_mov_b32 s0, 0");
   EXPECT_EQ(pair("v_and_b32 v0, v4, v5; s_mov_b32 s0, 0; v_mov_b32 v1, s0"),
             "s_mov_b32 s0, 0; v_dual_mov_b32 v1, s0 :: v_dual_and_b32 v0, v4, v5");
 }
@@ -72,6 +72,28 @@ TEST(DualIssue, RespectsBanksDependenciesAndExec) {
   pair.expectUnchanged("v_mov_b32 v0, 0x100; v_mov_b32 v1, 0x200");
   pair.expectUnchanged("v_mov_b32 v0, v4; s_mov_b32 exec_lo, s0; v_mov_b32 v1, v5");
   pair.expectUnchanged("v_mov_b32 v0, v4; v_not_b32 v5, v0; v_mov_b32 v1, v5");
+}
+
+TEST(DualIssue, NeedsSourcesOfDifferentParityOnGfx11) {
+  for (const char* processor : {"gfx1100", "gfx1151", "gfx11-generic"}) {
+    Rewrite pair{pairInstructions, processor};
+    pair.expectUnchanged("v_mov_b32 v0, v4; v_mov_b32 v1, v6");
+    pair.expectUnchanged("v_add_f32 v0, s0, v4; v_mul_f32 v1, s0, v6");
+    EXPECT_EQ(pair("v_mov_b32 v0, v4; v_mov_b32 v1, v7"), "v_dual_mov_b32 v0, v4 :: v_dual_mov_b32 v1, v7");
+  }
+  Rewrite pair{pairInstructions, "gfx1201"};
+  EXPECT_EQ(pair("v_add_f32 v0, s0, v4; v_mul_f32 v1, s0, v6"),
+            "v_dual_add_f32 v0, s0, v4 :: v_dual_mul_f32 v1, s0, v6");
+}
+
+TEST(DualIssue, FirstHalfKeepsTheSourcesOfTheSecondOnGfx12) {
+  Rewrite pair{pairInstructions, "gfx1201"};
+  EXPECT_EQ(pair("v_mov_b32 v0, v5; v_mov_b32 v5, v6"), "v_dual_mov_b32 v0, v5 :: v_dual_mov_b32 v5, v6");
+  // `v_and_b32` can only be the second half.
+  const char* overwritesSource = "v_and_b32 v0, s0, v5; v_mov_b32 v5, s1";
+  pair.expectUnchanged(overwritesSource);
+  Rewrite pairOnGfx11{pairInstructions, "gfx1100"};
+  EXPECT_EQ(pairOnGfx11(overwritesSource), "v_dual_mov_b32 v5, s1 :: v_dual_and_b32 v0, s0, v5");
 }
 
 TEST(ExecCode, ComparesWriteExecWhenNothingElseNeedsTheMask) {
