@@ -39,19 +39,23 @@ public:
 
   /// Tries fresh recipes, variations of those that reached new blocks, and leads to branches that none has taken.
   /// Every choice depends on the IR alone.
-  void search() {
+  void search(bool lenient) {
     Random random(options.seed);
     auto budget = static_cast<uint64_t>(options.effort * 1e6);
     uint64_t spent = 0;
     for (unsigned attempt = 0; result.verdict != Verdict::Differ; ++attempt) {
-      unsigned stretch = tried ? 1 : persistence;
+      unsigned stretch = tried || lenient ? 1 : persistence;
       if (spent >= budget * stretch || attempt >= options.mostAttempts ||
           (tried >= options.fewestInputs && isCovered()))
         break;
       Recipe recipe = nextRecipe(random);
+      if (lenient)
+        recipe.groups = {1, 1, 1};
       Input input = makeInput(recipe, survey);
+      input.lenient = lenient;
       input.name = concat("attempt ", attempt);
       Outcome outcome = interpret(program, *subject.kernel, input, machine.hardware(), stepLimit(input, budget, spent));
+      provideLds(input, outcome);
       spent += outcome.steps;
       bool explores = !outcome.outOfSteps && addTo(explored, outcome.reached);
       if (judge(input, outcome, tried < options.fewestInputs) || explores)
@@ -77,6 +81,9 @@ public:
     }
     return result;
   }
+
+  /// The first difference on a lenient input, which proves no fault.
+  std::string lenientMismatch;
 
 private:
   struct Lead {
@@ -172,22 +179,26 @@ private:
       giveUp(input, outcome, outcome.undecided, outcome.stoppedAt, 10);
       return false;
     }
-    std::vector<Stored> expected = storedValues(program, outcome);
-    bool comparable = llvm::any_of(expected, isCheckable);
+    Expected expected(program, input, outcome);
+    bool comparable = !expected.isEmpty();
     bool tentative = !outcome.guess.empty();
     // Blocks that only a tentative input has reached are still worth a strict one.
     bool isNew = addTo(tentative || !comparable ? reachedSomehow : reachedStrictly, outcome.reached);
     if (!comparable)
-      giveUp(input, outcome, expected.empty() ? "it stores nothing" : "it stores nothing that the IR fixes", nullptr,
-             expected.empty() ? 1 : 20);
+      giveUp(input, outcome, expected.hasOpenValues ? "it stores nothing that the IR fixes" : "it stores nothing",
+             nullptr, expected.hasOpenValues ? 20 : 1);
     if (!isNew && !(comparable && evenIfNothingIsNew))
       return false;
-    tried += comparable && (!tentative || isNew);
+    tried += comparable && (!tentative || isNew || input.lenient);
 
     Trial trial = machine.run(input, outcome, expected,
                               {.instructionLimit = 1'000'000 + 200 * outcome.steps, .trace = options.trace});
     if (trial.result == Trial::Result::CannotRun) {
       giveUp(input, outcome, trial.report, nullptr, 1000);
+    } else if (trial.result == Trial::Result::Differs && input.lenient) {
+      note(input, outcome, trial.report);
+      if (comparable && lenientMismatch.empty())
+        lenientMismatch = trial.report;
     } else if (trial.result == Trial::Result::Differs && tentative) {
       giveUp(input, outcome, outcome.guess, outcome.guessedAt, 100);
     } else if (trial.result == Trial::Result::Differs) {
@@ -254,11 +265,23 @@ Result check(const Source& source, const Subject& subject, const std::shared_ptr
                                                          : "the code object has no kernel that calls it"};
   Machine machine(code, *kernel, source.program());
   Session session(source.program(), subject, machine, options);
-  if (llvm::is_contained(llvm::map_range(options.launches, std::mem_fn(&emulator::Launch::kernel)), kernel->name))
+  if (llvm::is_contained(llvm::map_range(options.launches, std::mem_fn(&emulator::Launch::kernel)), kernel->name)) {
     session.runLaunches();
-  else
-    session.search();
-  return session.finish();
+    return session.finish();
+  }
+  session.search(false);
+  Result result = session.finish();
+  if (result.verdict != Verdict::Undecided)
+    return result;
+
+  // The last resort counts only if the code matches on every input.
+  Session lenient(source.program(), subject, machine, options);
+  lenient.search(true);
+  if (!lenient.lenientMismatch.empty())
+    append(result.report, "\n  on a lenient input: ", lenient.lenientMismatch);
+  else if (Result second = lenient.finish(); second.verdict == Verdict::Agree)
+    return second;
+  return result;
 }
 
 } // namespace swell::check

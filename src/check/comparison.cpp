@@ -16,6 +16,8 @@ namespace {
 Type storedType(const Operation& store) {
   if (store.name.starts_with("llvm.mem") || store.fields.size() > 1)
     return Type::integer(32);
+  if (store.name.ends_with(".lds") || store.name.starts_with("llvm.amdgcn.ds."))
+    return Type::integer(32);
   return store.operands[store.name == "cmpxchg" || store.name.starts_with("atomicrmw") ? 1 : 0].type;
 }
 
@@ -32,21 +34,20 @@ std::string describeValue(uint64_t bits, unsigned bytes, Format format) {
   return concat(Hex{bits}, " (", llvm::SignExtend64(bits, 8 * bytes), ")");
 }
 
-} // namespace
-
-const Symbol* symbolAt(const Program& program, uint64_t address) {
-  auto found = llvm::find_if(
-      program.symbols, [&](const Symbol& symbol) { return address - symbol.object.address < symbol.object.size; });
-  return found == program.symbols.end() ? nullptr : &*found;
+/// Whether some value in the machine's memory would count as wrong.
+bool isCheckable(const Stored& stored) {
+  const Scalar& value = stored.value;
+  if (value.object)
+    return false;
+  return value.unknown != lowMask(8 * stored.bytes) ||
+         (value.format != Format::None && value.high - value.low < infinity);
 }
 
-std::vector<Stored> storedValues(const Program& program, Outcome& outcome) {
-  Memory& memory = outcome.memory;
+std::vector<Stored> storedInPages(Memory& memory, llvm::function_ref<bool(uint64_t page)> isWanted) {
   std::vector<Stored> values;
   uint64_t address = 0;
   for (uint64_t page : memory.pageAddresses()) {
-    if (const Symbol* symbol = isInputAddress(page) ? nullptr : symbolAt(program, page);
-        !isInputAddress(page) && !(symbol && symbol->visible))
+    if (!isWanted(page))
       continue;
     for (address = std::max(address, page); address < page + Memory::pageSize;) {
       const Cell& cell = memory[address];
@@ -71,12 +72,27 @@ std::vector<Stored> storedValues(const Program& program, Outcome& outcome) {
   return values;
 }
 
-bool isCheckable(const Stored& stored) {
-  const Scalar& value = stored.value;
-  if (value.object)
-    return false;
-  return value.unknown != lowMask(8 * stored.bytes) ||
-         (value.format != Format::None && value.high - value.low < infinity);
+} // namespace
+
+const Symbol* symbolAt(const Program& program, uint64_t address) {
+  auto found = llvm::find_if(
+      program.symbols, [&](const Symbol& symbol) { return address - symbol.object.address < symbol.object.size; });
+  return found == program.symbols.end() ? nullptr : &*found;
+}
+
+Expected::Expected(const Program& program, const Input& input, Outcome& outcome) {
+  auto checkable = [&](std::vector<Stored> values) {
+    hasOpenValues |= std::erase_if(values, std::not_fn(isCheckable)) != 0;
+    return values;
+  };
+  visible = checkable(storedInPages(outcome.memory, [&](uint64_t page) {
+    const Symbol* symbol = isInputAddress(page) ? nullptr : symbolAt(program, page);
+    return isInputAddress(page) || (symbol && symbol->visible);
+  }));
+  if (!input.lenient || !visible.empty())
+    return;
+  inLds = checkable(storedInPages(outcome.memory, isLocalAddress));
+  unplaced = checkable(outcome.unplacedStores);
 }
 
 std::string describeAddress(uint64_t address, const Program& program, const Input& input) {

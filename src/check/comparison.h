@@ -2,24 +2,20 @@
 
 #include "check/reference/interpreter.h"
 
-#include <span>
-
 namespace swell::check {
 
-/// A piece of the memory that the interpreter stored to, and what the IR permits there.
-struct Stored {
-  uint64_t address = 0;
-  unsigned bytes = 0;
-  Scalar value;
-  const Operation* store = nullptr;
-  uint32_t item = 0; ///< that stored it
+/// What a launch stored that can be compared, as whole elements where that is possible.
+struct Expected {
+  Expected(const Program& program, const Input& input, Outcome& outcome);
+
+  bool isEmpty() const { return visible.empty() && inLds.empty() && unplaced.empty(); }
+
+  std::vector<Stored> visible; ///< to the host
+  // Only for a lenient input that stores nothing visible:
+  std::vector<Stored> inLds;
+  std::vector<Stored> unplaced;
+  bool hasOpenValues = false; ///< whether it also stored what the IR does not fix
 };
-
-/// What a launch stored where others can see it, as whole elements where that is possible.
-std::vector<Stored> storedValues(const Program& program, Outcome& outcome);
-
-/// Whether some value in the machine's memory would count as wrong.
-bool isCheckable(const Stored& stored);
 
 /// An address, as in "argument 1 + 24".
 std::string describeAddress(uint64_t address, const Program& program, const Input& input);

@@ -1,6 +1,7 @@
 #include "check/machine.h"
 
 #include "check/reference/addresses.h"
+#include "check/store_log.h"
 #include "support/error.h"
 
 #include <llvm/Support/MathExtras.h>
@@ -16,6 +17,12 @@ using emulator::Status;
 /// Undefined symbols resolve to this, so that a code object loads. The interpreter stops before any use of one.
 constexpr uint64_t undefinedSymbolAddress = 0x1000;
 
+void fillLocalArguments(std::span<uint8_t> lds, const Input& input, std::span<const uint64_t> addresses) {
+  for (size_t index = 0; index < addresses.size(); ++index)
+    for (uint32_t offset = 0; offset < input.arguments[index].localBytes; ++offset)
+      lds[addresses[index] + offset] = Memory::filler(localArgumentAddress(index) + offset);
+}
+
 /// Compares the emulator's memory with the interpreter's.
 class Comparison {
 public:
@@ -26,7 +33,7 @@ public:
   void checkStored(std::span<const Stored> expected) {
     for (const Stored& stored : expected) {
       std::optional<uint64_t> address = machineAddress(stored.address);
-      if (!address || !isCheckable(stored))
+      if (!address)
         continue;
       uint8_t bytes[8] = {};
       memory.read(*address, std::span(bytes, stored.bytes));
@@ -37,6 +44,15 @@ public:
     }
     if (wrong > 1)
       append(trial.report, "\n  ", wrong, " of ", trial.compared, " values differ");
+  }
+
+  void checkLogged(const Expected& expected, StoreLog& log, std::span<const uint64_t> argumentAddresses) {
+    trial.compared += expected.inLds.size() + expected.unplaced.size();
+    const Stored* missing = log.findMissingFromLds(expected.inLds, program, argumentAddresses);
+    missing = missing ? missing : log.findMissing(expected.unplaced);
+    if (missing && ++wrong == 1)
+      trial.report =
+          concat("the code does not store the value ", Hex{missing->value.bits}, " of: ", describe(*missing->store));
   }
 
   void checkUntouched(const Memory& reference) {
@@ -126,8 +142,10 @@ emulator::Launch Machine::record(const Input& input, const Outcome& outcome) con
   return launch;
 }
 
-Trial Machine::run(const Input& input, const Outcome& outcome, std::span<const Stored> expected,
+Trial Machine::run(const Input& input, const Outcome& outcome, const Expected& expected,
                    emulator::Options options) const {
+  StoreLog log;
+  std::vector<uint64_t> addresses;
   emulator::Device device;
   emulator::LoadedProgram loaded;
   emulator::Outcome ran;
@@ -141,7 +159,13 @@ Trial Machine::run(const Input& input, const Outcome& outcome, std::span<const S
         for (uint8_t& byte : page)
           byte = outcome.memory.initialByte(address++);
       });
-    options.checkLdsRaces = !outcome.storesRaced;
+    addresses = bound.addresses;
+    options.checkLdsRaces = !outcome.storesRaced && !input.lenient;
+    options.forgivesStrayAccesses = input.lenient;
+    if (input.lenient)
+      options.setLds = [&](std::span<uint8_t> lds) { fillLocalArguments(lds, input, addresses); };
+    if (!expected.inLds.empty() || !expected.unplaced.empty())
+      options.watchStores = [&](const emulator::WatchedStore& store) { log.add(store); };
     ran = device.run(loaded, kernel, bound.dispatch, options);
   } catch (const Error& refusal) {
     return {Trial::Result::CannotRun, concat("the emulator refuses the launch: ", refusal.what())};
@@ -150,7 +174,8 @@ Trial Machine::run(const Input& input, const Outcome& outcome, std::span<const S
     return {ran.status == Status::Unsupported ? Trial::Result::CannotRun : Trial::Result::Differs, ran.report};
 
   Comparison comparison(device.memory, loaded, program, input);
-  comparison.checkStored(expected);
+  comparison.checkStored(expected.visible);
+  comparison.checkLogged(expected, log, addresses);
   comparison.checkUntouched(outcome.memory);
   comparison.trial.instructions = ran.instructions;
   comparison.trial.result = comparison.wrong ? Trial::Result::Differs : Trial::Result::Matches;

@@ -22,9 +22,8 @@ public:
       : code(std::move(code)), kernel(kernel), program(program) {}
 
   Hardware hardware() const;
-  /// Runs an input that has the given outcome in the interpreter, and compares what the two leave in memory.
-  Trial run(const Input& input, const Outcome& outcome, std::span<const Stored> expected,
-            emulator::Options options) const;
+  /// Runs an input that has the given outcome in the interpreter, and compares what the two store.
+  Trial run(const Input& input, const Outcome& outcome, const Expected& expected, emulator::Options options) const;
   /// A launch that holds the input, with all the memory that the interpreter touched.
   emulator::Launch record(const Input& input, const Outcome& outcome) const;
 

@@ -1,6 +1,7 @@
 #include "check/recipe.h"
 
 #include "check/reference/addresses.h"
+#include "check/reference/buffers.h"
 #include "check/reference/real.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -13,7 +14,7 @@ namespace {
 using Integers = Flavour::Integers;
 using Floats = Flavour::Floats;
 
-/// The LDS that a launch adds, for all its pointer arguments together and for a variable of no size.
+/// The least LDS that a launch adds, for all its pointer arguments together and for a variable of no size.
 constexpr uint32_t generatedLdsBytes = 16384;
 
 uint64_t drawFloat(Floats kind, Format format, Random& random) {
@@ -47,14 +48,27 @@ uint64_t drawEdge(unsigned bits, Random& random) {
   }
 }
 
-/// The value of a type at an address.
-uint64_t draw(const Flavour& flavour, const Survey& survey, uint64_t address, const Type& type) {
-  Random random(flavour.salt, address);
+bool holdsResource(const Type& type) {
+  return type.kind == Type::Pointer && (type.space == Space::Resource || type.space == Space::BufferPointer);
+}
+
+/// A limb of a resource or a fat pointer. Some buffers are short, so that the range check matters.
+uint64_t drawBuffer(uint64_t base, const Type& type, unsigned limb, Random random) {
+  Resource resource = rawBuffer(base, random.pick({64, 1024, 1 << 30, 1 << 30}));
+  Scalar fat[3];
+  writeFatPointer(fat, resource, {.bits = random.pick<uint64_t>({0, 0, 32, 256})});
+  return (type.space == Space::Resource ? resource[limb] : fat[limb]).bits;
+}
+
+/// A limb of the value of a type at an address.
+uint64_t draw(const Flavour& flavour, const Survey& survey, uint64_t address, const Type& type, unsigned limb) {
+  Random random(flavour.salt, holdsResource(type) ? address - 8 * limb : address);
   if (type.kind == Type::Float)
     return drawFloat(flavour.floats, type.format, random);
   if (type.kind == Type::Pointer) {
     uint64_t region = survey.kernel.parameters.size() + random.below(regionCount / 2);
-    return bufferAddress(region) + (uint64_t(random.below(1 << 12)) << 20);
+    uint64_t base = bufferAddress(region) + (uint64_t(random.below(1 << 12)) << 20);
+    return holdsResource(type) ? drawBuffer(base, type, limb, random) : base;
   }
   switch (flavour.integers) {
   case Integers::Constant:
@@ -224,21 +238,35 @@ Input makeInput(const Recipe& recipe, const Survey& survey) {
       const Type& type = field.type;
       llvm::APInt bits(type.bits * type.count, 0);
       for (unsigned scalar = 0, position = 0; scalar < type.scalars(); position += type.widthAt(scalar++)) {
-        bool ownsRegion = isPointer(parameter) && scalar == 0;
-        uint64_t value =
-            ownsRegion ? bufferAddress(index) : draw(recipe.arguments[index], survey, field.offset + position, type);
+        const Flavour& flavour = recipe.arguments[index];
+        unsigned limb = scalar % type.limbs();
+        uint64_t value = bufferAddress(index);
+        if (holdsResource(type))
+          value = drawBuffer(value, type, limb, Random(flavour.salt));
+        else if (!isPointer(parameter) || scalar != 0)
+          value = draw(flavour, survey, field.offset + position, type, limb);
         bits.insertBits(value & lowMask(type.widthAt(scalar)), position, type.widthAt(scalar));
       }
       llvm::StoreIntToMemory(bits, argument.bytes.data() + field.offset, type.bytes());
     }
   }
-  input.invent = [recipe, &survey](uint64_t address, const Type& type) {
+  input.invent = [recipe, &survey](uint64_t address, const Type& type, unsigned limb) {
     if (auto pin = recipe.pins.find(address); pin != recipe.pins.end())
       return pin->second;
     uint64_t region = (address >> regionBits) - firstRegion;
-    return draw(region < recipe.arguments.size() ? recipe.arguments[region] : recipe.elsewhere, survey, address, type);
+    return draw(region < recipe.arguments.size() ? recipe.arguments[region] : recipe.elsewhere, survey, address, type,
+                limb);
   };
   return input;
+}
+
+void provideLds(Input& input, const Outcome& outcome) {
+  auto grow = [&](uint32_t& bytes, uint64_t address) {
+    bytes = std::max<uint32_t>(bytes, llvm::alignTo(outcome.dynamicLdsUsed.lookup(address), 16));
+  };
+  grow(input.dynamicLds, dynamicLocalBase);
+  for (auto [index, argument] : llvm::enumerate(input.arguments))
+    grow(argument.localBytes, localArgumentAddress(index));
 }
 
 } // namespace swell::check

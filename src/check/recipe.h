@@ -1,8 +1,7 @@
 #pragma once
 
 #include "check/random.h"
-#include "check/reference/input.h"
-#include "check/reference/program.h"
+#include "check/reference/interpreter.h"
 
 namespace swell::check {
 
@@ -46,5 +45,7 @@ Recipe varied(Recipe recipe, const Survey& survey, Random& random);
 Recipe withFewestItems(Recipe recipe, const Survey& survey, Random& random);
 /// The input refers to `survey`.
 Input makeInput(const Recipe& recipe, const Survey& survey);
+/// Enlarges the LDS of an input to what the interpreter used on it.
+void provideLds(Input& input, const Outcome& outcome);
 
 } // namespace swell::check

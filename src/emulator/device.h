@@ -25,11 +25,22 @@ struct Dispatch {
   std::vector<uint8_t> arguments; ///< the start of the kernarg segment; the hidden arguments are filled in
 };
 
+/// What one work-item stores with one access, or with a part of one.
+struct WatchedStore {
+  uint32_t item = 0; ///< in its work-group
+  std::optional<uint64_t> ldsAddress;
+  std::span<const uint8_t> bytes;
+};
+
 /// How strictly and how long to run.
 struct Options {
   uint64_t instructionLimit = 1'000'000'000;
   bool checkRules = true; ///< waits, hazards and LDS races; the bounds of memory and registers are always checked
   bool checkLdsRaces = true;
+  /// For programs with undefined addresses: where an access would fault, a store does nothing and a load gets garbage.
+  bool forgivesStrayAccesses = false;
+  std::function<void(std::span<uint8_t> lds)> setLds;   ///< may replace the garbage that a work-group's LDS starts with
+  std::function<void(const WatchedStore&)> watchStores; ///< sees each store before it is checked
   bool exactApproximations = false;   ///< round `v_rcp_f32` and its kin correctly, instead of erring by up to 1 ULP
   uint32_t dynamicStackBytes = 16384; ///< added to each work-item's scratch where the kernel's stack has no bound
   uint32_t garbageSeed = 0;           ///< of what unwritten registers, LDS and scratch hold

@@ -131,6 +131,8 @@ void releaseBarrier(WorkGroup& group, std::vector<Wave>& waves) {
 void runWorkGroup(Run& run, std::array<uint32_t, 3> id) {
   WorkGroup group{.id = id, .lds = std::vector<uint8_t>(run.ldsBytes)};
   run.garbage.fill(group.lds.data(), group.lds.size());
+  if (run.options.setLds)
+    run.options.setLds(group.lds);
   for (unsigned axis = 0; axis < 3; ++axis)
     group.size[axis] =
         std::min(run.dispatch.block[axis], run.dispatch.grid[axis] - id[axis] * run.dispatch.block[axis]);

@@ -2,10 +2,8 @@
 
 #include "check/semantics/semantics.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
@@ -32,6 +30,11 @@ Flags flagsOf(const llvm::Function& function, const Dialect& dialect) {
           .flushOthers = flushes(llvm::APFloat::IEEEdouble())};
 }
 
+bool isArithmeticFence(const llvm::User* user) {
+  auto* intrinsic = dyn_cast<llvm::IntrinsicInst>(user);
+  return intrinsic && intrinsic->getIntrinsicID() == llvm::Intrinsic::arithmetic_fence;
+}
+
 void addFlags(const llvm::Instruction& instruction, Flags& flags) {
   flags.resultUsed = !instruction.use_empty();
   flags.isVolatile = instruction.isVolatile();
@@ -55,6 +58,9 @@ void addFlags(const llvm::Instruction& instruction, Flags& flags) {
     flags.approximate = instruction.hasApproxFunc();
     flags.reassociate = instruction.hasAllowReassoc();
   }
+  // An interval of doubles cannot hold an unrounded product closely enough for the fence to round it again.
+  if (instruction.getOpcode() == llvm::Instruction::FMul && llvm::all_of(instruction.users(), isArithmeticFence))
+    flags.contract = false;
 }
 
 LaunchBounds boundsOf(const llvm::Function& kernel) {
@@ -102,20 +108,16 @@ llvm::DenseSet<const llvm::Value*> findSteeringValues(const llvm::Function& func
   return found;
 }
 
-void setMeaning(Operation& operation, std::string_view name) {
-  const Meaning* meaning = findMeaning(name);
-  operation.name = name;
-  operation.semantics = meaning ? meaning->semantics : lacking;
-}
-
 class FunctionReader {
 public:
   FunctionReader(ModuleReader& module, const llvm::Function& source, const Dialect& dialect, Function& function)
       : module(module), source(source), function(function), commonFlags(flagsOf(source, dialect)),
-        ranks(rankBlocks(source)), steeringValues(findSteeringValues(source)) {}
+        ranks(rankBlocks(source)), steeringValues(findSteeringValues(source)),
+        wholeWave(findWholeWaveInstructions(source)) {}
 
   void read() {
     function.bounds = boundsOf(source);
+    function.usesWholeWave = !wholeWave.empty();
     function.resultScalars = module.typeOf(source.getReturnType()).scalars();
     for (const llvm::BasicBlock& block : source)
       if (ranks.ofBlock.contains(&block))
@@ -140,20 +142,26 @@ private:
       return module.operandOf(constant, function);
     if (auto found = places.find(value); found != places.end())
       return found->second.operand;
-    Place place{{module.typeOf(value->getType()), function.frameSize}};
+    Place place{{module.typeOf(value->getType())}};
     auto* instruction = dyn_cast<llvm::Instruction>(value);
     auto* intrinsic = dyn_cast<llvm::IntrinsicInst>(value);
     bool reduces = intrinsic && intrinsic->getCalledFunction()->getName().starts_with("llvm.vector.reduce.");
     place.size = place.operand.type.scalars() * (reduces ? 2 : 1);
     if (instruction && isLocal(*instruction) && !steeringValues.contains(value))
       place.usesLeft = instruction->getNumUses() + 1;
-    if (place.usesLeft && !freePlaces[place.size].empty())
-      place.operand.position = freePlaces[place.size].pop_back_val();
-    else
-      function.frameSize += place.size;
+    place.operand.position = reserve(place.size, place.usesLeft);
     places[value] = place;
     return place.operand;
   }
+
+  uint32_t reserve(unsigned size, bool mayShare) {
+    if (mayShare && !freePlaces[size].empty())
+      return freePlaces[size].pop_back_val();
+    return std::exchange(function.frameSize, function.frameSize + size);
+  }
+
+  /// A value that lives only among the operations of one instruction.
+  Operand temporary(const Type& type) { return temporaries.emplace_back(type, reserve(type.scalars(), true)); }
 
   void release(const llvm::Value* value) {
     auto found = places.find(value);
@@ -162,7 +170,6 @@ private:
   }
 
   void readParameters() {
-    bool isKernel = source.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
     for (const llvm::Argument& argument : source.args()) {
       Parameter parameter{.value = operandOf(&argument),
                           .indirect = isKernel ? argument.hasByRefAttr() : argument.hasByValAttr()};
@@ -202,8 +209,15 @@ private:
       Operation operation{.result = operandOf(&instruction), .flags = commonFlags, .source = &instruction};
       addFlags(instruction, operation.flags);
       readInstruction(instruction, operation);
-      block.operations.push_back(std::move(operation));
-      auto* call = dyn_cast<llvm::CallBase>(&instruction);
+      auto* call = dyn_cast<llvm::CallInst>(&instruction);
+      if (wholeWave.contains(&instruction))
+        widenToWholeWave(instruction, operation, block);
+      if (call && call->isInlineAsm())
+        expandAssembly(*call, operation, {module, function, block, [&](const Type& type) { return temporary(type); }});
+      else
+        block.operations.push_back(std::move(operation));
+      for (const Operand& operand : std::exchange(temporaries, {}))
+        freePlaces[operand.type.scalars()].push_back(operand.position);
       restrict(instruction, rangeOf(instruction), call ? call->getRetNoFPClass() : 0u, instruction, block);
       for (const llvm::Value* operand : instruction.operand_values())
         release(operand);
@@ -216,6 +230,27 @@ private:
       for (const llvm::PHINode& phi : target->phis())
         edge.moves.push_back({operandOf(&phi), operandOf(phi.getIncomingValueForBlock(&llvmBlock))});
       block.edges.push_back(std::move(edge));
+    }
+  }
+
+  /// Makes an operation run in all lanes. What only the active lanes computed is undefined in the others.
+  void widenToWholeWave(const llvm::Instruction& instruction, Operation& operation, Block& block) {
+    operation.flags.wholeWave = true;
+    for (const llvm::Use& use : instruction.operands()) {
+      auto* producer = dyn_cast<llvm::Instruction>(use);
+      bool isEverywhere = producer ? wholeWave.contains(producer) : !isa<llvm::Argument>(use) || isKernel;
+      if (isEverywhere || isReadInActiveLanes(use))
+        continue;
+      Operand narrow = operandOf(use);
+      Operation widening{.result = temporary(narrow.type),
+                         .operands = {narrow, operandOf(llvm::UndefValue::get(use->getType()))},
+                         .flags = {.wholeWave = true},
+                         .source = &instruction};
+      setMeaning(widening, "llvm.amdgcn.set.inactive");
+      for (Operand& operand : operation.operands)
+        if (!operand.constant && operand.position == narrow.position)
+          operand = widening.result;
+      block.operations.push_back(std::move(widening));
     }
   }
 
@@ -264,7 +299,10 @@ private:
       operation.fields = module.fieldsOf(load->getType());
       operation.alignment = load->getAlign().value();
       ordering = load->getOrdering();
-      if (auto range = rangeOf(*load); range && range->getBitWidth() <= 64)
+      // Invented values keep to the range, unless a freeze makes the others harmless and so worth trying.
+      bool isFrozen = llvm::any_of(load->users(), llvm::IsaPred<llvm::FreezeInst>) &&
+                      !load->hasMetadata(llvm::LLVMContext::MD_noundef);
+      if (auto range = rangeOf(*load); range && range->getBitWidth() <= 64 && !isFrozen)
         operation.numbers = {range->getLower().getSExtValue(), range->getUpper().getSExtValue()};
     } else if (auto* store = dyn_cast<llvm::StoreInst>(&instruction)) {
       operation.fields = module.fieldsOf(store->getValueOperand()->getType());
@@ -324,11 +362,11 @@ private:
   }
 
   void readCall(const llvm::CallInst& call, Operation& operation) {
-    if (auto* assembly = dyn_cast<llvm::InlineAsm>(call.getCalledOperand()))
-      return readAssembly(call, *assembly, operation);
     for (const llvm::Value* argument : call.args())
       if (!argument->getType()->isMetadataTy() && !argument->getType()->isTokenTy())
         operation.operands.push_back(operandOf(argument));
+    if (call.isInlineAsm())
+      return;
     if (!call.getIntrinsicID()) {
       operation.operands.push_back(operandOf(call.getCalledOperand()));
       auto* callee = dyn_cast<llvm::Function>(call.getCalledOperand());
@@ -338,7 +376,7 @@ private:
     llvm::StringRef name = llvm::Intrinsic::getBaseName(call.getIntrinsicID());
     if (name.starts_with("llvm.amdgcn.work") && (name.ends_with(".y") || name.ends_with(".z")))
       function.dimensions = std::max(function.dimensions, name.ends_with(".z") ? 3u : 2u);
-    operation.flags.atomic = name.contains(".atomic.");
+    operation.flags.atomic = name.contains(".atomic.") || name.ends_with("ds.append") || name.ends_with("ds.consume");
     if (call.getType()->isStructTy())
       operation.fields = module.fieldsOf(call.getType());
     auto* constrained = dyn_cast<llvm::ConstrainedFPIntrinsic>(&call);
@@ -358,67 +396,27 @@ private:
     return findMeaning(plain) ? std::string_view(plain) : module.keep("llvm." + plain.str());
   }
 
-  /// Assembly has a meaning if it is empty, or one simple instruction on its operands and on integers.
-  void readAssembly(const llvm::CallInst& call, const llvm::InlineAsm& assembly, Operation& operation) {
-    llvm::SmallVector<llvm::StringRef> statements;
-    for (llvm::StringRef line : llvm::split(assembly.getAsmString(), '\n'))
-      if (llvm::StringRef statement = line.split(';').first.trim(); !statement.empty())
-        statements.push_back(statement);
-    llvm::InlineAsm::ConstraintInfoVector constraints = assembly.ParseConstraints();
-    unsigned outputs =
-        llvm::count_if(constraints, [](const auto& entry) { return entry.Type == llvm::InlineAsm::isOutput; });
-    setMeaning(operation, "this inline assembly");
-    if (statements.size() > 1 || llvm::any_of(constraints, [](const auto& entry) { return entry.isIndirect; }))
-      return;
-    if (statements.empty()) {
-      for (const llvm::Value* argument : call.args())
-        operation.operands.push_back(operandOf(argument));
-      for (unsigned output = 0; output < outputs; ++output) {
-        llvm::Type* type = outputs > 1 ? call.getType()->getStructElementType(output) : call.getType();
-        int tied = constraints[output].MatchingInput - static_cast<int>(outputs);
-        bool keeps = tied >= 0 && call.getArgOperand(tied)->getType() == type;
-        operation.numbers.append({keeps ? tied : -1, module.typeOf(type).scalars()});
-      }
-      return setMeaning(operation, "asm");
-    }
-    auto [mnemonic, rest] = llvm::getToken(statements[0]);
-    std::string_view name = module.keep("asm " + mnemonic.lower());
-    const Type& type = operation.result.type;
-    if (!outputs && (mnemonic.ends_with("nop") || mnemonic == "s_waitcnt"))
-      return setMeaning(operation, name);
-    rest = rest.trim();
-    if (outputs != 1 || !rest.consume_front("$0,") || type.count != 1 ||
-        type.bits != (name.ends_with("64") ? 64 : 32) ||
-        (name.ends_with("f32") != (type.kind == Type::Float) && name.find("mov") == name.npos))
-      return;
-    for (llvm::StringRef word : llvm::split(rest, ',')) {
-      word = word.trim();
-      bool isArgument = word.consume_front("$");
-      int64_t number = 0;
-      if (word.getAsInteger(0, number) ||
-          (isArgument ? uint64_t(number - 1) >= call.arg_size() : type.kind != Type::Integer))
-        return;
-      const llvm::Value* value = isArgument ? call.getArgOperand(number - 1)
-                                            : llvm::ConstantInt::get(call.getType(), number & lowMask(type.bits));
-      if (value->getType() != call.getType())
-        return;
-      operation.operands.push_back(operandOf(value));
-    }
-    setMeaning(operation, name);
-  }
-
   ModuleReader& module;
   const llvm::Function& source;
   Function& function;
+  bool isKernel = source.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
   Flags commonFlags;
   BlockRanks ranks;
   llvm::DenseSet<const llvm::Value*> steeringValues;
+  llvm::DenseSet<const llvm::Instruction*> wholeWave;
+  std::vector<Operand> temporaries;
   llvm::DenseMap<const llvm::BasicBlock*, uint32_t> blockNumbers;
   llvm::DenseMap<const llvm::Value*, Place> places;
   llvm::DenseMap<unsigned, llvm::SmallVector<uint32_t>> freePlaces; ///< by size
 };
 
 } // namespace
+
+void setMeaning(Operation& operation, std::string_view name) {
+  const Meaning* meaning = findMeaning(name);
+  operation.name = name;
+  operation.semantics = meaning ? meaning->semantics : lacking;
+}
 
 void translateFunction(ModuleReader& reader, const llvm::Function& source, const Dialect& dialect, Function& function) {
   if (source.isDeclarationForLinker())

@@ -3,16 +3,20 @@
 #include "check/reader/source.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLFunctionalExtras.h>
 
 // What the files that read LLVM's data structures share.
 
 namespace llvm {
 class BasicBlock;
+class CallInst;
 class Constant;
 class DataLayout;
 class Function;
 class GlobalValue;
 class Type;
+class Use;
 } // namespace llvm
 
 namespace swell::check {
@@ -49,6 +53,24 @@ private:
 };
 
 void translateFunction(ModuleReader& reader, const llvm::Function& source, const Dialect& dialect, Function& function);
+
+/// Names an operation, and gives it the meaning of that name.
+void setMeaning(Operation& operation, std::string_view name);
+
+/// Where the operations go that stand for one instruction.
+struct Expansion {
+  ModuleReader& module;
+  Function& function;
+  Block& block;
+  llvm::function_ref<Operand(const Type&)> temporary;
+};
+/// Adds the operations that inline assembly stands for. `whole` has the call's arguments, result and flags.
+void expandAssembly(const llvm::CallInst& call, const Operation& whole, const Expansion& expansion);
+
+/// The instructions that run in all lanes, because `llvm.amdgcn.strict.wwm` takes what they compute.
+llvm::DenseSet<const llvm::Instruction*> findWholeWaveInstructions(const llvm::Function& function);
+/// Whether even a whole-wave instruction reads this operand in the active lanes alone.
+bool isReadInActiveLanes(const llvm::Use& use);
 
 /// The ranks that `Edge::rank` describes.
 struct BlockRanks {

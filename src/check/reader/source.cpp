@@ -89,6 +89,7 @@ Source::Source(std::string_view bytes, const Dialect& dialect)
   for (const llvm::Function& function : *module) {
     translateFunction(reader, function, dialect, *next);
     indexDefinitions(*next);
+    translated.usesWholeWave |= next->usesWholeWave;
     next->firstBlock = translated.blockCount;
     translated.blockCount += next->blocks.size();
     translations[&function] = &*next++;

@@ -15,6 +15,11 @@ bool fillsBytes(const Type& type) {
   return type.bits % 8 == 0;
 }
 
+void fillUndefined(Scalar* value, const Type& type) {
+  for (unsigned index = 0; index < type.scalars(); ++index)
+    value[index] = Scalar::doubtful(Doubt::Undef, type.widthAt(index));
+}
+
 void readValue(Memory& memory, uint64_t address, const Type& type, Scalar* result) {
   if (!fillsBytes(type)) {
     Type bytes = Type::integer(8, type.bytes());
@@ -24,14 +29,40 @@ void readValue(Memory& memory, uint64_t address, const Type& type, Scalar* resul
     // Such a load is only defined after a store of the same type, which leaves the spare bits clear or undefined.
     unsigned used = type.bits * type.count % 8;
     if (used && (packed.back().bits & ~packed.back().unknown) >> used)
-      for (unsigned index = 0; index < type.scalars(); ++index)
-        result[index] = Scalar::doubtful(Doubt::Undef, type.widthAt(index));
+      fillUndefined(result, type);
     return;
   }
   for (unsigned index = 0; index < type.scalars(); ++index) {
     unsigned bytes = type.widthAt(index) / 8;
     result[index] = memory.read(address, bytes);
     address += bytes;
+  }
+}
+
+/// Calls `visit(offset, bytes, scalar)` for the pieces in which a value lies in memory.
+template <typename Visit>
+void forEachPiece(const Type& type, const Scalar* value, Visit visit) {
+  if (!fillsBytes(type)) {
+    Type bytes = Type::integer(8, type.bytes());
+    llvm::SmallVector<Scalar, 8> packed(bytes.count);
+    reinterpret(value, type, packed.data(), bytes);
+    return forEachPiece(bytes, packed.data(), visit);
+  }
+  for (unsigned index = 0, offset = 0; index < type.scalars(); offset += type.widthAt(index++) / 8)
+    visit(offset, type.widthAt(index) / 8, value[index]);
+}
+
+/// A buffer's range is checked for each dword, or for each element if that is wider. Calls `visit(part, first scalar)`.
+template <typename Visit>
+void forEachCheckedPart(const Field& field, Visit visit) {
+  const Type& type = field.type;
+  if (!fillsBytes(type))
+    return visit(field, 0);
+  Type part = type;
+  part.count = std::clamp(32 / type.bits, 1u, type.count);
+  for (unsigned element = 0; element < type.count; element += part.count) {
+    part.count = std::min(part.count, type.count - element);
+    visit(Field{part, field.offset + element * type.bits / 8}, element * type.limbs());
   }
 }
 
@@ -44,12 +75,27 @@ void readFields(Memory& memory, uint64_t address, llvm::ArrayRef<Field> fields, 
   }
 }
 
+Pointer Access::pointer(unsigned index) const {
+  const Scalar* value = wave.in(operation, index, lane);
+  Space space = operation.operands[index].type.space;
+  if (space != Space::BufferPointer)
+    return {*value, space};
+  return pointerInto(wave, resourceOf(value), {.offset = wave.decide(offsetOf(value), "a buffer offset")});
+}
+
+/// Whether a lenient run goes on past an address that is undefined, or points to nothing.
+bool Access::isStray(const Pointer& pointer) const {
+  const Scalar& address = pointer.value;
+  return wave.dispatch.input.lenient && pointer.space != Space::Region &&
+         (address.doubt >= Doubt::Undef || (!address.object && !isInputAddress(address.bits)));
+}
+
 uint64_t Access::locate(const Pointer& pointer, uint64_t offset, uint64_t bytes) {
   const Dispatch& dispatch = wave.dispatch;
   if (pointer.space == Space::Region || pointer.space >= Space::Constant32)
     undecided("the interpreter lacks address space ", static_cast<unsigned>(pointer.space));
   uint64_t address = wave.decide(pointer.value, "an address");
-  if (address & (operation.alignment - 1))
+  if ((address | (pointer.range ? pointer.range->offset : 0)) & (operation.alignment - 1))
     undecided("an address is not aligned as promised");
   address += offset;
   if (pointer.space == Space::Local || pointer.space == Space::Private)
@@ -70,6 +116,10 @@ uint64_t Access::locate(const Pointer& pointer, uint64_t offset, uint64_t bytes)
   }
   if (isPrivateAddress(address))
     return address | uint64_t(wave.firstItem + lane) << 32;
+  if (address >= dynamicLocalBase) {
+    uint32_t& used = dispatch.outcome.dynamicLdsUsed[dispatch.objects[pointer.value.object].address];
+    used = std::max<uint32_t>(used, address % dynamicLocalStride + bytes);
+  }
   if (wave.missedBarrier.has(lane))
     undecided("a lane uses memory after it missed a barrier");
   size_t pages = memory.pageCount();
@@ -87,7 +137,7 @@ void Access::invent(uint64_t address, const Type& type) {
   for (unsigned index = 0; index < type.scalars(); ++index) {
     unsigned bytes = (type.widthAt(index) + 7) / 8;
     if (memory[address].fresh || memory[address + bytes - 1].fresh) {
-      uint64_t bits = inventor(address, type) & lowMask(type.widthAt(index));
+      uint64_t bits = inventor(address, type, index % type.limbs()) & lowMask(type.widthAt(index));
       // A load with !range has its bounds as numbers.
       if (operation.name == "load" && operation.numbers.size() == 2) {
         uint64_t low = operation.numbers[0];
@@ -131,7 +181,7 @@ void Access::conflict(const Accesses& earlier) {
   if (operation.flags.atomic && earlier.atomic) {
     if (!orderIsMoot)
       wave.guess("the order of atomic operations matters");
-  } else if (earlier.time < wave.acquireTime || operation.flags.isVolatile) {
+  } else if (earlier.time < wave.acquireTime || operation.flags.isVolatile || wave.dispatch.input.lenient) {
     wave.guess("work-items communicate without a barrier");
   } else {
     undecided("work-items race");
@@ -178,25 +228,45 @@ void Access::writeScalar(uint64_t address, unsigned bytes, const Scalar& value) 
 }
 
 void Access::writeValue(uint64_t address, const Type& type, const Scalar* value) {
-  if (!fillsBytes(type)) {
-    Type bytes = Type::integer(8, type.bytes());
-    llvm::SmallVector<Scalar, 8> packed(bytes.count);
-    reinterpret(value, type, packed.data(), bytes);
-    return writeValue(address, bytes, packed.data());
-  }
-  for (unsigned index = 0; index < type.scalars(); ++index) {
-    unsigned bytes = type.widthAt(index) / 8;
-    writeScalar(address, bytes, value[index]);
-    address += bytes;
-  }
+  forEachPiece(type, value, [&](unsigned offset, unsigned bytes, const Scalar& piece) {
+    writeScalar(address + offset, bytes, piece);
+  });
+}
+
+void Access::noteUnplacedStore(const Type& type, const Scalar* value) {
+  wave.spend(type.bytes());
+  forEachPiece(type, value, [&](unsigned, unsigned bytes, const Scalar& piece) {
+    wave.dispatch.outcome.unplacedStores.push_back({0, bytes, piece, &operation, wave.item(lane)});
+  });
+}
+
+void Access::loadField(const Pointer& pointer, const Field& field, Scalar* result) {
+  if (isStray(pointer))
+    return fillUndefined(result, field.type);
+  uint64_t address = locate(pointer, field.offset, field.type.bytes());
+  invent(address, field.type);
+  noteRead(address, field.type.bytes());
+  readValue(memory, address, field.type, result);
+}
+
+void Access::storeField(const Pointer& pointer, const Field& field, const Scalar* value) {
+  if (isStray(pointer))
+    return noteUnplacedStore(field.type, value);
+  uint64_t address = locate(pointer, field.offset, field.type.bytes());
+  if (wave.dispatch.input.lenient && operation.flags.isVolatile && isPrivateAddress(address))
+    noteUnplacedStore(field.type, value);
+  writeValue(address, field.type, value);
 }
 
 void Access::load(const Pointer& pointer, llvm::ArrayRef<Field> fields, Scalar* result) {
+  auto loadChecked = [&](const Field& part, unsigned first) {
+    if (pointer.range->admits(part.offset, part.type.bytes()))
+      loadField(pointer, part, result + first);
+    else
+      std::fill_n(result + first, part.type.scalars(), Scalar());
+  };
   for (const Field& field : fields) {
-    uint64_t address = locate(pointer, field.offset, field.type.bytes());
-    invent(address, field.type);
-    noteRead(address, field.type.bytes());
-    readValue(memory, address, field.type, result);
+    pointer.range ? forEachCheckedPart(field, loadChecked) : loadField(pointer, field, result);
     result += field.type.scalars();
   }
   if (operation.flags.acquire)
@@ -206,13 +276,24 @@ void Access::load(const Pointer& pointer, llvm::ArrayRef<Field> fields, Scalar* 
 void Access::store(const Pointer& pointer, llvm::ArrayRef<Field> fields, const Scalar* value) {
   if (pointer.space == Space::Constant)
     undecided("it stores to constant memory");
+  auto storeChecked = [&](const Field& part, unsigned first) {
+    if (pointer.range->admits(part.offset, part.type.bytes()))
+      storeField(pointer, part, value + first);
+  };
   for (const Field& field : fields) {
-    writeValue(locate(pointer, field.offset, field.type.bytes()), field.type, value);
+    pointer.range ? forEachCheckedPart(field, storeChecked) : storeField(pointer, field, value);
     value += field.type.scalars();
   }
 }
 
 void Access::update(const Pointer& pointer, const Type& type, bool commutes, llvm::function_ref<void(Scalar*)> change) {
+  llvm::SmallVector<Scalar, 2> value(type.scalars());
+  if (pointer.range && !pointer.range->admits(0, type.bytes()))
+    return change(value.data());
+  if (isStray(pointer)) {
+    fillUndefined(value.data(), type);
+    return change(value.data());
+  }
   uint64_t address = locate(pointer, 0, type.bytes());
   invent(address, type);
   const Cell& first = memory[address];
@@ -222,7 +303,6 @@ void Access::update(const Pointer& pointer, const Type& type, bool commutes, llv
   for (unsigned index = 0; index < type.bytes(); ++index)
     if (const Cell& cell = memory[address + index]; !follows(cell.writes))
       conflict(cell.writes);
-  llvm::SmallVector<Scalar, 2> value(type.scalars());
   readValue(memory, address, type, value.data());
   change(value.data());
   writeValue(address, type, value.data());
@@ -234,6 +314,9 @@ void Access::copy(const Pointer& to, const Pointer& from, uint64_t bytes) {
   if (!bytes)
     return;
   wave.spend(std::min<uint64_t>(bytes, UINT32_MAX));
+  for (const Pointer* side : {&to, &from})
+    if (side->range && bytes > side->range->insideEnd)
+      undecided("a copy leaves the range of its buffer");
   uint64_t source = locate(from, 0, bytes);
   uint64_t target = locate(to, 0, bytes);
   invent(source, Type::integer(32, bytes / 4));

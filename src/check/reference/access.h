@@ -1,16 +1,12 @@
 #pragma once
 
+#include "check/reference/buffers.h"
 #include "check/reference/wave.h"
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 namespace swell::check {
-
-struct Pointer {
-  Scalar value;
-  Space space;
-};
 
 /// Reads a value with no checks.
 void readFields(Memory& memory, uint64_t address, llvm::ArrayRef<Field> fields, Scalar* result);
@@ -22,9 +18,7 @@ public:
       : wave(wave), memory(wave.dispatch.outcome.memory), operation(operation), lane(lane) {}
 
   /// The pointer that the operation has as an operand.
-  Pointer pointer(unsigned index) const {
-    return {*wave.in(operation, index, lane), operation.operands[index].type.space};
-  }
+  Pointer pointer(unsigned index) const;
 
   void load(const Pointer& pointer, llvm::ArrayRef<Field> fields, Scalar* result);
   void store(const Pointer& pointer, llvm::ArrayRef<Field> fields, const Scalar* value);
@@ -36,6 +30,10 @@ public:
   void makeUndefined(const Pointer& pointer);
 
 private:
+  bool isStray(const Pointer& pointer) const;
+  void loadField(const Pointer& pointer, const Field& field, Scalar* result);
+  void storeField(const Pointer& pointer, const Field& field, const Scalar* value);
+  void noteUnplacedStore(const Type& type, const Scalar* value);
   uint64_t locate(const Pointer& pointer, uint64_t offset, uint64_t bytes);
   void invent(uint64_t address, const Type& type);
   void writeValue(uint64_t address, const Type& type, const Scalar* value);

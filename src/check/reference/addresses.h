@@ -25,6 +25,10 @@ constexpr uint64_t privateBase = uint64_t(5) << 48;
 /// Within LDS: where the launch's own share starts, and how far apart its pieces lie.
 constexpr uint64_t dynamicLocalBase = localBase + 0x4000'0000;
 constexpr uint64_t dynamicLocalStride = 0x10'0000;
+/// Where the LDS of a kernel's argument lies. Variables of no size share the piece before the first.
+constexpr uint64_t localArgumentAddress(uint64_t index) {
+  return dynamicLocalBase + (index + 1) * dynamicLocalStride;
+}
 
 constexpr bool isLocalAddress(uint64_t address) {
   return address >> 48 == localBase >> 48;

@@ -32,8 +32,11 @@ struct Input {
   uint32_t dynamicLds = 0;
   std::vector<Argument> arguments;
   std::vector<Buffer> buffers; ///< and the variables that the host sets
-  /// If set, memory has no bounds, and this says what lies at an address that is first read as `type`.
-  std::function<uint64_t(uint64_t address, const Type& type)> invent;
+  /// If set, memory has no bounds, and this says what lies at an address that is first read as a limb of `type`.
+  std::function<uint64_t(uint64_t address, const Type& type, unsigned limb)> invent;
+  /// Whether to follow one execution past races and stray addresses, and to keep the stores that the host cannot see.
+  /// The launch has one work-group, and the LDS behind its arguments starts with `Memory::filler`.
+  bool lenient = false;
 };
 
 } // namespace swell::check

@@ -13,6 +13,11 @@ namespace {
 
 constexpr uint64_t packetBytes = 64;
 
+/// An invented input gets as much LDS as it turns out to use.
+uint64_t ldsBound(const Input& input, uint32_t given) {
+  return input.invent ? dynamicLocalStride / 4 : given;
+}
+
 /// Writes the fields of the ABI's structures that a launch determines. The others stay undefined.
 void writeLaunchFields(Dispatch& dispatch) {
   const Input& input = dispatch.input;
@@ -48,14 +53,12 @@ void writeArguments(Dispatch& dispatch, const Function& kernel) {
   dispatch.packet = dispatch.pointerTo({packetBase, packetBytes});
 
   Memory& memory = dispatch.outcome.memory;
-  uint64_t nextLocal = dynamicLocalBase;
   for (size_t index = 0; index < input.arguments.size(); ++index) {
     const Input::Argument& argument = input.arguments[index];
     const Parameter& parameter = kernel.parameters[index];
     uint64_t address = argumentBase + parameter.offset;
     if (argument.localBytes) {
-      nextLocal += dynamicLocalStride;
-      Scalar pointer = dispatch.pointerTo({nextLocal, argument.localBytes});
+      Scalar pointer = dispatch.pointerTo({localArgumentAddress(index), ldsBound(input, argument.localBytes)});
       memory.write(address, 4, castAddress(pointer, Space::Flat, Space::Local));
     }
     for (size_t byte = 0; byte < std::min<size_t>(argument.bytes.size(), parameter.bytes); ++byte)
@@ -94,7 +97,8 @@ void runGroup(Dispatch& dispatch, const Function& kernel) {
       run(wave);
     }
   }
-  dispatch.outcome.memory.endGroup();
+  if (!input.lenient)
+    dispatch.outcome.memory.endGroup();
   ++dispatch.groupNumber;
 }
 
@@ -117,7 +121,10 @@ Outcome interpret(const Program& program, const Function& kernel, const Input& i
   Outcome outcome(program, input);
   Dispatch dispatch{program, input, hardware, outcome, stepLimit};
   for (const Symbol& symbol : program.symbols)
-    dispatch.objects.push_back({symbol.object.address, symbol.dynamic ? input.dynamicLds : symbol.object.size});
+    dispatch.objects.push_back(
+        {symbol.object.address, symbol.dynamic ? ldsBound(input, input.dynamicLds) : symbol.object.size});
+  if (input.lenient)
+    outcome.guess = "the IR is not well defined, or the host cannot see what it stores";
   try {
     writeArguments(dispatch, kernel);
     runGrid(dispatch, kernel);

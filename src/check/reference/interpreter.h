@@ -11,6 +11,15 @@ struct Hardware {
   bool fnuzFloat8 = false; ///< whether 8-bit floats are the kind without infinities or a negative zero
 };
 
+/// A piece of the memory that the interpreter stored to, and what the IR permits there.
+struct Stored {
+  uint64_t address = 0;
+  unsigned bytes = 0;
+  Scalar value;
+  const Operation* store = nullptr;
+  uint32_t item = 0; ///< that stored it
+};
+
 /// What the IR says that a launch does.
 struct Outcome {
   Outcome(const Program& program, const Input& input)
@@ -29,6 +38,11 @@ struct Outcome {
   const Operation* guessedAt = nullptr;
   /// For sides that were not taken: what the input might hold to take them.
   std::map<uint32_t, Pins> leads;
+
+  /// By the address of each piece of LDS that the launch provides: how many bytes were used.
+  llvm::SmallDenseMap<uint64_t, uint32_t> dynamicLdsUsed;
+  /// In a lenient run: the stray stores, and the volatile ones to the stack, in order and without addresses.
+  std::vector<Stored> unplacedStores;
 
   bool storesRaced = false; ///< in LDS; the bytes concerned are undefined
   bool outOfSteps = false;

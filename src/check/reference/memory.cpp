@@ -10,12 +10,11 @@ namespace {
 
 constexpr Cell undefinedCell{.unknown = 0xff, .doubt = Doubt::Undef};
 
-/// What memory holds where the kernel reads nothing.
-uint8_t filler(uint64_t address) {
+} // namespace
+
+uint8_t Memory::filler(uint64_t address) {
   return Random(address / 8).next() >> address % 8 * 8;
 }
-
-} // namespace
 
 const Input::Buffer* Memory::bufferAt(uint64_t address) const {
   auto found = std::ranges::find_if(
@@ -37,6 +36,9 @@ void Memory::turnTo(uint64_t number) {
     recent->fill(undefinedCell);
     if (address >= symbolBase && address < argumentBase)
       fillFromSymbol(*recent, address);
+    if (input.lenient && isLocalAddress(address) && address >= localArgumentAddress(0))
+      for (Cell& cell : *recent)
+        cell = {.bits = filler(address++)};
     return;
   }
   const Input::Buffer* buffer = bufferAt(address);

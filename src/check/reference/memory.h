@@ -60,6 +60,8 @@ public:
   /// Drops LDS and private memory, when a work-group ends.
   void endGroup();
 
+  /// What memory holds where nothing is invented for it.
+  static uint8_t filler(uint64_t address);
   /// What an address of the input held before the kernel ran.
   uint8_t initialByte(uint64_t address) const;
   /// The addresses of the pages that were touched, in order.

@@ -61,6 +61,7 @@ struct Flags {
   bool atomic : 1 = false;
   bool acquire : 1 = false;
   bool resultUsed : 1 = false;
+  bool wholeWave : 1 = false; ///< it runs in every lane, active or not
 };
 
 struct Operation {
@@ -130,7 +131,8 @@ struct Function {
   std::multimap<uint32_t, Operand> incoming; ///< what each phi may take, by its position
   std::vector<uint16_t> symbols;             ///< the functions and variables that it names
   std::vector<uint64_t> comparedValues;      ///< constants that steer its branches
-  unsigned dimensions = 1;                   ///< how many of the ids x, y and z it reads
+  bool usesWholeWave = false;
+  unsigned dimensions = 1; ///< how many of the ids x, y and z it reads
 };
 
 /// Something whose address the compiler or the runtime chooses: a variable, a function, a stack slot.
@@ -165,6 +167,7 @@ struct Program {
   std::set<std::string> names; ///< of the operations whose names LLVM does not hold
   uint32_t blockCount = 0;
   unsigned codeObjectVersion = 6;
+  bool usesWholeWave = false;
 };
 
 /// The IR of an operation, with its function and source line.

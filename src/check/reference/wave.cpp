@@ -27,7 +27,8 @@ Scalar Dispatch::pointerTo(const Object& object) {
 }
 
 Wave::Wave(Dispatch& dispatch, const Function& kernel, unsigned firstItem, unsigned laneCount)
-    : dispatch(dispatch), firstItem(firstItem), laneCount(laneCount), active{lowMask(laneCount)} {
+    : dispatch(dispatch), firstItem(firstItem), laneCount(laneCount), active{lowMask(laneCount)},
+      frameLanes(dispatch.program.usesWholeWave ? dispatch.hardware.waveSize : laneCount) {
   enter(kernel, active);
   for (const Parameter& parameter : kernel.parameters) {
     Scalar pointer = dispatch.arguments;
@@ -37,7 +38,7 @@ Wave::Wave(Dispatch& dispatch, const Function& kernel, unsigned firstItem, unsig
       *first = pointer;
     else
       readFields(dispatch.outcome.memory, pointer.bits, parameter.fields, first);
-    for (unsigned lane = 1; lane < laneCount; ++lane)
+    for (unsigned lane = 1; lane < frameLanes; ++lane)
       std::copy_n(first, parameter.value.type.scalars(), out(parameter.value, lane));
   }
 }
@@ -50,7 +51,8 @@ void Wave::run() {
       continue;
     }
     current = frame.next++;
-    active = frame.yetToGo.mask ? frame.yetToGo : frame.lanes;
+    enabled = frame.yetToGo.mask ? frame.yetToGo : frame.lanes;
+    active = current->flags.wholeWave ? Lanes{lowMask(frameLanes)} : enabled;
     ++dispatch.time;
     spend(1 + std::popcount(active.mask) * std::max(1u, current->result.type.count));
     current->semantics(*this, *current);
@@ -70,6 +72,14 @@ void Wave::decideInDoubt(const Scalar& value, std::string_view what) {
     undecided(what, value.doubt == Doubt::Poison ? " is poison" : " is undefined");
   if (dispatch.outcome.guess.empty())
     guess(concat(what, " is not fixed by the IR"));
+}
+
+uint64_t Wave::uniform(const Operation& operation, unsigned index) {
+  uint64_t value = immediate(operation, index);
+  for (unsigned lane : active)
+    if (decide(*in(operation, index, lane), "a uniform operand") != value)
+      undecided("an operand that must be uniform is not");
+  return value;
 }
 
 void Wave::guess(std::string_view why) {
@@ -132,7 +142,7 @@ void Wave::enter(const Function& function, Lanes lanes) {
     undecided("it calls the undefined function ", function.name);
   if (frames.size() == deepestCalls)
     undecided("calls nest too deeply");
-  size_t size = size_t(function.frameSize) * laneCount;
+  size_t size = size_t(function.frameSize) * frameLanes;
   spend(size / 4);
   frames.push_back({.function = &function,
                     .values = std::vector<Scalar>(size),

@@ -78,6 +78,8 @@ public:
       decideInDoubt(value, what);
     return value.bits;
   }
+  /// The bits of an operand that must be the same in all active lanes.
+  uint64_t uniform(const Operation& operation, unsigned index);
   /// Notes that the interpreter follows one of several permitted executions.
   void guess(std::string_view why);
   /// Counts work towards the limit.
@@ -102,7 +104,8 @@ public:
   Dispatch& dispatch;
   const unsigned firstItem;
   const unsigned laneCount;
-  Lanes active;
+  Lanes enabled; ///< those that control has brought here
+  Lanes active;  ///< those that the operation runs in: the same, but for a whole-wave operation
   Lanes missedBarrier;
   State state = State::Running;
   uint32_t acquireTime = 0;
@@ -128,13 +131,14 @@ private:
   };
 
   size_t indexOf(const Operand& operand, unsigned lane) const {
-    return size_t(operand.position) * laneCount + lane * operand.type.scalars();
+    return size_t(operand.position) * frameLanes + lane * operand.type.scalars();
   }
   void decideInDoubt(const Scalar& value, std::string_view what);
   void enter(const Function& function, Lanes lanes);
   void startNextBlock();
   void leave();
 
+  const unsigned frameLanes; ///< whole-wave operations also run in the lanes that have no work-item
   std::vector<Frame> frames;
   Scalar* values = nullptr; ///< of the innermost frame
   std::vector<Scalar> inFlight;

@@ -101,6 +101,8 @@ constexpr Meaning meanings[] = {
     {"llvm.donothing", nothing},
     {"llvm.sideeffect", nothing},
     {"llvm.fake.use", nothing},
+    {"llvm.var.annotation", nothing},
+    {"llvm.experimental.convergence.", nothing},
     {"llvm.prefetch", nothing},
     {"llvm.invariant.end", nothing},
     {"llvm.experimental.noalias.scope.decl", nothing},
@@ -114,14 +116,14 @@ constexpr Meaning meanings[] = {
     {"llvm.amdgcn.s.decperflevel", nothing},
     {"llvm.amdgcn.s.incperflevel", nothing},
     {"llvm.amdgcn.s.nop", nothing},
+    {"llvm.amdgcn.s.prefetch.data", nothing},
+    {"llvm.amdgcn.s.sendmsg", nothing},
     {"llvm.amdgcn.s.setprio", nothing},
     {"llvm.amdgcn.s.sleep", nothing},
+    {"llvm.amdgcn.s.sleep.var", nothing},
     {"llvm.amdgcn.s.wait.", nothing},
     {"llvm.amdgcn.s.waitcnt", nothing},
     {"llvm.amdgcn.sched.", nothing},
-    {"asm s_nop", nothing},
-    {"asm s_waitcnt", nothing},
-    {"asm v_nop", nothing},
 };
 
 } // namespace

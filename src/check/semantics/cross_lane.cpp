@@ -1,6 +1,5 @@
 // Operations in which lanes see each other's values.
 
-#include "check/reference/access.h"
 #include "check/semantics/floats.h"
 
 #include <algorithm>
@@ -22,14 +21,6 @@ void takeZero(Wave& wave, const Operation& operation, unsigned lane) {
 
 void takeOrZero(Wave& wave, const Operation& operation, unsigned lane, unsigned index, unsigned source) {
   wave.active.has(source) ? take(wave, operation, lane, index, source) : takeZero(wave, operation, lane);
-}
-
-uint64_t uniform(Wave& wave, const Operation& operation, unsigned index) {
-  uint64_t value = wave.immediate(operation, index);
-  for (unsigned lane : wave.active)
-    if (wave.decide(*wave.in(operation, index, lane), "a lane's number") != value)
-      undecided("an operand that must be uniform is not");
-  return value;
 }
 
 template <typename Test>
@@ -73,7 +64,7 @@ void compareFloats(Wave& wave, const Operation& operation) {
 }
 
 void inverseBallot(Wave& wave, const Operation& operation) {
-  uint64_t mask = uniform(wave, operation, 0);
+  uint64_t mask = wave.uniform(operation, 0);
   for (unsigned lane : wave.active)
     *wave.out(operation, lane) = {.bits = mask >> lane & 1};
 }
@@ -97,14 +88,14 @@ void readFirstLane(Wave& wave, const Operation& operation) {
 }
 
 void readLane(Wave& wave, const Operation& operation) {
-  unsigned source = uniform(wave, operation, 1) % wave.dispatch.hardware.waveSize;
+  unsigned source = wave.uniform(operation, 1) % wave.dispatch.hardware.waveSize;
   for (unsigned lane : wave.active)
     take(wave, operation, lane, 0, source);
 }
 
 void writeLane(Wave& wave, const Operation& operation) {
-  uniform(wave, operation, 0);
-  unsigned target = uniform(wave, operation, 1) % wave.dispatch.hardware.waveSize;
+  wave.uniform(operation, 0);
+  unsigned target = wave.uniform(operation, 1) % wave.dispatch.hardware.waveSize;
   for (unsigned lane : wave.active)
     take(wave, operation, lane, lane == target ? 0 : 2, lane);
 }
@@ -215,7 +206,7 @@ void dataParallel8(Wave& wave, const Operation& operation) {
 
 template <bool OtherRow>
 void permuteRow(Wave& wave, const Operation& operation) {
-  uint64_t selectors = uniform(wave, operation, 2) | uniform(wave, operation, 3) << 32;
+  uint64_t selectors = wave.uniform(operation, 2) | wave.uniform(operation, 3) << 32;
   bool fetchesInactive = wave.immediate(operation, 4);
   bool zeroIfInactive = wave.immediate(operation, 5);
   for (unsigned lane : wave.active) {
@@ -261,18 +252,34 @@ void reduceOverWave(Wave& wave, const Operation& operation) {
     writeInteger(wave.out(operation, lane), total);
 }
 
-/// Each lane reads four 16-bit elements, and each 16 lanes transpose theirs as a matrix of 4 rows by 16 columns.
+/// The lanes of each group read a matrix of `Columns` columns row by row, and each receives one column.
+template <unsigned ElementBits, unsigned Columns>
 void loadTransposed(Wave& wave, const Operation& operation) {
-  if (wave.active.mask != UINT64_MAX)
+  const Type& type = operation.result.type;
+  unsigned rows = type.bits * type.count / ElementBits;
+  if (wave.active.mask != lowMask(wave.dispatch.hardware.waveSize))
     undecided("a transposing load runs with inactive lanes");
-  Scalar loaded[64][4];
+  // In a wave of 64, the loads from global memory take only half of the addresses.
+  if (type.bytes() < Columns * ElementBits / 8 && operation.operands[0].type.space == Space::Global)
+    lacking(wave, operation);
+  Type elements = Type::integer(ElementBits, rows);
+  std::vector<Scalar> matrices(64 * rows);
+  llvm::SmallVector<Scalar, 16> held(rows);
   for (unsigned lane : wave.active) {
     Access access(wave, operation, lane);
-    access.load(access.pointer(0), Field{operation.result.type}, loaded[lane]);
+    access.load(access.pointer(0), Field{type}, held.data());
+    reinterpret(held.data(), type, &matrices[lane * rows], elements);
   }
+  for (unsigned lane : wave.active) {
+    for (unsigned row = 0; row < rows; ++row)
+      held[row] = matrices[(lane / Columns * rows + row) * Columns + lane % Columns];
+    reinterpret(held.data(), elements, wave.out(operation, lane), type);
+  }
+}
+
+void setInactive(Wave& wave, const Operation& operation) {
   for (unsigned lane : wave.active)
-    for (unsigned row = 0; row < 4; ++row)
-      wave.out(operation, lane)[row] = loaded[(lane & ~15u) + 4 * row + lane % 16 / 4][lane % 4];
+    take(wave, operation, lane, wave.enabled.has(lane) ? 0 : 1, lane);
 }
 
 using Word = const llvm::APInt&;
@@ -290,7 +297,12 @@ constexpr Meaning meanings[] = {
     {"llvm.amdgcn.ds.bpermute", pull},
     {"llvm.amdgcn.ds.permute", push},
     {"llvm.amdgcn.ds.swizzle", swizzle},
-    {"llvm.amdgcn.ds.read.tr16.b64", loadTransposed},
+    {"llvm.amdgcn.ds.read.tr16.b64", loadTransposed<16, 16>},
+    {"llvm.amdgcn.ds.read.tr8.b64", loadTransposed<8, 16>},
+    {"llvm.amdgcn.ds.read.tr6.b96", loadTransposed<6, 16>},
+    {"llvm.amdgcn.ds.read.tr4.b64", loadTransposed<4, 16>},
+    {"llvm.amdgcn.global.load.tr.b128", loadTransposed<16, 8>},
+    {"llvm.amdgcn.set.inactive", setInactive},
     {"llvm.amdgcn.mov.dpp", dataParallel<0>},
     {"llvm.amdgcn.update.dpp", dataParallel<1>},
     {"llvm.amdgcn.mov.dpp8", dataParallel8},

@@ -19,8 +19,8 @@ void unknowable(Wave& wave, const Operation& operation) {
     setDoubtful(wave, operation, lane, Doubt::Open);
 }
 
-/// Assembly with no instruction in it. The numbers give the operand that each output is tied to, or -1, and its size.
-void emptyAssembly(Wave& wave, const Operation& operation) {
+/// Ends inline assembly. The numbers give the operand that holds each output, or -1 if none does, and its size.
+void gatherOutputs(Wave& wave, const Operation& operation) {
   for (unsigned lane : wave.active) {
     setDoubtful(wave, operation, lane, Doubt::Undef);
     Scalar* output = wave.out(operation, lane);
@@ -120,11 +120,19 @@ void insertValue(Wave& wave, const Operation& operation) {
 void castAddressSpace(Wave& wave, const Operation& operation) {
   const Type& from = operation.operands[0].type;
   const Type& to = operation.result.type;
-  if (from.bits > 64 || to.bits > 64 || from.space == Space::Constant32)
+  bool fattens = from.space == Space::Resource && to.space == Space::BufferPointer;
+  if (!fattens && (from.bits > 64 || to.bits > 64 || from.space == Space::Constant32))
     lacking(wave, operation);
-  for (unsigned lane : wave.active)
-    for (unsigned element = 0; element < to.count; ++element)
-      wave.out(operation, lane)[element] = castAddress(wave.in(operation, 0, lane)[element], from.space, to.space);
+  for (unsigned lane : wave.active) {
+    for (unsigned element = 0; element < to.count; ++element) {
+      const Scalar* source = elementOf(wave, operation.operands[0], lane, element);
+      Scalar* result = wave.out(operation, lane) + element * to.limbs();
+      if (fattens)
+        writeFatPointer(result, {source[0], source[1]}, {});
+      else
+        *result = castAddress(*source, from.space, to.space);
+    }
+  }
 }
 
 constexpr Meaning meanings[] = {
@@ -138,7 +146,10 @@ constexpr Meaning meanings[] = {
     {"insertvalue", insertValue},
     {"addrspacecast", castAddressSpace},
     {"llvm.amdgcn.addrspacecast.nonnull", castAddressSpace},
-    {"llvm.arithmetic.fence", copy},
+    {"llvm.amdgcn.strict.wwm", copy},
+    {"llvm.amdgcn.wwm", copy},
+    {"llvm.annotation", copy},
+    {"llvm.ptr.annotation", copy},
     {"llvm.expect", copy},
     {"llvm.expect.with.probability", copy},
     {"llvm.launder.invariant.group", copy},
@@ -156,10 +167,7 @@ constexpr Meaning meanings[] = {
     {"llvm.amdgcn.s.getreg", unknowable},
     {"llvm.amdgcn.s.memrealtime", unknowable},
     {"llvm.amdgcn.s.memtime", unknowable},
-    {"asm", emptyAssembly},
-    {"asm s_mov_b32", copy},
-    {"asm s_mov_b64", copy},
-    {"asm v_mov_b32", copy},
+    {"asm", gatherOutputs},
 };
 
 } // namespace

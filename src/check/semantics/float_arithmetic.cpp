@@ -216,6 +216,38 @@ Scalar hardware(FloatCase& x) {
   return x.result(approximated(result, x.format == Format::Double ? coarseDoubleUlps : 1.5, x.format, flushes));
 }
 
+Scalar clampedInverseRoot(FloatCase& x) {
+  Real root = readReal(hardware<[](double a) { return 1 / std::sqrt(a); }, true>(x), x.format);
+  Real largest = Real::exactly(infoOf(x.format).largest);
+  // What becomes of a NaN depends on the processor.
+  if (root.nan != Nan::No)
+    return x.result(Real::anything(root.value));
+  return x.result(extremeNumber(extremeNumber(root, largest, false), negated(largest), true));
+}
+
+/// Gives an estimate of c / b the right sign, or replaces it where the quotient is not an ordinary number.
+Scalar fixUpQuotient(FloatCase& x) {
+  Real estimate = absolute(x.operand(0));
+  Real b = x.operand(1);
+  Real c = x.operand(2);
+  double exact = c.value / b.value;
+  auto isSpecial = [](double number) { return number == 0 || !std::isfinite(number); };
+  if (!b.isExact() || !c.isExact())
+    return x.result(Real::anything(0));
+  if (isSpecial(b.value) || isSpecial(c.value))
+    return x.result(Real::exactly(exact));
+  if (isExtreme(b, x.format) || isExtreme(c, x.format) || estimate.nan != Nan::No || estimate.mayBeInfinite())
+    return x.result(Real::anything(0));
+  return x.result(std::signbit(exact) ? negated(estimate) : estimate);
+}
+
+/// The manuals disagree on the scale that the last operand asks for, so that case is left open.
+Scalar scaledMultiplyAdd(FloatCase& x) {
+  Real result = fused(x.operand(0), x.operand(1), x.operand(2), x.format);
+  Scalar scales = x.bitsOf(3);
+  return x.result(scales.bits || scales.unknown ? Real::anything(result.value) : result);
+}
+
 /// A monotonic function from the maths library, to OpenCL's 3 ULP. With afn, the argument of an exponential is
 /// scaled with one rounding, whose error grows with the argument.
 template <auto Function, bool Exponential>
@@ -385,9 +417,14 @@ Scalar twoOverPiSegment(FloatCase& x) {
   return x.result(Real::exactly(std::ldexp(bits, -53 - shift + (exponent >= 1968 ? 128 : 0))));
 }
 
-/// For instructions whose results only matter as part of a sequence, and are not modelled.
-Scalar notModelled(FloatCase& x) {
-  return x.result(Real::anything(0));
+/// Rounds a product that could otherwise be fused, and ends the chain that may be reassociated.
+Scalar fence(FloatCase& x) {
+  Real a = x.unflushed(0);
+  if (Scalar bits = x.bitsOf(0); !bits.unknown && !x.flags.noSignedZeros && x.doubt == Doubt::None)
+    return bits;
+  a.allowError(0, x.format);
+  a.terms = 0;
+  return x.unflushedResult(a);
 }
 
 constexpr Meaning meanings[] = {
@@ -399,6 +436,7 @@ constexpr Meaning meanings[] = {
     {"fneg", floating<[](FloatCase& x) { return withSign(x, negated(x.unflushed(0)), !signOf(x, 0), true); }>},
     {"llvm.fabs", floating<[](FloatCase& x) { return withSign(x, absolute(x.unflushed(0)), false, true); }>},
     {"llvm.copysign", floating<copySign>},
+    {"llvm.arithmetic.fence", floating<fence>},
     {"llvm.fma", floating<multiplyAdd<true>>},
     {"llvm.fmuladd", floating<multiplyAdd<false>>},
     {"llvm.sqrt", floating<squareRoot>},
@@ -429,6 +467,7 @@ constexpr Meaning meanings[] = {
     {"llvm.powi", floating<power>},
     {"llvm.amdgcn.rcp", floating<hardware<[](double a) { return 1 / a; }, true>>},
     {"llvm.amdgcn.rsq", floating<hardware<[](double a) { return 1 / std::sqrt(a); }, true>>},
+    {"llvm.amdgcn.rsq.clamp", floating<clampedInverseRoot>},
     {"llvm.amdgcn.sqrt", floating<hardware<[](double a) { return std::sqrt(a); }>>},
     {"llvm.amdgcn.exp2", floating<hardware<[](double a) { return std::exp2(a); }>>},
     {"llvm.amdgcn.log", floating<hardware<[](double a) { return std::log2(a); }>>},
@@ -442,12 +481,12 @@ constexpr Meaning meanings[] = {
     {"llvm.amdgcn.fma.legacy", floating<legacyMultiply<true>>},
     {"llvm.amdgcn.fdot2", dotProduct},
     {"llvm.amdgcn.fdot2.f16.f16", dotProduct},
+    {"llvm.amdgcn.fdot2.bf16.bf16", dotProduct},
     {"llvm.amdgcn.fdot2.f32.bf16", dotProduct},
+    {"llvm.amdgcn.fdot2c.f32.bf16", dotProduct},
     {"llvm.amdgcn.trig.preop", floating<twoOverPiSegment>},
-    {"llvm.amdgcn.div.fixup", floating<notModelled>},
-    {"llvm.amdgcn.div.fmas", floating<notModelled>},
-    {"asm v_add_f32", floating<add<false>>},
-    {"asm v_mul_f32", floating<multiply>},
+    {"llvm.amdgcn.div.fixup", floating<fixUpQuotient>},
+    {"llvm.amdgcn.div.fmas", floating<scaledMultiplyAdd>},
 };
 
 } // namespace

@@ -197,6 +197,38 @@ Scalar normalised(FloatCase& x, const Real& a) {
   return x.integerResult(std::llrint(scaled), a.isExact() && !nearTie ? 0 : UINT64_MAX, 16);
 }
 
+/// The manuals do not say whether it rounds or truncates.
+Scalar insertAsByte(FloatCase& x) {
+  Real a = x.operand(0);
+  Scalar position = x.bitsOf(1);
+  Scalar old = x.bitsOf(2);
+  auto byte = [](double number) { return static_cast<uint64_t>(std::clamp(number, 0.0, 255.0)); };
+  bool isKnown = a.nan == Nan::No && byte(a.low) == byte(std::nearbyint(a.high));
+  unsigned shift = position.bits % 4 * 8;
+  uint64_t kept = ~(uint64_t(0xff) << shift);
+  uint64_t unknown = position.unknown % 4 ? UINT64_MAX : (old.unknown & kept) | (isKnown ? 0 : ~kept);
+  return x.integerResult((old.bits & kept) | (isKnown ? byte(a.low) << shift : 0), unknown, 32);
+}
+
+enum CubePart : uint8_t { Face, CoordinateS, CoordinateT, MajorAxis };
+
+/// Projects a direction on a cube map.
+template <CubePart Part>
+Scalar onCube(FloatCase& direction) {
+  Real axes[] = {direction.operand(0), direction.operand(1), direction.operand(2)};
+  if (!std::ranges::all_of(axes, &Real::isExact))
+    return direction.result(Real::anything(0));
+  double x = axes[0].value;
+  double y = axes[1].value;
+  double z = axes[2].value;
+  std::array<double, 4> parts = {x < 0 ? 1.0 : 0.0, x < 0 ? z : -z, -y, 2 * x};
+  if (std::fabs(z) >= std::max(std::fabs(x), std::fabs(y)))
+    parts = {z < 0 ? 5.0 : 4.0, z < 0 ? -x : x, -y, 2 * z};
+  else if (std::fabs(y) >= std::fabs(x))
+    parts = {y < 0 ? 3.0 : 2.0, x, y < 0 ? -z : z, 2 * y};
+  return direction.result(Real::exactly(roundTo(Format::Single, parts[Part])));
+}
+
 constexpr Meaning meanings[] = {
     {"fpext", floating<convert>},
     {"fptrunc", floating<convert>},
@@ -217,6 +249,11 @@ constexpr Meaning meanings[] = {
     {"llvm.amdgcn.class", floating<classify>},
     {"llvm.amdgcn.frexp.mant", floating<significand>},
     {"llvm.amdgcn.frexp.exp", floating<exponent<true>>},
+    {"llvm.amdgcn.cubeid", floating<onCube<Face>>},
+    {"llvm.amdgcn.cubesc", floating<onCube<CoordinateS>>},
+    {"llvm.amdgcn.cubetc", floating<onCube<CoordinateT>>},
+    {"llvm.amdgcn.cubema", floating<onCube<MajorAxis>>},
+    {"llvm.amdgcn.cvt.pk.u8.f32", floating<insertAsByte>},
     {"llvm.amdgcn.cvt.pkrtz", pack<towardZero>},
     {"llvm.amdgcn.cvt.pknorm.i16", pack<normalised<true>>},
     {"llvm.amdgcn.cvt.pknorm.u16", pack<normalised<false>>},

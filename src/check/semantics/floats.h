@@ -3,6 +3,10 @@
 #include "check/reference/real.h"
 #include "check/semantics/semantics.h"
 
+namespace llvm {
+struct fltSemantics;
+}
+
 namespace swell::check {
 
 /// One element of a floating-point operation, whose flags and denormal mode widen its operands and its result.
@@ -48,6 +52,9 @@ template <auto Rule>
 void floating(Wave& wave, const Operation& operation) {
   computeFloats(wave, operation, 0, operation.result.type.count, Rule);
 }
+
+/// The format that the names of intrinsics call fp8, bf8 or fp4; otherwise null.
+const llvm::fltSemantics* narrowFloatNamed(std::string_view name, const Hardware& hardware);
 
 Real sum(const Real& a, const Real& b, Format format);
 /// minnum or maxnum.

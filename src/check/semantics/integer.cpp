@@ -319,6 +319,27 @@ APInt averageBytes(Case& x) {
   return wrapped(x, result);
 }
 
+/// The fourth operand is a truth table, in whose index the first operand's bit is the highest.
+void lookUpBits(Wave& wave, const Operation& operation) {
+  uint64_t table = wave.immediate(operation, 3);
+  unsigned width = operation.result.type.bits;
+  for (unsigned lane : wave.active) {
+    Scalar result;
+    uint64_t terms[8];
+    std::ranges::fill(terms, lowMask(width));
+    for (unsigned index = 0; index < 3; ++index) {
+      Scalar operand = asData(*wave.in(operation, index, lane), width);
+      result.unknown |= operand.unknown;
+      result.doubt = std::max<Doubt>(result.doubt, operand.doubt);
+      for (unsigned row = 0; row < 8; ++row)
+        terms[row] &= row >> (2 - index) & 1 ? operand.bits : ~operand.bits;
+    }
+    for (unsigned row = 0; row < 8; ++row)
+      result.bits |= table >> row & 1 ? terms[row] : 0;
+    *wave.out(operation, lane) = result;
+  }
+}
+
 APInt leadingSignBits(Case& x) {
   return x.a.isZero() || x.a.isAllOnes() ? APInt::getAllOnes(x.width) : APInt(x.width, x.a.getNumSignBits());
 }
@@ -431,6 +452,7 @@ constexpr Meaning meanings[] = {
     {"llvm.amdgcn.sffbh", integer<leadingSignBits>},
     {"llvm.amdgcn.alignbyte", integer<[](Case& x) { return x.a.concat(x.b).lshr(x.c.urem(4) * 8).trunc(32); }>},
     {"llvm.amdgcn.perm", integer<permuteBytes>},
+    {"llvm.amdgcn.bitop3", lookUpBits},
     {"llvm.amdgcn.lerp", integer<averageBytes>},
     {"llvm.amdgcn.sad.u8", integer<sumOfDifferences<8>>},
     {"llvm.amdgcn.sad.hi.u8", integer<sumOfDifferences<8, 16>>},
@@ -446,12 +468,6 @@ constexpr Meaning meanings[] = {
     {"llvm.amdgcn.udot8", dotProduct<4, false>},
     {"llvm.amdgcn.sudot4", dotProduct<8, true, true>},
     {"llvm.amdgcn.sudot8", dotProduct<4, true, true>},
-    {"asm v_perm_b32", integer<permuteBytes>},
-    {"asm v_bfe_u32", integer<bitField<false>>},
-    {"asm v_bfe_i32", integer<bitField<true>>},
-    {"asm v_and_b32", integer<[](Case& x) { return x.a & x.b; }>},
-    {"asm v_or_b32", integer<bitwiseOr>},
-    {"asm v_xor_b32", integer<[](Case& x) { return x.a ^ x.b; }>},
 };
 
 } // namespace

@@ -42,11 +42,8 @@ Encoding narrowFloat(const llvm::fltSemantics& semantics) {
 }
 
 Encoding encodingNamed(llvm::StringRef name, const Hardware& hardware) {
-  using llvm::APFloat;
-  if (name == "fp8")
-    return narrowFloat(hardware.fnuzFloat8 ? APFloat::Float8E4M3FNUZ() : APFloat::Float8E4M3FN());
-  if (name == "bf8")
-    return narrowFloat(hardware.fnuzFloat8 ? APFloat::Float8E5M2FNUZ() : APFloat::Float8E5M2());
+  if (const llvm::fltSemantics* semantics = narrowFloatNamed(name, hardware))
+    return narrowFloat(*semantics);
   if (name == "xf32")
     return {.bits = 32, .format = Format::Single, .relativeError = 0x1p-10};
   if (name == "i8" || name == "iu8" || name == "iu4")
@@ -76,7 +73,7 @@ Entry entryOf(const Scalar& scalar, const Encoding& encoding) {
 Spread spreadOf(Wave& wave, const Operand& operand, const Encoding& encoding) {
   Type elements = Type::integer(encoding.bits, operand.type.bits * operand.type.count / encoding.bits);
   llvm::SmallVector<Scalar, 16> scalars(elements.count);
-  Spread spread(wave.laneCount);
+  Spread spread(wave.dispatch.hardware.waveSize);
   for (unsigned lane : wave.active) {
     reinterpret(wave.in(operand, lane), operand.type, scalars.data(), elements);
     for (const Scalar& scalar : scalars)
@@ -278,6 +275,20 @@ void waveMultiplyAdd(Wave& wave, const Operation& operation) {
   }
 }
 
+/// Each lane by itself multiplies four pairs of 8-bit floats, whose kinds end the name.
+void dotProductOfBytes(Wave& wave, const Operation& operation) {
+  auto [first, second] = llvm::StringRef(operation.name).take_back(7).split('.');
+  Spread a = spreadOf(wave, operation.operands[0], encodingNamed(first, wave.dispatch.hardware));
+  Spread b = spreadOf(wave, operation.operands[1], encodingNamed(second, wave.dispatch.hardware));
+  Spread c = spreadOf(wave, operation.operands[2], encodingOf(operation.result.type));
+  for (unsigned lane : wave.active) {
+    Accumulator total(c[lane][0]);
+    for (unsigned k = 0; k < 4; ++k)
+      total.add(a[lane][k], b[lane][k]);
+    *wave.out(operation, lane) = total.result(Format::Single);
+  }
+}
+
 /// The instructions read inactive lanes too, whose registers hold nothing defined.
 template <void (*Multiply)(Wave&, const Operation&)>
 void onWholeWave(Wave& wave, const Operation& operation) {
@@ -290,6 +301,7 @@ void onWholeWave(Wave& wave, const Operation& operation) {
 }
 
 constexpr Meaning meanings[] = {
+    {"llvm.amdgcn.dot4.f32.", dotProductOfBytes},
     {"llvm.amdgcn.mfma.", onWholeWave<fusedMultiplyAddOfMatrices>},
     {"llvm.amdgcn.mfma.scale.", onWholeWave<scaledMultiplyAdd>},
     {"llvm.amdgcn.wmma.", onWholeWave<waveMultiplyAdd>},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/reference/wave.h"
+#include "check/reference/access.h"
 
 #include <span>
 
@@ -21,7 +21,10 @@ std::span<const Meaning> dataMeanings();
 std::span<const Meaning> integerMeanings();
 std::span<const Meaning> floatMeanings();
 std::span<const Meaning> conversionMeanings();
+std::span<const Meaning> narrowFloatMeanings();
 std::span<const Meaning> memoryMeanings();
+std::span<const Meaning> atomicMeanings();
+std::span<const Meaning> bufferMeanings();
 std::span<const Meaning> launchMeanings();
 std::span<const Meaning> crossLaneMeanings();
 std::span<const Meaning> matrixMeanings();
@@ -32,6 +35,14 @@ void lacking(Wave& wave, const Operation& operation);
 /// An element of an operand. An operand that is no vector serves every element.
 inline const Scalar* elementOf(const Wave& wave, const Operand& operand, unsigned lane, unsigned element) {
   return wave.in(operand, lane) + (operand.type.count > 1 ? element * operand.type.limbs() : 0);
+}
+
+template <void (*Rule)(Access&, Wave&, const Operation&, unsigned)>
+void eachLane(Wave& wave, const Operation& operation) {
+  for (unsigned lane : wave.active) {
+    Access access(wave, operation, lane);
+    Rule(access, wave, operation, lane);
+  }
 }
 
 /// Gives a lane's whole result the same doubt.

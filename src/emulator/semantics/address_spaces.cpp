@@ -20,6 +20,10 @@ void transfer(uint8_t* memory, Bytes bytes, size_t size) {
     copy(bytes, memory);
 }
 
+bool isForgiven(const Wave& wave, const Report& stop) {
+  return stop.status == Status::MemoryFault && wave.run.options.forgivesStrayAccesses;
+}
+
 unsigned naturalAlignment(unsigned size) {
   return std::min(std::bit_ceil(size), 16u);
 }
@@ -149,11 +153,26 @@ void Accessor::access(Location location, Bytes<isStore> bytes, unsigned size) {
 }
 
 void Accessor::load(Location location, uint8_t* bytes, unsigned size) {
-  access<false>(location, bytes, size);
+  try {
+    access<false>(location, bytes, size);
+  } catch (const Report& stop) {
+    if (!isForgiven(wave, stop))
+      throw;
+    wave.run.garbage.fill(bytes, size);
+  }
 }
 
 void Accessor::store(Location location, const uint8_t* bytes, unsigned size) {
-  access<true>(location, bytes, size);
+  if (const auto& watch = wave.run.options.watchStores; watch && lane != scalarUnit) {
+    std::optional ldsAddress = location.space == Space::Lds ? std::optional(location.address) : std::nullopt;
+    watch({wave.index * wave.size + lane, ldsAddress, {bytes, size}});
+  }
+  try {
+    access<true>(location, bytes, size);
+  } catch (const Report& stop) {
+    if (!isForgiven(wave, stop))
+      throw;
+  }
 }
 
 } // namespace swell::emulator

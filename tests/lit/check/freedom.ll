@@ -109,3 +109,30 @@ define amdgpu_kernel void @may_not_flush(ptr addrspace(1) %out) {
   store float %y, ptr addrspace(1) %out
   ret void
 }
+
+; CHECK-LABEL: fenced: differ
+define amdgpu_kernel void @fenced(ptr addrspace(1) %out, double %a, double %b) {
+  %product = fmul contract double %a, %b
+  %rounded = call double @llvm.arithmetic.fence(double %product)
+  %c = fneg double %rounded
+  %y = fadd contract double %rounded, %c ; in the code: %y = call double @llvm.fma(double %a, double %b, double %c)
+  store double %y, ptr addrspace(1) %out
+  ret void
+}
+
+; The load may be poison, so the frozen value may be anything, and the mask matters.
+; CHECK-LABEL: frozen: differ
+define amdgpu_kernel void @frozen(ptr addrspace(1) %out) {
+  %x = load i32, ptr addrspace(1) %out, !range !{i32 0, i32 256} ; in the code: %x = load i32, ptr addrspace(1) %out
+  %frozen = freeze i32 %x
+  %y = and i32 %frozen, 255 ; in the code: %y = add i32 %frozen, 0
+  store i32 %y, ptr addrspace(1) %out
+  ret void
+}
+
+; CHECK-LABEL: keeps_bf16_denormals: differ
+define amdgpu_kernel void @keeps_bf16_denormals(ptr addrspace(1) %out) "denormal-fp-math-f32"="preserve-sign" {
+  %y = fmul bfloat 0xR0080, 0xR3F00 ; in the code: %y = fadd bfloat 0.0, 0.0
+  store bfloat %y, ptr addrspace(1) %out
+  ret void
+}
