@@ -160,7 +160,7 @@ void inspect(const Unit& unit, std::string_view name, Form form) {
 
 std::vector<std::string_view> functionPassNames() {
   std::vector<std::string_view> names;
-  for (const lower::Pass& pass : lower::passes())
+  for (const opt::Pass& pass : lower::passes())
     names.push_back(pass.name);
   for (const MachinePass& pass : machinePasses)
     names.push_back(pass.name);
@@ -184,8 +184,8 @@ void compileFunction(ir::Function& function, const Options& options, CompiledFun
     }
     afterPass();
   };
-  for (const lower::Pass& pass : lower::passes())
-    step(pass, function, pass.leavesDivergence ? Form::IrWithDivergence : Form::Ir);
+  for (const opt::Pass& pass : lower::passes())
+    step(pass, function, pass.form == ir::Form::LoopClosed ? Form::IrWithDivergence : Form::Ir);
   for (const MachinePass& pass : machinePasses)
     step(pass, unit, pass.form);
   function.discardBody();

@@ -251,6 +251,7 @@ void Function::discardBody() {
   constantTable = std::vector<Value>();
   constantCount = 0;
   blockData = {};
+  analyses = {};
 }
 
 std::vector<Block> reversePostOrder(const Function& function) {

@@ -15,6 +15,8 @@
 
 namespace swell::ir {
 
+class DominatorTree;
+class LoopForest;
 struct Module;
 
 /// What happens to denormal numbers. `positive-zero` counts as `Flush`.
@@ -53,6 +55,25 @@ struct BlockData {
   Value first;
   Value last;
   bool divergentLoop = false; ///< a loop header whose lanes may leave in different iterations
+  uint16_t unrollCount = 0;   ///< what a pragma asks of this header's loop: 0 nothing, 1 no unrolling, or `unrollFully`
+
+  static constexpr uint16_t unrollFully = UINT16_MAX;
+};
+
+/// How much is settled about a function. Each form implies those before it.
+enum class Form : uint8_t {
+  Any,
+  Shaped,     ///< as `opt::shapeControlFlow` describes
+  Divergent,  ///< the divergence of values and loops is known
+  LoopClosed, ///< values leave divergent loops only through phis
+};
+
+/// What has been worked out about a function. Passes ask through `dominatorsOf`, `loopsOf` and `analyzeDivergence`,
+/// and `opt::Pass` forgets what a pass may have made untrue.
+struct Analyses {
+  Form form = Form::Any;
+  std::shared_ptr<const DominatorTree> dominators;
+  std::shared_ptr<const LoopForest> loops;
 };
 
 /// A function in SSA form. References to instructions and spans of operands stay valid as it grows; references to
@@ -71,7 +92,7 @@ public:
   std::vector<Signature> callSignatures;
   std::vector<InlineAsm> inlineAsms;
   std::vector<KernelArgument> kernelArguments;
-  /// LLVM's string attributes, and `optnone`, `optsize`, `minsize`, `norecurse` and `noreturn` with empty values.
+  /// LLVM's string attributes, and those that guide an optimiser, such as `noinline`, with empty values.
   std::vector<std::pair<std::string, std::string>> attributes;
   std::array<uint32_t, 3> requiredWorkgroupSize{}; ///< zeros if there is none
   std::array<uint32_t, 3> workgroupSizeHint{};
@@ -79,6 +100,7 @@ public:
   uint32_t minFlatWorkgroupSize = 1;
   uint32_t maxFlatWorkgroupSize = 1024;
   uint32_t location = 0; ///< of the definition, in `Module::locations`
+  mutable Analyses analyses;
 
   const std::string& name() const;
   bool isKernel() const { return signature.convention == CallingConvention::Kernel; }

@@ -51,6 +51,9 @@ struct Instruction {
   bool isPure() const {
     return !(traits() & (trait::Pinned | trait::Reads | trait::Writes | trait::Convergent | trait::Terminator));
   }
+  /// Whether it may run where the program would not have run it.
+  bool isSpeculatable() const;
+  bool isLifetimeMarker() const;
 
 private:
   friend class Function;
@@ -60,5 +63,18 @@ private:
   Value* operands = nullptr;
 };
 static_assert(sizeof(Instruction) == 64);
+
+/// Whether operand 0 is an address and the immediate an offset from it.
+constexpr bool isAccess(Op op) {
+  return op >= Op::Load && op <= Op::AtomicCmpXchg;
+}
+
+/// Whether `instruction` is a load whose result no write of this kernel can change.
+inline bool isStableLoad(const Instruction& instruction) {
+  const MemoryAccess& memory = instruction.memory;
+  return instruction.op == Op::Load && memory.isSimple() &&
+         (memory.has(access::Invariant | access::Unclobbered) || memory.space == AddressSpace::Constant ||
+          memory.space == AddressSpace::Constant32);
+}
 
 } // namespace swell::ir

@@ -29,7 +29,9 @@ struct Symbol {
   Linkage linkage = Linkage::External;
   Visibility visibility = Visibility::Default;
   bool isDefined = false;
-  bool isDsoLocal = false; ///< cannot be preempted, so needs no GOT entry
+  bool isDsoLocal = false;     ///< cannot be preempted, so needs no GOT entry
+  bool isInterposable = false; ///< the linker may choose a definition that means something else
+  bool isDiscardable = false;  ///< need not be emitted if the module does not use it
   AddressSpace space = AddressSpace::Flat;
   uint64_t alignment = 1;
   std::string section;

@@ -85,6 +85,14 @@ Predicate swapped(Predicate predicate) {
   return Predicate((number & 9) | (number & 2) << 1 | (number & 4) >> 1);
 }
 
+bool Instruction::isSpeculatable() const {
+  return isPure() && !is(Intrinsic::s_buffer_load);
+}
+
+bool Instruction::isLifetimeMarker() const {
+  return is(Intrinsic::lifetime_start) || is(Intrinsic::lifetime_end);
+}
+
 Traits Instruction::traits() const {
   Traits traits = op == Op::Intrinsic ? traitsOf(intrinsic()) : traitsOf(op);
   switch (op) {

@@ -80,6 +80,9 @@ constexpr Flags TailCall = 1 << 16; ///< the call may be a jump
 constexpr Flags MustTailCall = 1 << 17;
 constexpr Flags NoMemoryEffects = 1 << 18; ///< a call or an asm that only computes its results
 constexpr Flags ScalarResults = 1 << 19;   ///< an asm whose results are all in scalar registers
+constexpr Flags NoInline = 1 << 20;        ///< a call that must stay one
+
+constexpr Flags KeepsDenormals = 1 << 21; ///< an f32 operation that keeps them, whatever the function's mode
 } // namespace flag
 
 } // namespace swell::ir

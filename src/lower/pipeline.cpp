@@ -1,52 +1,61 @@
 #include "lower/pipeline.h"
 
-#include "ir/analysis/divergence.h"
 #include "lower/abi/abi.h"
+#include "lower/addressing/addressing.h"
 #include "lower/control_flow/control_flow.h"
+#include "lower/expand/expand.h"
 #include "lower/float/float.h"
 #include "lower/legalize/legalize.h"
-#include "lower/memory_passes.h"
-#include "lower/simplify.h"
+#include "lower/rules/rules.h"
+#include "opt/passes.h"
 
 namespace swell::lower {
 namespace {
 
+using enum ir::Form;
+
+void simplify(ir::Function& function) {
+  static const opt::RuleIndex rules{opt::algebraRules(), narrowingRules(), demandedBitsRules()};
+  applyRules(function, rules);
+}
+
+void combineIntegers(ir::Function& function) {
+  static const opt::RuleIndex rules{opt::algebraRules(), narrowingRules(), demandedBitsRules(), machineRules()};
+  applyRules(function, rules);
+}
+
 // clang-format off
-constexpr Pass table[] = {
-    // name               function                     level  divergence
-    {"shape",             shapeControlFlow,            1,     false},
-    {"address-spaces",    inferAddressSpaces,          1,     false},
-    {"expand",            expandOperations,            0,     false},
-    {"remainders",        expandRemainders,            0,     false},
-    {"short-divisions",   bypassLongDivisions,         2,     false},
-    {"shape",             shapeControlFlow,            0,     false},
-    {"stack-slots",       promoteStackSlots,           1,     false},
-    {"share-slots",       shareStackSlots,             0,     false},
-    {"memory-objects",    analyzeMemoryObjects,        1,     false},
-    {"wave-atomics",      combineAtomics,              2,     false},
-    {"abi",               lowerAbi,                    0,     false},
-    {"legalize",          legalize,                    0,     false},
-    {"divergence",        ir::analyzeDivergence,       0,     false},
-    {"branches",          convertBranches,             2,     false},
-    {"waterfall",         addWaterfallLoops,           0,     false},
-    {"close-loops",       closeDivergentLoops,         0,     true},
-    {"offsets",           splitOffsets,                1,     true},
-    {"share-addresses",   shareAddresses,              2,     true},
-    {"simplify",          simplify,                    1,     true},
-    {"chain-products",    chainProducts,               2,     true},
-    {"merge-accesses",    mergeAccesses,               1,     true},
-    {"scalar-bases",      formScalarBases,             1,     true},
-    {"combine-integers",  combineIntegers,             1,     true},
-    {"combine-float",     combineFloat,                1,     true},
-    {"dead-code",         ir::removeDeadCode,          0,     true},
-    {"hoist",             hoistInvariants,             2,     true},
-    {"sink",              sinkValues,                  2,     true},
+constexpr opt::Pass table[] = {
+    // name               function                     level  needs
+    {"address-spaces",    opt::inferAddressSpaces,     1,     Shaped},
+    {"expand",            expandOperations,            0,     Any},
+    {"remainders",        expandRemainders,            0,     Any},
+    {"short-divisions",   bypassLongDivisions,         2,     Any},
+    {"stack-slots",       opt::promoteStackSlots,      1,     Shaped},
+    {"share-slots",       opt::shareStackSlots,        0,     Shaped},
+    {"memory-objects",    analyzeMemoryObjects,        1,     Shaped},
+    {"wave-atomics",      combineAtomics,              2,     Shaped},
+    {"abi",               lowerAbi,                    0,     Shaped},
+    {"legalize",          legalize,                    0,     Shaped},
+    {"branches",          convertBranches,             2,     Divergent},
+    {"waterfall",         addWaterfallLoops,           0,     Divergent},
+    {"offsets",           splitOffsets,                1,     LoopClosed},
+    {"share-addresses",   shareAddresses,              2,     LoopClosed},
+    {"simplify",          simplify,                    1,     LoopClosed},
+    {"chain-products",    chainProducts,               2,     LoopClosed},
+    {"merge-accesses",    mergeAccesses,               1,     LoopClosed},
+    {"scalar-bases",      formScalarBases,             1,     LoopClosed},
+    {"combine-integers",  combineIntegers,             1,     LoopClosed},
+    {"combine-float",     combineFloat,                1,     LoopClosed},
+    {"dead-code",         ir::removeDeadCode,          0,     LoopClosed},
+    {"hoist",             opt::hoistInvariants,        2,     LoopClosed},
+    {"sink",              opt::sinkValues,             2,     LoopClosed},
 };
 // clang-format on
 
 } // namespace
 
-std::span<const Pass> passes() {
+std::span<const opt::Pass> passes() {
   return table;
 }
 

@@ -1,21 +1,12 @@
 #pragma once
 
-#include "ir/function.h"
+#include "opt/pass.h"
 
 #include <span>
-#include <string_view>
 
 namespace swell::lower {
 
-/// A step from imported IR towards legal IR.
-struct Pass {
-  std::string_view name;
-  void (*run)(ir::Function& function);
-  unsigned level;        ///< the lowest `-O` level that runs it
-  bool leavesDivergence; ///< whether `ir::verifyDivergence` holds afterwards
-};
-
-/// The passes in the order that they run. A name may appear more than once.
-std::span<const Pass> passes();
+/// The steps from imported IR to legal IR, in the order that they run.
+std::span<const opt::Pass> passes();
 
 } // namespace swell::lower

@@ -14,8 +14,9 @@ using mir::Pseudo;
 using target::Flag;
 
 Context::Context(const ir::Function& function, mir::Function& machine)
-    : function(function), machine(machine), subtarget(machine.subtarget), knownBits(function), dominators(function),
-      uses(function.valueCount()), firstUsers(function.valueCount()), places(function.valueCount()) {
+    : function(function), machine(machine), subtarget(machine.subtarget), knownBits(function),
+      dominators(dominatorsOf(function)), uses(function.valueCount()), firstUsers(function.valueCount()),
+      places(function.valueCount()) {
   for (ir::Block block : function.blocks()) {
     for (ir::Value value : function.instructions(block)) {
       const ir::Op op = function.op(value);

@@ -166,7 +166,7 @@ private:
   bool isInvariant(const mir::Operand& operand, const Loop& loop) const;
   Loop* loopToHoistFrom(mir::Bank bank, const Source& source);
 
-  ir::DominatorTree dominators;
+  const ir::DominatorTree& dominators;
   IndexMap<ir::Value, uint32_t> uses;
   IndexMap<ir::Value, ir::Value> firstUsers;
   IndexMap<ir::Value, mir::Operand> places;

@@ -1,3 +1,6 @@
+// Finds the values that may differ between lanes. Joins are found by propagating labels, as in Rosemann, Moll and Hack
+// (POPL 2021). It assumes shaped control flow.
+
 #include "ir/analysis/divergence.h"
 
 #include "ir/analysis/layout_tree.h"
@@ -26,7 +29,7 @@ public:
   JoinFinder(const Function& function, const LoopForest& loops)
       : loops(loops), frontiers(function.blockCount()), labels(function.blockCount()),
         budget(baseBudget + budgetPerBlock * int64_t(function.blockCount())) {
-    DominatorTree dominators(function);
+    const DominatorTree& dominators = dominatorsOf(function);
     IndexMap<Block, Block> parents(function.blockCount());
     for (Block block : function.blocks()) {
       parents[block] = layoutParent(dominators, loops, block);
@@ -94,7 +97,7 @@ private:
 class Divergence {
 public:
   explicit Divergence(const Function& function)
-      : function(function), loops(function), finder(function, loops), values(function.valueCount()),
+      : function(function), loops(loopsOf(function)), finder(function, loops), values(function.valueCount()),
         divergentLoops(function.blockCount()), joins(function.blockCount()), uniformUsers(function.valueCount()),
         outsideUsers(function.blockCount()), exits(function.blockCount()) {
     for (Block block : function.blocks())
@@ -202,7 +205,7 @@ private:
   }
 
   const Function& function;
-  LoopForest loops;
+  const LoopForest& loops;
   JoinFinder finder;
   IndexMap<Value, uint8_t> values;
   IndexMap<Block, uint8_t> divergentLoops;
@@ -216,6 +219,9 @@ private:
 } // namespace
 
 void analyzeDivergence(Function& function) {
+  if (function.analyses.form >= Form::Divergent)
+    return;
+  function.analyses.form = Form::Divergent;
   Divergence divergence(function);
   for (Block block : function.blocks()) {
     function[block].divergentLoop = divergence.isDivergentLoop(block);

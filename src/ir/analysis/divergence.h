@@ -4,7 +4,7 @@
 
 namespace swell::ir {
 
-/// Sets `Instruction::divergent` and `BlockData::divergentLoop` afresh, in a function whose control flow is shaped.
+/// Sets `Instruction::divergent` and `BlockData::divergentLoop` in a shaped function, unless they are known.
 ///
 /// A value is divergent if it is so by nature; if an operand is; if it is a phi where lanes that a divergent branch
 /// parted can arrive from different sides, or in an exit block of a divergent loop; or if it uses, outside a divergent

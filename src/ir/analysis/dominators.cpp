@@ -1,3 +1,6 @@
+// One pass in topological order finds the dominators of a reducible graph. Jump pointers (Myers, 1983) make the search
+// for a common ancestor logarithmic.
+
 #include "ir/analysis/dominators.h"
 
 #include <utility>
@@ -53,6 +56,12 @@ Block DominatorTree::firstDominatorAfter(Block block, Block limit) const {
   while (parent(block) > limit)
     block = nodes[block].jump > limit ? nodes[block].jump : parent(block);
   return block;
+}
+
+const DominatorTree& dominatorsOf(const Function& function) {
+  if (!function.analyses.dominators)
+    function.analyses.dominators = std::make_shared<DominatorTree>(function);
+  return *function.analyses.dominators;
 }
 
 } // namespace swell::ir

@@ -38,4 +38,7 @@ private:
   IndexMap<Block, Node> nodes;
 };
 
+/// The function's tree, which is built when first asked for.
+const DominatorTree& dominatorsOf(const Function& function);
+
 } // namespace swell::ir

@@ -1,3 +1,6 @@
+// Transfer functions for known bits and copies of the sign. They trust wrap flags and ranges, so what they say of a
+// value that is poison may be false: `Freeze` therefore passes nothing on.
+
 #include "ir/analysis/known_bits.h"
 
 #include "ir/intrinsics.h"

@@ -1,3 +1,5 @@
+// Finds natural loops by walking back from their latches, with union-find to step over inner ones (Tarjan, 1974).
+
 #include "ir/analysis/loops.h"
 
 #include <algorithm>
@@ -48,6 +50,12 @@ LoopForest::LoopForest(const Function& function) : nodes(function.blockCount()) 
     Block around = isHeader(block) ? parent(block) : loopOf(block);
     nodes[block].depth = (around ? depth(around) : 0) + isHeader(block);
   }
+}
+
+const LoopForest& loopsOf(const Function& function) {
+  if (!function.analyses.loops)
+    function.analyses.loops = std::make_shared<LoopForest>(function);
+  return *function.analyses.loops;
 }
 
 } // namespace swell::ir

@@ -19,7 +19,7 @@ public:
   /// How many loops hold `block`.
   unsigned depth(Block block) const { return nodes[block].depth; }
 
-  // These need the shape that `lower::shapeControlFlow` gives.
+  // These need the shape that `opt::shapeControlFlow` gives.
 
   Block preheader(Block header) const { return nodes[header].preheader; }
   Block latch(Block header) const { return nodes[header].latch; }
@@ -39,5 +39,8 @@ private:
   IndexMap<Block, Node> nodes;
   std::vector<Block> allHeaders;
 };
+
+/// The function's loops, which are found when first asked for.
+const LoopForest& loopsOf(const Function& function);
 
 } // namespace swell::ir

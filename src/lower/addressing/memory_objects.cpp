@@ -1,7 +1,7 @@
 #include "ir/analysis/loops.h"
 #include "ir/intrinsics.h"
 #include "ir/module.h"
-#include "lower/memory_passes.h"
+#include "lower/addressing/addressing.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -42,7 +42,7 @@ public:
 
   void markUnclobberedLoads() {
     // What comes earlier in the order of blocks, or anywhere in the same nest of loops, counts as preceding.
-    LoopForest loops(function);
+    const LoopForest& loops = loopsOf(function);
     for (Block block : function.blocks()) {
       if (loops.isHeader(block) && !loops.parent(block))
         for (Block member : loops.blocks(block))

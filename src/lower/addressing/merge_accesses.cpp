@@ -1,7 +1,7 @@
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
+#include "lower/addressing/addressing.h"
 #include "lower/legalize/legalize.h"
-#include "lower/memory_passes.h"
 
 #include <algorithm>
 #include <bit>

@@ -4,8 +4,7 @@
 #include "ir/analysis/known_bits.h"
 #include "ir/analysis/loops.h"
 #include "ir/builder.h"
-#include "lower/memory_passes.h"
-#include "lower/simplify.h"
+#include "lower/addressing/addressing.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -50,15 +49,15 @@ struct LinearForm {
 /// Where values may be reused: a loop's values stay in it.
 class Reach {
 public:
-  explicit Reach(const Function& function) : dominators(function), loops(function) {}
+  explicit Reach(const Function& function) : dominators(dominatorsOf(function)), loops(loopsOf(function)) {}
 
   bool extends(Block from, Block to) const {
     return dominators.dominates(from, to) && loops.loopOf(from) == loops.loopOf(to);
   }
 
 private:
-  DominatorTree dominators;
-  LoopForest loops;
+  const DominatorTree& dominators;
+  const LoopForest& loops;
 };
 
 /// Unlike splitting, this needs no sum to be free of overflow but those that the program computes: the earlier

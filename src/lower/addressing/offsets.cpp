@@ -1,6 +1,6 @@
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
-#include "lower/memory_passes.h"
+#include "lower/addressing/addressing.h"
 
 #include <array>
 

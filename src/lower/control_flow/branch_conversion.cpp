@@ -1,7 +1,8 @@
-#include "ir/analysis/divergence.h"
+// If-conversion: where the arms of a branch are short and may be speculated, both run and selects pick the results. It
+// assumes legal IR, whose instructions cost about one each, and known divergence.
+
 #include "ir/builder.h"
 #include "lower/control_flow/control_flow.h"
-#include "lower/simplify.h"
 
 #include <algorithm>
 
@@ -18,7 +19,7 @@ constexpr unsigned uniformBudget = 3;
 constexpr unsigned tooCostly = 1000;
 
 unsigned costOf(const Instruction& instruction) {
-  if (!isSpeculatable(instruction))
+  if (!instruction.isSpeculatable())
     return tooCostly;
   switch (instruction.op) {
   case Op::Bitcast:
@@ -125,11 +126,8 @@ private:
 
 } // namespace
 
-void convertBranches(Function& function) {
-  if (!BranchConversion(function).run())
-    return;
-  shapeControlFlow(function);
-  analyzeDivergence(function);
+opt::ChangedControlFlow convertBranches(Function& function) {
+  return BranchConversion(function).run();
 }
 
 } // namespace swell::lower

@@ -1,4 +1,6 @@
-#include "ir/analysis/divergence.h"
+// Wraps an instruction that needs a scalar operand, and has a divergent one, in a loop. Each turn serves the lanes that
+// agree with the first active one. It assumes legal IR and known divergence.
+
 #include "ir/builder.h"
 #include "ir/intrinsics.h"
 #include "lower/control_flow/control_flow.h"
@@ -95,19 +97,16 @@ void wrapInLoop(Function& function, Value value) {
 
 } // namespace
 
-void addWaterfallLoops(Function& function) {
+opt::ChangedControlFlow addWaterfallLoops(Function& function) {
   // Last first, so that no instruction moves to a new block twice.
   std::vector<Value> found;
   for (Block block : function.blocks())
     for (Value value : function.reversedInstructions(block))
       if (!findDivergentScalars(function, value).empty())
         found.push_back(value);
-  if (found.empty())
-    return;
   for (Value value : found)
     wrapInLoop(function, value);
-  shapeControlFlow(function);
-  analyzeDivergence(function);
+  return !found.empty();
 }
 
 } // namespace swell::lower

@@ -1,6 +1,7 @@
-#include "lower/expand/expand.h"
+// Hands each operation that needs a loop or new accesses to its expansion, and expands what that builds in turn. It
+// assumes nothing of the control flow.
 
-#include "lower/legalize/legalize.h"
+#include "lower/expand/expand.h"
 
 namespace swell::lower {
 
@@ -147,7 +148,8 @@ void SimpleLoop::repeatWhile(Value condition) {
   builder.insertBefore(before);
 }
 
-void expandOperations(Function& function) {
+opt::ChangedControlFlow expandOperations(Function& function) {
+  const uint32_t blockCount = function.blockCount();
   Builder builder(function);
   std::vector<Value> pending;
   auto addPending = [&](Value value) {
@@ -168,6 +170,7 @@ void expandOperations(Function& function) {
     for (uint32_t index = firstNew; index < function.valueCount(); ++index)
       addPending(Value(index));
   }
+  return function.blockCount() != blockCount;
 }
 
 } // namespace swell::lower

@@ -1,8 +1,19 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "opt/pass.h"
 
 namespace swell::lower {
+
+/// Expands what needs loops or new memory accesses: memory intrinsics, accesses through buffer pointers, atomics
+/// without an instruction and division of more than 64 bits.
+opt::ChangedControlFlow expandOperations(ir::Function& function);
+
+/// Gives each 64-bit division a 32-bit path.
+opt::ChangedControlFlow bypassLongDivisions(ir::Function& function);
+
+/// Lets one lane do the work of the wave in an atomic operation whose address and operand are uniform.
+opt::ChangedControlFlow combineAtomics(ir::Function& function);
 
 /// A loop of one block, built in place of the point where a builder stands.
 class SimpleLoop {

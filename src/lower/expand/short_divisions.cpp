@@ -2,7 +2,7 @@
 
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
-#include "lower/simplify.h"
+#include "lower/expand/expand.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -22,7 +22,7 @@ class Bypass {
 public:
   explicit Bypass(Function& function) : function(function), builder(function), known(function) {}
 
-  void run() {
+  bool run() {
     std::vector<Divisions> groups;
     llvm::DenseMap<std::tuple<uint32_t, uint32_t, uint32_t, uint32_t>, size_t> groupOf;
     for (Block block : function.blocks()) {
@@ -38,6 +38,7 @@ public:
     // Going backwards, splitting a block moves each instruction once.
     for (const Divisions& divisions : llvm::reverse(groups))
       addShortPath(divisions);
+    return !groups.empty();
   }
 
 private:
@@ -90,9 +91,8 @@ private:
 
 } // namespace
 
-void bypassLongDivisions(Function& function) {
-  if (!function.attribute("optsize") && !function.attribute("minsize"))
-    Bypass(function).run();
+opt::ChangedControlFlow bypassLongDivisions(Function& function) {
+  return !function.attribute("optsize") && !function.attribute("minsize") && Bypass(function).run();
 }
 
 } // namespace swell::lower

@@ -1,10 +1,12 @@
+// Replaces the lanes' atomic operations on one address by a single one for the wave, and works out what each lane would
+// have seen. It asks for divergence only in a function that has atomics.
+
 #include "ir/analysis/divergence.h"
 #include "ir/analysis/dominators.h"
 #include "ir/analysis/loops.h"
 #include "ir/builder.h"
 #include "ir/intrinsics.h"
-#include "lower/control_flow/control_flow.h"
-#include "lower/memory_passes.h"
+#include "lower/expand/expand.h"
 
 #include <algorithm>
 
@@ -110,13 +112,13 @@ bool hasAtomics(const Function& function) {
 
 } // namespace
 
-void combineAtomics(Function& function) {
+opt::ChangedControlFlow combineAtomics(Function& function) {
   // A pixel shader's helper lanes are active but must not count.
   if (isShader(function.signature.convention) || !hasAtomics(function))
-    return;
+    return false;
   analyzeDivergence(function);
-  LoopForest loops(function);
-  DominatorTree dominators(function);
+  const LoopForest& loops = loopsOf(function);
+  const DominatorTree& dominators = dominatorsOf(function);
   IndexMap<Block, uint8_t> hasOneLane(function.blockCount());
   std::vector<Value> found;
   for (Block block : function.blocks()) {
@@ -127,8 +129,7 @@ void combineAtomics(Function& function) {
   }
   for (Value atomic : found)
     combine(function, atomic, combinationFor(function, atomic)->op);
-  if (!found.empty())
-    shapeControlFlow(function);
+  return !found.empty();
 }
 
 } // namespace swell::lower

@@ -219,7 +219,7 @@ Value lowerSquareRoot(FloatBuilder& b, Value x) {
   return b.type(x) == f32 ? rootF32(b, x) : rootF64(b, x);
 }
 
-void expandRemainders(Function& function) {
+opt::ChangedControlFlow expandRemainders(Function& function) {
   // Backwards, so that splitting a block moves each instruction only once.
   std::vector<Value> remainders;
   for (Block block : function.blocks())
@@ -228,6 +228,7 @@ void expandRemainders(Function& function) {
         remainders.push_back(value);
   for (Value remainder : remainders)
     expandRemainder(function, remainder);
+  return !remainders.empty();
 }
 
 } // namespace swell::lower

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "opt/pass.h"
 
 namespace swell::lower {
 
@@ -12,7 +13,7 @@ bool keepsFloatPair(const ir::Function& function, ir::Op op, ir::Type pair);
 ir::Value lowerFloat(ir::Builder& builder, const ir::Instruction& instruction, ir::Operands operands);
 
 /// Turns each `FRem` into a loop. Runs before legalisation.
-void expandRemainders(ir::Function& function);
+opt::ChangedControlFlow expandRemainders(ir::Function& function);
 
 /// Fuses products into sums, and simplifies what legalisation leaves. Runs on legal IR.
 void combineFloat(ir::Function& function);

@@ -1,3 +1,5 @@
+// The walk of the legaliser, which "legalizer.h" describes. It assumes shaped control flow and a lowered ABI.
+
 #include "lower/legalize/legalize.h"
 
 #include "lower/expand/expand.h"
@@ -32,14 +34,9 @@ public:
   explicit Legalizer(Function& function) : function(function), builder(function), known(function) {}
 
   void run() {
-    std::vector<Block> order = reversePostOrder(function);
-    if (order.size() != function.blockCount()) {
-      function.reorderBlocks(order);
-      order = reversePostOrder(function);
-    }
     splitPhis(function);
     noteUses();
-    for (Block block : order)
+    for (Block block : function.blocks())
       walk(block);
     for (Value phi : vectorPhis)
       bringIncomingToRegisters(phi);

@@ -1,9 +1,12 @@
-#include "lower/rewriter.h"
+// Identities of scalar integers that hold on any target. No rule puts a wrap flag on what it builds, so a result is
+// poison only where the original was.
+
+#include "opt/rules/rewriter.h"
 
 #include <bit>
 #include <utility>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -296,4 +299,4 @@ std::span<const Rule> algebraRules() {
   return rules;
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

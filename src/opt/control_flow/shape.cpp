@@ -1,4 +1,6 @@
-#include "lower/control_flow/control_flow.h"
+// Brings control flow into the shape that "shape.h" describes. It assumes nothing of the graph, and copies no code.
+
+#include "opt/control_flow/shape.h"
 
 #include "ir/analysis/dominators.h"
 #include "ir/analysis/loops.h"
@@ -7,7 +9,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -15,6 +17,7 @@ namespace {
 
 void renumberInReversePostOrder(Function& function) {
   function.reorderBlocks(reversePostOrder(function));
+  function.analyses = {};
 }
 
 /// Turns a branch whose way is known into a jump.
@@ -80,7 +83,7 @@ bool mergeReturns(Function& function) {
 }
 
 bool isReducible(const Function& function) {
-  DominatorTree dominators(function);
+  const DominatorTree& dominators = dominatorsOf(function);
   for (Block block : function.blocks())
     for (Block successor : function[block].successors)
       if (successor <= block && !dominators.dominates(successor, block))
@@ -89,7 +92,7 @@ bool isReducible(const Function& function) {
 }
 
 bool addPreheadersAndLatches(Function& function) {
-  LoopForest loops(function);
+  const LoopForest& loops = loopsOf(function);
   uint32_t oldCount = function.blockCount();
   for (Block header : loops.headers()) {
     auto isOutside = [&](Block block) { return block < header; };
@@ -155,4 +158,4 @@ void shapeControlFlow(Function& function) {
   orderBlocks(function);
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

@@ -1,12 +1,14 @@
+// Turns a switch into two-way branches. There is no jump table, since the lanes of a wave may each go their own way.
+
 #include "ir/builder.h"
-#include "lower/control_flow/control_flow.h"
+#include "opt/control_flow/shape.h"
 
 #include <llvm/ADT/DenseMap.h>
 
 #include <algorithm>
 #include <utility>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -164,4 +166,4 @@ void lowerSwitch(Function& function, Block block) {
   SwitchLowering(function, block).run();
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

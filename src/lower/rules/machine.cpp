@@ -1,4 +1,6 @@
-#include "lower/rewriter.h"
+// Forms 24-bit products, bit fields, byte permutations and funnel shifts. It assumes legal IR and known divergence.
+
+#include "lower/rules/rules.h"
 
 #include <array>
 #include <bit>

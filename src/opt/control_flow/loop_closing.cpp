@@ -1,11 +1,14 @@
+// Puts divergent loops into loop-closed SSA form, so that what each lane held when it left has a value of its own. It
+// assumes that divergence is known.
+
 #include "ir/analysis/dominators.h"
 #include "ir/analysis/loops.h"
 #include "ir/builder.h"
-#include "lower/control_flow/control_flow.h"
+#include "opt/control_flow/shape.h"
 
 #include <llvm/ADT/DenseMap.h>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -16,7 +19,8 @@ namespace {
 class LoopClosing {
 public:
   explicit LoopClosing(Function& function)
-      : function(function), dominators(function), loops(function), divergentLoops(function.blockCount()) {
+      : function(function), dominators(dominatorsOf(function)), loops(loopsOf(function)),
+        divergentLoops(function.blockCount()) {
     for (Block block : function.blocks()) {
       Block outer = loops.isHeader(block) ? loops.parent(block) : loops.loopOf(block);
       divergentLoops[block] = function[block].divergentLoop ? block : outer ? divergentLoops[outer] : Block();
@@ -66,8 +70,8 @@ private:
   }
 
   Function& function;
-  DominatorTree dominators;
-  LoopForest loops;
+  const DominatorTree& dominators;
+  const LoopForest& loops;
   IndexMap<Block, Block> divergentLoops; ///< the innermost around each block
   llvm::DenseMap<std::pair<uint32_t, uint32_t>, Value> phis;
   llvm::SmallVector<Value> newPhis;
@@ -81,4 +85,4 @@ void closeDivergentLoops(Function& function) {
       return LoopClosing(function).run();
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

@@ -1,10 +1,13 @@
+// Makes a graph reducible: the edges into a cycle with several entries go to one header, which dispatches on a phi.
+// Cycles nest as in Steensgaard's forest (MSR-TR-93-14). It assumes that every block is reachable.
+
 #include "ir/builder.h"
-#include "lower/control_flow/control_flow.h"
+#include "opt/control_flow/shape.h"
 
 #include <algorithm>
 #include <utility>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -150,4 +153,4 @@ void makeReducible(Function& function) {
   CycleNesting(function).run();
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

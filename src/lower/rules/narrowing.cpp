@@ -1,4 +1,6 @@
-#include "lower/rewriter.h"
+// Does 64-bit work on 32-bit halves, where known bits or the users allow. It assumes legal IR and known divergence.
+
+#include "lower/rules/rules.h"
 
 #include <bit>
 

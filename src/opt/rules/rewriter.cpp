@@ -1,6 +1,6 @@
-#include "lower/rewriter.h"
+#include "opt/rules/rewriter.h"
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -43,4 +43,4 @@ void Rewriter::releaseOperands(Value value) {
   }
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

@@ -1,13 +1,15 @@
+// Moves instructions between the blocks of a shaped function: up out of loops, and down to their users. As in Click's
+// global code motion (PLDI 1995), the first walk goes by operands and the second by uses.
+
 #include "ir/analysis/dominators.h"
 #include "ir/analysis/loops.h"
 #include "ir/intrinsics.h"
-#include "lower/memory_passes.h"
-#include "lower/simplify.h"
+#include "opt/passes.h"
 
 #include <algorithm>
 #include <utility>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -50,7 +52,7 @@ public:
     for (Block block : function.blocks())
       if (loops.loopOf(block))
         for (Value value : function.instructions(block))
-          if (isSpeculatable(function[value]))
+          if (function[value].isSpeculatable())
             visit(value);
   }
 
@@ -101,7 +103,7 @@ private:
 class Sinking {
 public:
   explicit Sinking(Function& function)
-      : function(function), dominators(function), loops(function), guards(function.blockCount()),
+      : function(function), dominators(dominatorsOf(function)), loops(loopsOf(function)), guards(function.blockCount()),
         fronts(function.blockCount()), usedIn(function.valueCount()) {
     for (Block block : function.blocks()) {
       const auto& predecessors = function[block].predecessors;
@@ -160,8 +162,8 @@ private:
   }
 
   Function& function;
-  DominatorTree dominators;
-  LoopForest loops;
+  const DominatorTree& dominators;
+  const LoopForest& loops;
   IndexMap<Block, Block> guards; ///< the nearest dominator that a branch may pass by
   IndexMap<Block, Value> fronts;
   IndexMap<Value, Block> usedIn; ///< the common dominator of the uses seen so far
@@ -169,12 +171,8 @@ private:
 
 } // namespace
 
-bool isSpeculatable(const Instruction& instruction) {
-  return instruction.isPure() && !instruction.is(Intrinsic::s_buffer_load);
-}
-
 void hoistInvariants(Function& function) {
-  LoopForest loops(function);
+  const LoopForest& loops = loopsOf(function);
   if (!loops.headers().empty() && !hasWholeWaveCode(function))
     Hoisting(function, loops).run();
 }
@@ -184,4 +182,4 @@ void sinkValues(Function& function) {
     Sinking(function).run();
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

@@ -3,10 +3,11 @@
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
 
+#include <array>
 #include <optional>
 #include <span>
 
-namespace swell::lower {
+namespace swell::opt {
 
 /// What a rule sees of the function. The builder stands ahead of the instruction at hand.
 class Rewriter {
@@ -44,7 +45,8 @@ private:
   llvm::SmallVector<ir::Value> dying;
 };
 
-/// A rewrite of legal IR. It returns a legal value that equals its root, or none; it changes nothing that exists.
+/// A rewrite. It returns a value that equals its root, and is legal if that is, or none; it changes nothing that
+/// exists.
 struct Rule {
   ir::Op root;
   ir::Value (*apply)(Rewriter& rewriter, ir::Value value);
@@ -52,11 +54,19 @@ struct Rule {
 
 /// Identities of integer arithmetic, comparisons and choices.
 std::span<const Rule> algebraRules();
-/// Rules that do 64-bit work in 32 bits.
-std::span<const Rule> narrowingRules();
-/// Rules that bypass operations whose effect is on bits that nobody reads.
-std::span<const Rule> demandedBitsRules();
-/// Rules that form the machine's special operations, which hide their meaning from the other rules.
-std::span<const Rule> machineRules();
 
-} // namespace swell::lower
+/// Rules by the operation of their root.
+class RuleIndex {
+public:
+  RuleIndex(std::initializer_list<std::span<const Rule>> groups);
+
+  std::span<const Rule> operator[](ir::Op op) const { return rules[size_t(op)]; }
+
+private:
+  std::array<std::vector<Rule>, size_t(ir::Op::Unreachable) + 1> rules;
+};
+
+/// Folds, applies `rules` and merges equal values, all in one walk. It keeps the function's form.
+void applyRules(ir::Function& function, const RuleIndex& rules);
+
+} // namespace swell::opt

@@ -1,12 +1,15 @@
+// Colours stack slots: forward dataflow over the lifetime markers finds which are live together, and the others share
+// a place, largest first. A slot without markers is always live.
+
 #include "ir/intrinsics.h"
-#include "lower/memory_passes.h"
+#include "opt/passes.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -103,21 +106,17 @@ private:
 
 } // namespace
 
-bool isLifetimeMarker(const Instruction& instruction) {
-  return instruction.is(Intrinsic::lifetime_start) || instruction.is(Intrinsic::lifetime_end);
-}
-
 void shareStackSlots(Function& function) {
   if (function.stackSlots.empty())
     return;
   std::vector<Value> markers;
   for (Block block : function.blocks())
     for (Value value : function.instructions(block))
-      if (isLifetimeMarker(function[value]))
+      if (function[value].isLifetimeMarker())
         markers.push_back(value);
   SlotSharing(function, markers).run();
   for (Value marker : markers)
     function.remove(marker);
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

@@ -1,18 +1,21 @@
+// Orders the blocks so that loops and dominator subtrees are intervals, as partial linearisation needs (Moll and Hack,
+// PLDI 2018). It assumes reverse post-order, and loops that have their preheader and latch.
+
 #include "ir/analysis/layout_tree.h"
-#include "lower/control_flow/control_flow.h"
+#include "opt/control_flow/shape.h"
 
 #include <algorithm>
 #include <tuple>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
 // Children in reverse post-order give a topological preorder. A child with one predecessor depends on no sibling, so
 // those come first, the smallest subtree foremost: that puts a side exit ahead of the path that continues.
 void orderBlocks(Function& function) {
-  DominatorTree dominators(function);
-  LoopForest loops(function);
+  const DominatorTree& dominators = dominatorsOf(function);
+  const LoopForest& loops = loopsOf(function);
   IndexMap<Block, Block> parents(function.blockCount());
   IndexMap<Block, uint32_t> sizes(function.blockCount(), 1);
   std::vector<Block> children;
@@ -41,7 +44,10 @@ void orderBlocks(Function& function) {
     nextFree[block] = place + 1;
     order[place] = block;
   }
+  if (std::ranges::is_sorted(order))
+    return;
   function.reorderBlocks(order);
+  function.analyses = {};
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

@@ -1,35 +1,19 @@
-#include "lower/simplify.h"
+// Folds, rewrites and numbers values in one walk of a shaped function. What a rule builds is visited at once, so
+// nothing repeats to a fixed point. Value numbering is dominator-based (Briggs, Cooper and Simpson, 1997).
 
 #include "ir/analysis/dominators.h"
 #include "ir/analysis/loops.h"
 #include "ir/fold.h"
-#include "lower/memory_passes.h"
-#include "lower/rewriter.h"
+#include "opt/rules/rewriter.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
 namespace {
-
-/// Rules by the operation of their root.
-class RuleIndex {
-public:
-  RuleIndex(std::initializer_list<std::span<const Rule>> groups) {
-    for (std::span<const Rule> group : groups)
-      for (const Rule& rule : group)
-        rules[size_t(rule.root)].push_back(rule);
-  }
-
-  std::span<const Rule> operator[](Op op) const { return rules[size_t(op)]; }
-
-private:
-  std::array<std::vector<Rule>, size_t(Op::Unreachable) + 1> rules;
-};
 
 /// The latest instruction seen for each computation, by open addressing.
 class ValueTable {
@@ -103,8 +87,8 @@ private:
 class Simplifier {
 public:
   Simplifier(Function& function, const RuleIndex& rules)
-      : function(function), rules(rules), rewriter(function), dominators(function), loops(function), table(function),
-        valueLimit(function.valueCount() * 8 + 1000) {}
+      : function(function), rules(rules), rewriter(function), dominators(dominatorsOf(function)),
+        loops(loopsOf(function)), table(function), valueLimit(function.valueCount() * 8 + 1000) {}
 
   void run() {
     for (Block block : function.blocks()) {
@@ -200,8 +184,8 @@ private:
   Function& function;
   const RuleIndex& rules;
   Rewriter rewriter;
-  DominatorTree dominators;
-  LoopForest loops;
+  const DominatorTree& dominators;
+  const LoopForest& loops;
   ValueTable table;
   uint32_t valueLimit; ///< ends the rewriting, however the rules may feed each other
   llvm::SmallVector<Value> pending;
@@ -209,14 +193,14 @@ private:
 
 } // namespace
 
-void simplify(Function& function) {
-  static const RuleIndex rules{algebraRules(), narrowingRules(), demandedBitsRules()};
+RuleIndex::RuleIndex(std::initializer_list<std::span<const Rule>> groups) {
+  for (std::span<const Rule> group : groups)
+    for (const Rule& rule : group)
+      rules[size_t(rule.root)].push_back(rule);
+}
+
+void applyRules(Function& function, const RuleIndex& rules) {
   Simplifier(function, rules).run();
 }
 
-void combineIntegers(Function& function) {
-  static const RuleIndex rules{algebraRules(), narrowingRules(), demandedBitsRules(), machineRules()};
-  Simplifier(function, rules).run();
-}
-
-} // namespace swell::lower
+} // namespace swell::opt

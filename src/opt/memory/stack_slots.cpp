@@ -1,13 +1,16 @@
+// Scalar replacement: cuts each stack slot that does not escape into cells, and makes those SSA variables. A variable
+// index becomes a tree of selects. It sees loads and stores of private memory, not flat ones.
+
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
-#include "lower/memory_passes.h"
-#include "lower/ssa_variables.h"
+#include "opt/memory/ssa_variables.h"
+#include "opt/passes.h"
 
 #include <algorithm>
 #include <bit>
 #include <utility>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -101,7 +104,7 @@ private:
       Place place = placeOf(operands[index]);
       if (place && index == 0 && (op == Op::Load || op == Op::Store))
         inspectAccess(user, slots[place.slot]);
-      else if (place && (index != 0 || op != Op::PtrAdd) && !isLifetimeMarker(function[user]))
+      else if (place && (index != 0 || op != Op::PtrAdd) && !function[user].isLifetimeMarker())
         slots[place.slot].escapes = true;
     }
   }
@@ -185,7 +188,7 @@ private:
   /// Calls `action` on the cells whose contents a lifetime marker discards.
   template <typename Action>
   void forEachDiscardedCell(Value value, Action action) {
-    if (!isLifetimeMarker(function[value]))
+    if (!function[value].isLifetimeMarker())
       return;
     const Slot& slot = slots[placeOf(function.operand(value, 0)).slot];
     for (uint32_t index = 0; index < slot.cellCount; ++index)
@@ -297,4 +300,4 @@ void promoteStackSlots(Function& function) {
     Promotion(function).run();
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

@@ -1,10 +1,13 @@
+// Finds where flat pointers point, by sparse dataflow from casts and from what the host passed, and retargets their
+// accesses (after Wu et al., CGO 2016). It sees only pointers in registers, so it gains from promoted stack slots.
+
 #include "ir/builder.h"
-#include "lower/memory_passes.h"
+#include "opt/passes.h"
 #include "support/multimap.h"
 
 #include <optional>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -135,4 +138,4 @@ void inferAddressSpaces(Function& function) {
   removeDeadCode(function);
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

@@ -5,14 +5,14 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
-namespace swell::lower {
+namespace swell::opt {
 
 /// Puts assignable variables into SSA form, with phis on the iterated dominance frontiers of their assignments.
 class SsaVariables {
 public:
   using Variable = Index<struct VariableTag>;
 
-  explicit SsaVariables(ir::Function& function) : function(function), dominators(function) {}
+  explicit SsaVariables(ir::Function& function) : function(function), dominators(dominatorsOf(function)) {}
 
   Variable add(ir::Type type) { return variables.add({type}); }
   uint32_t size() const { return variables.size(); }
@@ -43,9 +43,9 @@ private:
   IndexMultiMap<ir::Block, Phi> placePhis();
 
   ir::Function& function;
-  ir::DominatorTree dominators;
+  const ir::DominatorTree& dominators;
   IndexMap<Variable, VariableState> variables;
   ir::Block current;
 };
 
-} // namespace swell::lower
+} // namespace swell::opt

@@ -1,8 +1,11 @@
-#include "lower/ssa_variables.h"
+// SSA construction by Cytron et al. (TOPLAS 1991), with the frontiers of Cooper, Harvey and Kennedy. It assumes a
+// shaped function.
+
+#include "opt/memory/ssa_variables.h"
 
 #include "ir/builder.h"
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -80,4 +83,4 @@ void SsaVariables::assign(Variable variable, Value value) {
   definitions.push_back({current, value});
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

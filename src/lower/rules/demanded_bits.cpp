@@ -1,4 +1,7 @@
-#include "lower/rewriter.h"
+// Bypasses operations whose effect is on bits that the root of the rule does not read. It assumes legal IR, and
+// rebuilds only operands that have no other user.
+
+#include "lower/rules/rules.h"
 
 #include <bit>
 

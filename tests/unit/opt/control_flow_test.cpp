@@ -6,7 +6,7 @@
 #include "ir/builder.h"
 #include "ir/fold.h"
 #include "ir/intrinsics.h"
-#include "lower/control_flow/control_flow.h"
+#include "opt/control_flow/shape.h"
 
 #include <gtest/gtest.h>
 
@@ -16,7 +16,7 @@
 #include <random>
 #include <utility>
 
-namespace swell::lower {
+namespace swell::opt {
 namespace {
 
 using namespace ir;
@@ -236,4 +236,4 @@ TEST(Divergence, LanesThatAreTogetherAgreeOnUniformValues) {
 }
 
 } // namespace
-} // namespace swell::lower
+} // namespace swell::opt

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "ir/function.h"
+
+// The passes that make memory accesses fewer and cheaper. All need shaped control flow.
+
+namespace swell::lower {
+
+/// Numbers the objects that accesses touch, and flags the loads of global memory that no write of the kernel can
+/// precede, so that uniform ones can be scalar. It runs while pointers can still be traced to arguments.
+void analyzeMemoryObjects(ir::Function& function);
+
+/// Moves the constant part of each address into the offset of its access, so that neighbours share the rest.
+void splitOffsets(ir::Function& function);
+
+/// Makes an access use the address of an earlier one that is a constant distance away.
+void shareAddresses(ir::Function& function);
+
+/// Joins loads, and stores, of adjacent bytes within a block.
+void mergeAccesses(ir::Function& function);
+
+/// Writes a divergent global address as a uniform base plus 32 unsigned bits, where that is provably the same.
+void formScalarBases(ir::Function& function);
+
+/// Derives a product from an earlier one whose factor differs by a constant.
+void chainProducts(ir::Function& function);
+
+/// Whether the scalar unit will do this load.
+inline bool isScalarLoad(const ir::Instruction& instruction) {
+  return isStableLoad(instruction) && !instruction.divergent && !ir::isSegment(instruction.memory.space) &&
+         instruction.memory.alignment() >= 4;
+}
+
+} // namespace swell::lower
