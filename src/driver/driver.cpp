@@ -47,6 +47,7 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
   finished("import");
 
   lower::addStructorKernels(module, imported.subtarget);
+  lower::guardExportedLdsUsers(module);
   const ir::CallGraph calls(module);
   lower::assignResources(module, calls);
   finished("resources");

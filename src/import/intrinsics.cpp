@@ -44,6 +44,7 @@ constexpr DirectIntrinsic directIntrinsics[] = {
     {id::bswap, Op::ByteSwap, 1},
     {id::fabs, Op::FAbs, 1},
     {id::copysign, Op::CopySign, 2},
+    {id::arithmetic_fence, Op::Freeze, 1}, // no rule looks through either
     {id::canonicalize, Op::Canonicalize, 1},
     {id::minnum, Op::MinNum, 2, id::experimental_constrained_minnum},
     {id::maxnum, Op::MaxNum, 2, id::experimental_constrained_maxnum},
@@ -111,13 +112,8 @@ constexpr id::ID ignoredIntrinsics[] = {
 
 /// These return their first argument.
 constexpr id::ID transparentIntrinsics[] = {
-    id::expect,
-    id::expect_with_probability,
-    id::annotation,
-    id::ptr_annotation,
-    id::arithmetic_fence,
-    id::launder_invariant_group,
-    id::strip_invariant_group,
+    id::expect,         id::expect_with_probability, id::annotation,
+    id::ptr_annotation, id::launder_invariant_group, id::strip_invariant_group,
 };
 
 uint64_t immediateArgument(const llvm::CallBase& call, unsigned index) {

@@ -47,7 +47,11 @@ public:
         abi.enter();
       for (ir::Value value : function.instructions(block)) {
         context.setLocation(function[value].location);
+        const size_t first = target.instructions.size();
         select(value);
+        if (function[value].has(ir::flag::KeepsDenormals))
+          for (mir::Instruction* instruction : llvm::drop_begin(target.instructions, first))
+            instruction->mode = mir::FloatMode::F32Denormals;
       }
     }
     for (const auto& [value, instruction] : phis)

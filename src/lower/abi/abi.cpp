@@ -171,7 +171,7 @@ private:
     if (parameter.extension == Extension::Zero && parameter.type.isInteger() && !parameter.type.isVector() &&
         parameter.type.bits() < 32)
       function[dwords[0]].knownLeadingZeros = 32 - parameter.type.bits();
-    return joinDwords(builder, dwords, parameter.type, Role::Argument);
+    return joinDwords(builder, dwords, parameter.type);
   }
 
   void lowerReturn(Value ret) {
@@ -186,7 +186,7 @@ private:
         builder.store(resultAddress, value, stackAccess(result.type, result.offset), result.offset);
         continue;
       }
-      for (Value dword : splitIntoDwords(builder, value, result.extension, Role::Result)) {
+      for (Value dword : splitIntoDwords(builder, value, result.extension)) {
         dwords.push_back(dword);
         bool scalar = isShader(convention) && result.type.isInteger();
         resultRegisters.push_back({.type = i32, .location = resultLocations.next(scalar).code});

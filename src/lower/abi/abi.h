@@ -5,6 +5,9 @@
 
 namespace swell::lower {
 
+/// Makes each function that uses an LDS variable trap if another object calls it by name. It may add functions.
+void guardExportedLdsUsers(ir::Module& module);
+
 /// The first module pass. It gives LDS variables their addresses, and fills in each function's `abi` from what it
 /// and its callees need. Attributes that promise less are not believed.
 void assignResources(ir::Module& module, const ir::CallGraph& calls);

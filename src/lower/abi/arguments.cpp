@@ -16,13 +16,14 @@ bool travelsInPairs(const target::Subtarget& subtarget, Type type) {
   return type.isVector() && type.elementBits() == 16 && subtarget.has(target::Feature::Instructions16Bit);
 }
 
+/// llc may send such an f32 unrounded, and may also take it to be rounded. So both sides round here.
 bool travelsAsF32(const target::Subtarget& subtarget, Type element) {
   return element.isFloat() && element.bits() == 16 && !subtarget.has(target::Feature::Instructions16Bit);
 }
 
-void splitElement(Builder& builder, Value value, Extension extension, Role role, Dwords& dwords) {
+void splitElement(Builder& builder, Value value, Extension extension, Dwords& dwords) {
   if (travelsAsF32(builder.function.subtarget, builder.type(value)))
-    value = builder.cast(Op::FpExt, f32, value, role == Role::Result && builder.type(value) == f16 ? flag::Exact : 0);
+    value = builder.cast(Op::FpExt, f32, value);
   Type type = builder.type(value);
   Op widen = extension == Extension::Sign                 ? Op::SExt
              : extension == Extension::Zero || type == i1 ? Op::ZExt
@@ -32,11 +33,11 @@ void splitElement(Builder& builder, Value value, Extension extension, Role role,
     dwords.push_back(builder.dword(value, index));
 }
 
-Value joinElement(Builder& builder, std::span<const Value> dwords, Type type, Role role) {
+Value joinElement(Builder& builder, std::span<const Value> dwords, Type type) {
   if (travelsAsF32(builder.function.subtarget, type) && type == bf16)
     return builder.bitcast(bf16, builder.trunc(i16, builder.lshr(dwords[0], 16)));
   if (travelsAsF32(builder.function.subtarget, type))
-    return builder.cast(Op::FpTrunc, type, builder.bitcast(f32, dwords[0]), role == Role::Argument ? flag::Exact : 0);
+    return builder.cast(Op::FpTrunc, type, builder.bitcast(f32, dwords[0]));
   Value whole = builder.bitcast(Type::integer(32 * dwords.size()), builder.buildVector(dwords));
   return builder.bitcast(type, builder.trunc(type.asInteger(), whole));
 }
@@ -47,7 +48,7 @@ unsigned dwordsToPass(const target::Subtarget& subtarget, Type type) {
   return travelsInPairs(subtarget, type) ? type.dwords() : type.lanes() * type.element().dwords();
 }
 
-Dwords splitIntoDwords(Builder& builder, Value value, Extension extension, Role role) {
+Dwords splitIntoDwords(Builder& builder, Value value, Extension extension) {
   Type type = builder.type(value);
   Dwords dwords;
   unsigned lane = 0;
@@ -60,20 +61,20 @@ Dwords splitIntoDwords(Builder& builder, Value value, Extension extension, Role 
     }
   }
   for (; lane < type.lanes(); ++lane)
-    splitElement(builder, builder.extract(value, lane), extension, role, dwords);
+    splitElement(builder, builder.extract(value, lane), extension, dwords);
   return dwords;
 }
 
-Value joinDwords(Builder& builder, std::span<const Value> dwords, Type type, Role role) {
+Value joinDwords(Builder& builder, std::span<const Value> dwords, Type type) {
   Type element = type.element();
   bool inPairs = travelsInPairs(builder.function.subtarget, type);
   if (inPairs && type.lanes() % 2 == 0)
     return builder.bitcast(type, builder.buildVector(dwords));
   Dwords elements;
   for (unsigned lane = 0; lane < type.lanes(); ++lane) {
-    elements.push_back(
-        inPairs ? builder.extract(builder.bitcast(element.withLanes(2), dwords[lane / 2]), lane % 2)
-                : joinElement(builder, dwords.subspan(lane * element.dwords(), element.dwords()), element, role));
+    elements.push_back(inPairs
+                           ? builder.extract(builder.bitcast(element.withLanes(2), dwords[lane / 2]), lane % 2)
+                           : joinElement(builder, dwords.subspan(lane * element.dwords(), element.dwords()), element));
   }
   return builder.buildVector(elements);
 }

@@ -9,14 +9,11 @@ using Dwords = llvm::SmallVector<ir::Value, 8>;
 /// How many registers or stack words carry a value of this type.
 unsigned dwordsToPass(const target::Subtarget& subtarget, ir::Type type);
 
-/// Without 16-bit instructions a half travels as an f32, and it is always the caller who rounds it.
-enum class Role : uint8_t { Argument, Result };
-
 /// Cuts `value` into the i32s that carry it.
-Dwords splitIntoDwords(ir::Builder& builder, ir::Value value, ir::Extension extension, Role role);
+Dwords splitIntoDwords(ir::Builder& builder, ir::Value value, ir::Extension extension);
 
 /// The reverse of `splitIntoDwords`.
-ir::Value joinDwords(ir::Builder& builder, std::span<const ir::Value> dwords, ir::Type type, Role role);
+ir::Value joinDwords(ir::Builder& builder, std::span<const ir::Value> dwords, ir::Type type);
 
 /// A register, or else a place among the arguments on the stack.
 struct Location {

@@ -60,7 +60,7 @@ private:
   void pass(Value value, const Parameter& parameter) {
     if (parameter.byValue)
       return passCopy(value, parameter);
-    for (Value dword : splitIntoDwords(builder, value, parameter.extension, Role::Argument)) {
+    for (Value dword : splitIntoDwords(builder, value, parameter.extension)) {
       Location location = locations.next(parameter.inRegister);
       if (location.isRegister())
         passInRegister(dword, location.code);
@@ -132,7 +132,7 @@ private:
         continue;
       }
       unsigned count = dwordsToPass(function.subtarget, result.type);
-      results.push_back(joinDwords(builder, dwords.first(count), result.type, Role::Result));
+      results.push_back(joinDwords(builder, dwords.first(count), result.type));
       dwords = dwords.subspan(count);
     }
     if (!function.type(call).isVoid())

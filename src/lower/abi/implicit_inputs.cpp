@@ -245,7 +245,7 @@ Value readInput(Builder& builder, ImplicitInput input) {
     return builder.ptrAdd(readInput(builder, KernargPointer), function.abi.hiddenArguments,
                           flag::NoUnsignedWrap | flag::InBounds);
   if (function.isKernel() && input == DynamicLdsBase)
-    return builder.int32(function.abi.ldsBytes);
+    return builder.int32(markDynamicBase(function.abi.ldsBytes));
   if (!function.isKernel() && input == KernargPointer)
     return builder.int64(0);
 

@@ -1,7 +1,14 @@
+// Lays out LDS over the call graph, before the functions are compiled apart.
+//
+// Nothing links LDS: a kernel allocates only what its own module shows it to need. So a function that uses a variable
+// cannot serve a kernel from another object, and traps there, as llc's do. Dynamic LDS can, and its start is passed
+// along.
+
 #include "lower/abi/lds_layout.h"
 
 #include "ir/builder.h"
 #include "ir/intrinsics.h"
+#include "lower/abi/abi.h"
 #include "support/error.h"
 
 #include <llvm/ADT/StringRef.h>
@@ -28,6 +35,55 @@ bool isDynamic(const Symbol& symbol) {
   return symbol.space == AddressSpace::Local && symbol.bytes == 0 && !symbol.absoluteAddress;
 }
 
+/// The start of dynamic LDS travels in the register where llc's kernels put their number, or nothing at all. This mark
+/// tells ours apart. In llc's functions, which index a table with that register, it makes the load fault.
+constexpr unsigned dynamicBaseBits = 18;
+constexpr uint32_t dynamicBaseMark = 0x2d3bu << dynamicBaseBits;
+
+/// Under one of llc's kernels it is 0, as it is in llc's functions.
+Value readDynamicBase(Builder& builder) {
+  Value base = builder.bitXor(builder.intrinsic(Intrinsic::lds_kernel_id, i32), dynamicBaseMark);
+  return builder.select(builder.icmp(Predicate::Ult, base, 1u << dynamicBaseBits), base, builder.int32(0));
+}
+
+SymbolId variableOf(const Module& module, const Instruction& address) {
+  const Symbol& symbol = module.symbols[address.symbol()];
+  return symbol.kind == Symbol::Kind::Alias ? symbol.aliasee : address.symbol();
+}
+
+bool needsPlace(const Symbol& symbol) {
+  return symbol.space == AddressSpace::Local && !isDynamic(symbol) && !symbol.absoluteAddress;
+}
+
+bool usesPlacedVariable(const Function& function) {
+  for (Block block : function.blocks())
+    for (Value value : function.instructions(block))
+      if (function.op(value) == Op::GlobalAddress &&
+          needsPlace(function.module->symbols[variableOf(*function.module, function[value])]))
+        return true;
+  return false;
+}
+
+/// Leaves `function` to its own module, and gives its name to one that traps.
+void splitOffEntrance(Module& module, Function& function) {
+  Function& entrance = *module.functions.emplace_back(std::make_unique<Function>());
+  entrance.module = &module;
+  entrance.symbol = module.symbols.add(module.symbols[function.symbol]);
+  entrance.subtarget = function.subtarget;
+  entrance.signature.convention = function.signature.convention;
+  module.symbols[entrance.symbol].function = &entrance;
+  module.symbols[entrance.symbol].isAddressTaken = false;
+  Builder builder(entrance);
+  builder.insertAtEnd(entrance.addBlock());
+  builder.intrinsic(Intrinsic::trap, voidType);
+  builder.unreachable();
+
+  Symbol& body = module.symbols[function.symbol];
+  body.name += ".with.lds";
+  body.linkage = Linkage::Internal;
+  body.visibility = Visibility::Default;
+}
+
 /// Wide accesses need more alignment than most variables ask for.
 uint64_t preferredAlignment(const Symbol& symbol) {
   return std::max(symbol.alignment, std::min<uint64_t>(16, std::bit_floor(symbol.bytes)));
@@ -41,6 +97,9 @@ public:
   void run() {
     for (uint32_t node = 0; node < module.functions.size(); ++node)
       findUses(node);
+    // Another object may call back through a pointer.
+    for (uint32_t node = 0; node < calls.nodes.size(); ++node)
+      functions[node].reachesLds |= !calls.nodes[node].externalCallees.empty();
     calls.propagateToCallers([&](uint32_t caller, uint32_t callee) {
       return functions[callee].reachesLds && !std::exchange(functions[caller].reachesLds, true);
     });
@@ -78,18 +137,13 @@ private:
 
   bool isEntry(uint32_t node) const { return isEntryPoint(module.functions[node]->signature.convention); }
 
-  SymbolId variableOf(const Instruction& address) const {
-    const Symbol& symbol = module.symbols[address.symbol()];
-    return symbol.kind == Symbol::Kind::Alias ? symbol.aliasee : address.symbol();
-  }
-
   void findUses(uint32_t node) {
     const Function& function = *module.functions[node];
     for (Block block : function.blocks()) {
       for (Value value : function.instructions(block)) {
         if (function.op(value) != Op::GlobalAddress)
           continue;
-        SymbolId id = variableOf(function[value]);
+        SymbolId id = variableOf(module, function[value]);
         const Symbol& symbol = module.symbols[id];
         if (!isLdsOrGds(symbol))
           continue;
@@ -113,7 +167,7 @@ private:
       uint32_t node = pending.back();
       pending.pop_back();
       for (Value use : functions[node].uses) {
-        SymbolId id = variableOf((*module.functions[node])[use]);
+        SymbolId id = variableOf(module, (*module.functions[node])[use]);
         VariableFacts& variable = variables[id];
         if (!variable.entries.empty() && variable.entries.back() == entry)
           continue;
@@ -123,9 +177,13 @@ private:
         else if (!variable.isShared)
           facts.ownVariables.push_back(id);
       }
-      for (uint32_t callee : calls.nodes[node].callees)
+      auto visit = [&](uint32_t callee) {
         if (functions[callee].reachesLds && std::exchange(functions[callee].lastVisitor, entry) != entry)
           pending.push_back(callee);
+      };
+      std::ranges::for_each(calls.nodes[node].callees, visit);
+      if (!calls.nodes[node].externalCallees.empty())
+        visit(calls.indirectNode());
     }
   }
 
@@ -183,16 +241,49 @@ private:
     Function& function = *module.functions[node];
     for (Value use : functions[node].uses) {
       Builder builder(function, use);
-      SymbolId id = variableOf(function[use]);
+      SymbolId id = variableOf(module, function[use]);
       Value address = !isDynamic(module.symbols[id]) ? builder.int32(variables[id].address)
                       : isEntry(node)                ? builder.int32(function.abi.ldsBytes)
-                                                     : builder.intrinsic(Intrinsic::lds_kernel_id, i32);
+                                                     : readDynamicBase(builder);
       function.replace(use, builder.add(address, module.symbols[function[use].symbol()].aliaseeOffset));
     }
   }
 };
 
 } // namespace
+
+void guardExportedLdsUsers(Module& module) {
+  auto isExported = [&](const std::unique_ptr<Function>& function) {
+    return !isEntryPoint(function->signature.convention) &&
+           module.symbols[function->symbol].linkage < Linkage::Internal;
+  };
+  if (std::ranges::none_of(module.functions, isExported) || std::ranges::none_of(module.symbols, needsPlace))
+    return;
+  const CallGraph calls(module);
+  std::vector<uint8_t> usesLds(calls.nodes.size());
+  for (uint32_t node = 0; node < calls.indirectNode(); ++node)
+    usesLds[node] = usesPlacedVariable(*module.functions[node]);
+  calls.propagateToCallers([&](uint32_t caller, uint32_t callee) {
+    return callee != calls.indirectNode() && usesLds[callee] && !std::exchange(usesLds[caller], true);
+  });
+  for (uint32_t node = 0; node < calls.indirectNode(); ++node) {
+    Function& function = *module.functions[node];
+    if (!usesLds[node] || !isExported(module.functions[node]))
+      continue;
+    if (!calls.nodes[node].callers.empty()) {
+      splitOffEntrance(module, function);
+      continue;
+    }
+    Value first = function[Function::entry()].first;
+    while (function.op(first) == Op::Argument)
+      first = function.next(first);
+    Builder(function, first).intrinsic(Intrinsic::trap, voidType);
+  }
+}
+
+uint32_t markDynamicBase(uint32_t address) {
+  return address | dynamicBaseMark;
+}
 
 void layOutLds(Module& module, const CallGraph& calls) {
   LdsLayout(module, calls).run();

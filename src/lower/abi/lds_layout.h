@@ -10,4 +10,7 @@ namespace swell::lower {
 /// start of dynamic LDS differs from kernel to kernel: functions read it with `Intrinsic::lds_kernel_id`.
 void layOutLds(ir::Module& module, const ir::CallGraph& calls);
 
+/// What a kernel whose dynamic LDS starts at `address` hands to its callees.
+uint32_t markDynamicBase(uint32_t address);
+
 } // namespace swell::lower

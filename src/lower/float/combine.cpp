@@ -106,7 +106,7 @@ private:
   void sweep(Value (FloatCombiner::*rule)(Value)) {
     for (Block block : function.blocks()) {
       for (Value value : function.instructions(block)) {
-        if (function[value].has(flag::Strict))
+        if (function[value].flags & (flag::Strict | flag::KeepsDenormals))
           continue;
         uint32_t firstNew = function.valueCount();
         if (Value replacement = (this->*rule)(value))
@@ -161,7 +161,7 @@ private:
 
   FloatBuilder builderAt(Value value) {
     builder.insertBefore(value);
-    return {builder, function[value]};
+    return {builder, function[value], function.type(function.operand(value, 0))};
   }
 
   // Sums of products.

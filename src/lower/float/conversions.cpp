@@ -17,16 +17,8 @@ namespace {
 
 Value lowerExtension(FloatBuilder& b, Value x) {
   Type to = b.origin.type;
-  const Instruction& source = b.function[x];
   if (b.type(x).bits() == 16 && b.canWidenAtOnce(x))
     return b.widen(to, x);
-  // Either conversion is `Exact` where a half travels between functions as an f32, and is rounded on the other side.
-  if (source.op == Op::FpTrunc && (source.flags | b.origin.flags) & flag::Exact &&
-      b.type(b.function.operand(x, 0)) == to)
-    return b.function.operand(x, 0);
-  if ((source.op == Op::FNeg || source.op == Op::FAbs) && !b.isNative(b.type(x)) &&
-      b.function.op(b.function.operand(x, 0)) == Op::FpTrunc)
-    return b.builder.unary(source.op, b.widen(to, b.function.operand(x, 0)));
   if (b.type(x) != f32 && to == f64)
     return b.widen(f64, b.widen(f32, x));
   if (b.type(x) == bf16)
@@ -63,7 +55,8 @@ Value f32ToBf16(FloatBuilder& b, Value x) {
 Value lowerTruncation(FloatBuilder& b, Value x) {
   Type to = b.origin.type;
   if (b.type(x) == f32)
-    return to == bf16 && !b.has(Opcode::v_cvt_pk_bf16_f32) ? f32ToBf16(b, x) : Value();
+    return to == bf16 && (!b.has(Opcode::v_cvt_pk_bf16_f32) || b.origin.has(flag::KeepsDenormals)) ? f32ToBf16(b, x)
+                                                                                                   : Value();
   if (to == f32)
     return {};
   return b.narrow(to, to == f16 ? stickyF32ForHalf(b, x) : roundedToOdd(b, x));

@@ -43,7 +43,7 @@ Value machineReciprocal(FloatBuilder& b, Value x) {
 
 /// The f32 reciprocal within 1 ULP, in any mode.
 Value reciprocal(FloatBuilder& b, Value x) {
-  if (b.function.floatMode.f32.flushes() || b.function[x].is(Intrinsic::sqrt))
+  if (b.f32Mode().flushes() || b.function[x].is(Intrinsic::sqrt))
     return machineReciprocal(b, x);
   Value inverse = b.intrinsic(Intrinsic::rcp, {b.mantissa(x)});
   return b.ldexp(inverse, b.builder.negate(b.exponent(x)));
@@ -56,7 +56,7 @@ Value divideF32(FloatBuilder& b, Value dividend, Value divisor) {
     return timesReciprocal(b, dividend, reciprocal(b, divisor));
   if (!b.tolerates(2.5))
     return {};
-  if (b.function.floatMode.f32.flushes())
+  if (b.f32Mode().flushes())
     return lowerFastDivision(b, dividend, divisor);
   Value inverse = b.intrinsic(Intrinsic::rcp, {b.mantissa(divisor)});
   Value quotient = b.mul(b.mantissa(dividend), inverse);
@@ -161,8 +161,8 @@ void expandRemainder(Function& function, Value remainder) {
   Block after = function.splitBlock(remainder);
   Block loop = function.addBlock();
   Builder builder(function, remainder);
-  FloatBuilder b(builder, function[remainder]);
   Type type = function.type(remainder);
+  FloatBuilder b(builder, function[remainder], type);
   Type wide = type.elementBits() == 16 ? type.withElement(f32) : type;
   uint64_t bitsPerStep = wide.element() == f32 ? 18 : 44;
 

@@ -30,6 +30,14 @@ uint64_t signBits(Type type) {
   return bits;
 }
 
+/// bf16 is computed in f32, but its denormals follow the mode of the other types.
+Instruction withOwnMode(const FloatMode& mode, Instruction instruction, Type source) {
+  bool computesBf16 = source.element() == bf16 || (instruction.type.element() == bf16 && source.element() == f64);
+  if (computesBf16 && mode.f32 != DenormalMode() && !mode.f16f64.flushes())
+    instruction.flags |= flag::KeepsDenormals;
+  return instruction;
+}
+
 } // namespace
 
 std::optional<llvm::APFloat> floatValue(const Function& function, Value value) {
@@ -65,6 +73,10 @@ std::optional<Op> chooseMultiplyAdd(const Function& function, Type type, Operand
   return single && has(hasConstant ? Opcode::v_fmaak_f32 : Opcode::v_fmac_f32) ? Op::Fma : Op::FMad;
 }
 
+FloatBuilder::FloatBuilder(Builder& builder, const Instruction& origin, Type source)
+    : builder(builder), function(builder.function), origin(withOwnMode(function.floatMode, origin, source)),
+      inherited(this->origin.flags & (flag::Strict | flag::KeepsDenormals)) {}
+
 bool FloatBuilder::has(Opcode opcode) const {
   return target::hasOpcode(function.subtarget, opcode);
 }
@@ -74,7 +86,7 @@ bool FloatBuilder::isNative(Type type) const {
 }
 
 bool FloatBuilder::mayBeDenormal(Value value) const {
-  if (function.floatMode.f32.input == Denormals::Flush)
+  if (f32Mode().input == Denormals::Flush)
     return false;
   switch (function.op(value)) {
   case Op::FpExt:

@@ -23,8 +23,8 @@ std::optional<ir::Op> chooseMultiplyAdd(const ir::Function& function, ir::Type t
 /// A step has no fast-math flags unless it asks for them: most expansions rely on each step's exact rounding.
 class FloatBuilder {
 public:
-  FloatBuilder(ir::Builder& builder, const ir::Instruction& origin)
-      : builder(builder), function(builder.function), origin(origin), strict(origin.flags & ir::flag::Strict) {}
+  /// `source` is the type of the first operand.
+  FloatBuilder(ir::Builder& builder, const ir::Instruction& origin, ir::Type source);
 
   ir::Builder& builder;
   ir::Function& function;
@@ -38,6 +38,10 @@ public:
   bool mayApproximate() const { return origin.has(ir::flag::ApproximateFunctions); }
   /// Whether `!fpmath` allows an error of so many ULP.
   bool tolerates(double ulp) const { return origin.accuracy >= ulp * 10; }
+  /// How the steps treat f32 denormals.
+  ir::DenormalMode f32Mode() const {
+    return origin.has(ir::flag::KeepsDenormals) ? ir::DenormalMode() : function.floatMode.f32;
+  }
   /// Whether the f32 `value` may be a denormal that does not count as zero.
   bool mayBeDenormal(ir::Value value) const;
 
@@ -45,13 +49,13 @@ public:
   ir::Value number(ir::Value model, double value) { return builder.floatConstant(type(model), value); }
   /// An operation whose result has the type of its first operand.
   ir::Value emit(ir::Op op, ir::Operands operands, ir::Flags flags = 0) {
-    return builder.emit(op, type(operands[0]), operands, flags | strict);
+    return builder.emit(op, type(operands[0]), operands, flags | inherited);
   }
   ir::Value intrinsic(ir::Intrinsic which, ir::Operands operands, ir::Flags flags = 0) {
-    return builder.intrinsic(which, type(operands[0]), operands, flags | strict);
+    return builder.intrinsic(which, type(operands[0]), operands, flags | inherited);
   }
   ir::Value convert(ir::Op op, ir::Type to, ir::Value value, ir::Flags flags = 0) {
-    return builder.cast(op, to, value, flags | strict);
+    return builder.cast(op, to, value, flags | inherited);
   }
 
   ir::Value add(ir::Value a, ir::Value b, ir::Flags flags = 0) { return emit(ir::Op::FAdd, {a, b}, flags); }
@@ -77,7 +81,9 @@ public:
     return convert(ir::Op::FrexpExponent, type(value).withElement(ir::i32), value);
   }
 
-  ir::Value compare(ir::Predicate predicate, ir::Value a, ir::Value b) { return builder.fcmp(predicate, a, b, strict); }
+  ir::Value compare(ir::Predicate predicate, ir::Value a, ir::Value b) {
+    return builder.fcmp(predicate, a, b, inherited);
+  }
   ir::Value compare(ir::Predicate predicate, ir::Value a, double b) { return compare(predicate, a, number(a, b)); }
   ir::Value select(ir::Value condition, ir::Value a, ir::Value b) { return builder.select(condition, a, b); }
   /// The i32 `amount` where `condition` holds, else 0.
@@ -86,7 +92,7 @@ public:
   }
 
 private:
-  ir::Flags strict;
+  ir::Flags inherited; ///< what every step takes from the origin
 };
 
 // The expansions, by topic. Each gives none where the operation is legal.

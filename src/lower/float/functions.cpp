@@ -30,7 +30,7 @@ SplitConstant split(FloatBuilder& b, double constant) {
 
 /// `v_exp_f32` flushes its result, so a denormal one is made larger and scaled back.
 Value exp2(FloatBuilder& b, Value x) {
-  if (b.type(x) == f16 || b.function.floatMode.f32.output == Denormals::Flush)
+  if (b.type(x) == f16 || b.f32Mode().output == Denormals::Flush)
     return b.intrinsic(Intrinsic::exp2, {x});
   Value underflows = b.compare(Predicate::Olt, x, -126.0);
   Value raised = b.add(x, b.select(underflows, b.number(x, 64), b.number(x, 0)));

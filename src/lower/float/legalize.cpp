@@ -147,7 +147,7 @@ Value lowerLdexp(FloatBuilder& b, Value x, Value exponent) {
 }
 
 Value lowerFrexpExponent(FloatBuilder& b, Value x) {
-  Value exponent = b.builder.intrinsic(Intrinsic::frexp_exp, b.type(x) == f16 ? i16 : i32, {x});
+  Value exponent = b.builder.intrinsic(Intrinsic::frexp_exp, b.type(x) == f16 ? i16 : i32, {x}, b.origin.flags);
   return b.builder.resize(b.origin.type, exponent, Op::SExt);
 }
 
@@ -260,7 +260,7 @@ bool keepsFloatPair(const Function& function, Op op, Type pair) {
 }
 
 Value lowerFloat(Builder& builder, const Instruction& instruction, Operands operands) {
-  FloatBuilder b(builder, instruction);
+  FloatBuilder b(builder, instruction, operands.empty() ? voidType : builder.type(operands[0]));
   switch (instruction.op) {
   case Op::Intrinsic:
     return lowerIntrinsic(b, operands);

@@ -143,12 +143,12 @@ private:
   }
 
   Value legalizeComputation(const Instruction& instruction, Operands operands) {
+    if (instruction.op == Op::Freeze)
+      return legalizeFreeze(instruction.type, operands[0]);
     if (instruction.type.isVector())
       if (Value split = splitVectorOperation(builder, instruction, operands))
         return split;
     switch (instruction.op) {
-    case Op::Freeze:
-      return thaw(operands[0]);
     case Op::Trunc:
       return legalizeTruncation(builder, instruction, operands[0]);
     case Op::ZExt:
@@ -163,13 +163,30 @@ private:
     }
   }
 
-  /// A register holds one value whatever went into it, so only `undef` and promises about bits need freezing.
-  Value thaw(Value value) {
-    if (function.op(value) == Op::Undef)
-      return builder.constantFromWords(function.type(value), {});
-    if (function.op(value) == Op::Trunc && function[value].flags)
-      return builder.trunc(function.type(value), function.operand(value, 0));
-    return value;
+  /// A freeze stays until selection, on whole registers, so that no rule learns anything about its operand.
+  Value legalizeFreeze(Type type, Value source) {
+    if (isLegalType(type) && (!type.isVector() || isInRegisters(function, source)))
+      return isOpaque(source) ? source : Value();
+    if (isOddInteger(type))
+      return builder.trunc(type, builder.unary(Op::Freeze, builder.cast(Op::AnyExt, widenedType(type.bits()), source)));
+    Values parts;
+    if (type.bits() % 32 == 0 && type.elementBits() >= 8) {
+      for (unsigned offset = 0; offset < type.bits(); offset += 32)
+        parts.push_back(builder.unary(Op::Freeze, readField(builder, source, offset, 32)));
+    } else {
+      for (unsigned lane = 0; lane < type.lanes(); ++lane)
+        parts.push_back(builder.unary(Op::Freeze, builder.extract(source, lane)));
+    }
+    return builder.bitcast(type, builder.buildVector(parts));
+  }
+
+  /// Whether `value` is one register's worth of bits about which nothing is promised.
+  bool isOpaque(Value value) const {
+    const Instruction& source = function[value];
+    auto isUndefined = [&](Value operand) { return function.op(operand) == Op::Undef; };
+    if (source.op == Op::ICmp)
+      return std::ranges::none_of(function.operands(value), isUndefined);
+    return (source.op == Op::Load || source.op == Op::Input) && !source.knownLeadingZeros;
   }
 
   void bringOperandsToRegisters(Value user) {

@@ -56,7 +56,7 @@ private:
     const Instruction& first = function[a];
     const Instruction& second = function[b];
     // Floating-point permissions are not shared, lest a fast operation lose them to a careful one.
-    constexpr Flags distinguishing = flag::FastMath | flag::ZeroIsPoison;
+    constexpr Flags distinguishing = flag::FastMath | flag::ZeroIsPoison | flag::KeepsDenormals;
     if (first.op != second.op || first.type != second.type || first.immediate != second.immediate ||
         first.memory != second.memory || first.accuracy != second.accuracy ||
         (first.flags ^ second.flags) & distinguishing)
