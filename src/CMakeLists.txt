@@ -15,7 +15,7 @@ swell_component(regalloc USES mir)
 swell_component(finish USES mir)
 swell_component(emit USES mir LIBRARIES LLVMBinaryFormat)
 swell_component(driver USES import lower linearize combine schedule regalloc finish emit)
-swell_component(emulator USES support target LIBRARIES LLVMBinaryFormat LLVMDebugInfoDWARF LLVMObject)
+swell_component(emulator USES support target/encoding LIBRARIES LLVMBinaryFormat LLVMDebugInfoDWARF LLVMObject)
 swell_component(check USES emulator LIBRARIES LLVMIRReader LLVMCore)
 swell_check_layers()
 

@@ -92,11 +92,10 @@ private:
 } // namespace
 
 Hardware Machine::hardware() const {
-  const target::Subtarget& subtarget = emulator::codeObjectOf(*code).subtarget;
+  const emulator::Processor& processor = *emulator::codeObjectOf(*code).processor;
   return {.waveSize = kernel.waveSize(),
-          .generation =
-              7 + static_cast<unsigned>(subtarget.generation) - static_cast<unsigned>(target::Generation::Gfx7),
-          .fnuzFloat8 = !subtarget.has(target::Feature::OcpFp8)};
+          .generation = static_cast<unsigned>(processor.generation),
+          .fnuzFloat8 = !processor.has(emulator::Trait::OcpFloat8)};
 }
 
 emulator::Launch Machine::launchOf(const Input& input, const Outcome& outcome) const {

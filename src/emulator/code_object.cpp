@@ -28,12 +28,13 @@ Value valid(llvm::Expected<Value> value) {
   return std::move(*value);
 }
 
-/// `field` is the two bits that the ELF header has for a target-id feature.
-target::Setting readSetting(target::Setting supported, unsigned field) {
-  return supported == target::Setting::Unsupported || !field ? supported : target::Setting(field);
+/// `setting` is the two bits that the ELF header has for a target-id feature.
+bool mayBeOn(const Processor& processor, Trait feature, unsigned setting) {
+  constexpr unsigned off = 2;
+  return processor.has(feature) && setting != off;
 }
 
-target::Subtarget readSubtarget(const File::Elf_Ehdr& header) {
+CodeObject readHeader(const File::Elf_Ehdr& header) {
   if (header.e_machine != elf::EM_AMDGPU || !header.checkMagic() || header.getFileClass() != elf::ELFCLASS64)
     fail("not an AMD GPU code object");
   if (header.e_type != elf::ET_DYN)
@@ -42,13 +43,12 @@ target::Subtarget readSubtarget(const File::Elf_Ehdr& header) {
       header.e_ident[elf::EI_ABIVERSION] < elf::ELFABIVERSION_AMDGPU_HSA_V4)
     fail("not a code object for amdhsa, of version 4 or later");
   unsigned machine = header.e_flags & elf::EF_AMDGPU_MACH;
-  const target::Processor* processor = target::findProcessorByElfMachine(machine);
+  const Processor* processor = findProcessor(machine);
   if (!processor)
     fail("the code object is for an unknown processor, ", Hex{machine});
-  target::Subtarget subtarget = target::makeSubtarget(*processor);
-  subtarget.xnack = readSetting(subtarget.xnack, header.e_flags >> 8 & 3);
-  subtarget.sramecc = readSetting(subtarget.sramecc, header.e_flags >> 10 & 3);
-  return subtarget;
+  return {.processor = processor,
+          .mayUseXnack = mayBeOn(*processor, Trait::Xnack, header.e_flags >> 8 & 3),
+          .mayUseSramEcc = mayBeOn(*processor, Trait::SramEcc, header.e_flags >> 10 & 3)};
 }
 
 void readSegments(const File& file, CodeObject& object) {
@@ -220,7 +220,7 @@ CodeObject CodeObject::parse(std::span<const uint8_t> bytes) {
   std::ranges::copy(bytes, reinterpret_cast<uint8_t*>(aligned.data()));
   File file = valid(File::create({reinterpret_cast<const char*>(aligned.data()), bytes.size()}));
 
-  CodeObject object{.subtarget = readSubtarget(file.getHeader())};
+  CodeObject object = readHeader(file.getHeader());
   readSegments(file, object);
   std::vector<Symbol> dynamicSymbols;
   for (const File::Elf_Shdr& section : valid(file.sections())) {

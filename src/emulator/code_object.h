@@ -1,6 +1,6 @@
 #pragma once
 
-#include "target/isa/subtarget.h"
+#include "emulator/isa/processors.h"
 
 #include <cstdint>
 #include <span>
@@ -81,7 +81,9 @@ struct Relocation {
 
 /// A loadable code object from any compiler.
 struct CodeObject {
-  target::Subtarget subtarget; ///< each kernel has its own wave size
+  const Processor* processor = nullptr;
+  bool mayUseXnack = false; ///< unless the target id turns it off
+  bool mayUseSramEcc = false;
   std::vector<Kernel> kernels;
   std::vector<Symbol> symbols; ///< by rising offset
   std::vector<Segment> segments;

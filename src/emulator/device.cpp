@@ -62,7 +62,15 @@ LoadedProgram Device::load(std::shared_ptr<Program> program, const Resolver& res
 
 Outcome Device::run(const LoadedProgram& loaded, const Kernel& kernel, const Dispatch& dispatch,
                     const Options& options) {
-  Run run{memory, programs, kernel, dispatch, options, loaded.program->object.subtarget, Garbage(options.garbageSeed)};
+  const CodeObject& object = loaded.program->object;
+  Run run{memory,
+          programs,
+          object,
+          kernel,
+          dispatch,
+          options,
+          Chip(*object.processor, kernel.waveSize()),
+          Garbage(options.garbageSeed)};
   prepareRun(run, loaded.address);
   memory.beginDispatch();
   auto groups = [&](unsigned axis) { return (dispatch.grid[axis] - 1) / dispatch.block[axis] + 1; };

@@ -24,14 +24,12 @@ void put(Region& region, size_t offset, uint64_t value, size_t size) {
   std::memcpy(&region.bytes[offset], &value, std::min(size, sizeof value));
 }
 
-RegisterCounts grantedRegisters(const KernelDescriptor& descriptor, const Subtarget& subtarget) {
-  bool isUnified = subtarget.has(Feature::UnifiedRegisterFile);
-  unsigned total = (field(descriptor.resources1, 0, 6) + 1) * (isUnified || subtarget.isWave32() ? 8 : 4);
+RegisterCounts grantedRegisters(const KernelDescriptor& descriptor, const Chip& chip) {
+  bool isUnified = chip.has(Trait::UnifiedRegisterFile);
+  unsigned total = (field(descriptor.resources1, 0, 6) + 1) * (isUnified || chip.isWave32() ? 8 : 4);
   unsigned vgprs = std::min({total, isUnified ? (field(descriptor.resources3, 0, 6) + 1) * 4 : total, 256u});
-  unsigned agprs = isUnified                                       ? std::min(total - vgprs, 256u)
-                   : subtarget.has(Feature::AccumulationRegisters) ? vgprs
-                                                                   : 0;
-  unsigned sgprs = subtarget.generation >= Generation::Gfx10 ? 128 : (field(descriptor.resources1, 6, 4) + 1) * 8;
+  unsigned agprs = isUnified ? std::min(total - vgprs, 256u) : chip.has(Trait::AccumulationRegisters) ? vgprs : 0;
+  unsigned sgprs = chip.generation >= Generation::Gfx10 ? 128 : (field(descriptor.resources1, 6, 4) + 1) * 8;
   return {.sgprs = uint16_t(sgprs), .vgprs = uint16_t(vgprs), .agprs = uint16_t(agprs)};
 }
 
@@ -48,14 +46,13 @@ void checkDispatch(const Run& run) {
   if (uint32_t most = std::min(run.kernel.maxWorkGroupSize, 1024u); workItems > most)
     fail("block: ", workItems, " work-items, but ", run.kernel.name, " allows ", most);
   uint64_t ldsBytes = uint64_t(run.kernel.descriptor.ldsBytes) + run.dispatch.dynamicLdsBytes;
-  if (ldsBytes > run.subtarget.processor->ldsBytes)
-    fail("the launch needs ", ldsBytes, " bytes of LDS, but ", run.subtarget.processor->name, " has ",
-         run.subtarget.processor->ldsBytes);
+  if (ldsBytes > run.chip.ldsBytes)
+    fail("the launch needs ", ldsBytes, " bytes of LDS, but ", run.chip.name, " has ", run.chip.ldsBytes);
   if (run.dispatch.arguments.size() > run.kernel.kernargBytes)
     fail(run.dispatch.arguments.size(), " bytes of arguments, but ", run.kernel.name, " takes ",
          run.kernel.kernargBytes);
-  if (run.kernel.waveSize() == 32 && !run.subtarget.has(Feature::Wave32))
-    fail(run.subtarget.processor->name, " has no wave32");
+  if (run.kernel.waveSize() == 32 && !run.chip.has(Trait::Wave32))
+    fail(run.chip.name, " has no wave32");
 }
 
 uint64_t hiddenArgument(const Run& run, std::string_view kind) {
@@ -164,7 +161,7 @@ void addScratchResource(SgprWriter& sgprs, bool enabled, const Wave& wave) {
   uint32_t indexStride = wave.size == 64 ? 3 : 2;
   sgprs.add(enabled, layout::queueScratch | uint64_t(1) << 63, 2);
   sgprs.add(enabled, UINT32_MAX);
-  sgprs.add(enabled, 1 << 23 | indexStride << 21 | (wave.subtarget.generation <= Generation::Gfx8 ? 1 << 19 : 0));
+  sgprs.add(enabled, 1 << 23 | indexStride << 21 | (wave.chip.generation <= Generation::Gfx8 ? 1 << 19 : 0));
 }
 
 /// Firmware that preloads skips the prologue that does the same. Work-groups take turns, so both ways are tried.
@@ -188,7 +185,7 @@ void setUserSgprs(SgprWriter& sgprs, Wave& wave) {
   const Run& run = wave.run;
   const KernelDescriptor& descriptor = run.kernel.descriptor;
   uint64_t flatScratch = layout::queueScratch;
-  if (wave.subtarget.generation <= Generation::Gfx8)
+  if (wave.chip.generation <= Generation::Gfx8)
     flatScratch = (layout::queueScratch - layout::hiddenPrivateBase) | uint64_t(run.scratchBytes) << 32;
   addScratchResource(sgprs, field(descriptor.properties, 0), wave);
   sgprs.add(field(descriptor.properties, 1), run.packetAddress, 2);
@@ -210,7 +207,7 @@ void setSystemSgprs(SgprWriter& sgprs, Wave& wave) {
   uint32_t enabled = wave.run.kernel.descriptor.resources2;
   const std::array<uint32_t, 3>& id = wave.group.id;
   unsigned userSgprs = sgprs.next;
-  if (wave.subtarget.has(Feature::ArchitectedSgprs)) {
+  if (wave.chip.has(Trait::ArchitectedSgprs)) {
     wave.scalars[code::firstTrapTemporary + 9] = id[0];
     if (field(enabled, 8, 2))
       wave.scalars[code::firstTrapTemporary + 7] = id[1] | (field(enabled, 9) ? id[2] << 16 : 0);
@@ -220,12 +217,12 @@ void setSystemSgprs(SgprWriter& sgprs, Wave& wave) {
       sgprs.add(field(enabled, 7 + axis), id[axis]);
   }
   sgprs.add(field(enabled, 10), uint32_t(wave.index == 0) << 31 | wave.index << 20 | wave.group.waveCount);
-  if (wave.subtarget.has(Feature::UserSgprInit16Bug) && wave.size == 32 && sgprs.next > userSgprs && sgprs.next < 16 &&
+  if (wave.chip.has(Erratum::UserSgprInit16) && wave.size == 32 && sgprs.next > userSgprs && sgprs.next < 16 &&
       wave.run.options.checkRules)
     report(Status::BrokenRule, "a wave32 kernel needs 16 initial SGPRs on this processor, and has ", sgprs.next,
            " [LLVM: user-sgpr-init16-bug]");
 
-  if (!wave.subtarget.has(Feature::ArchitectedFlatScratch))
+  if (!wave.chip.has(Trait::ArchitectedFlatScratch))
     sgprs.add(field(enabled, 0), wave.scratchAddress - layout::queueScratch);
   else if (field(enabled, 0))
     wave.write(Operand::registers(code::flatScratch, 2), wave.scratchAddress);
@@ -234,7 +231,7 @@ void setSystemSgprs(SgprWriter& sgprs, Wave& wave) {
 void setWorkItemIds(Wave& wave) {
   const std::array<uint32_t, 3>& size = wave.group.size;
   unsigned axes = std::min(field(wave.run.kernel.descriptor.resources2, 11, 2) + 1, 3u);
-  bool isPacked = wave.subtarget.has(Feature::PackedWorkItemIds);
+  bool isPacked = wave.chip.has(Trait::PackedWorkItemIds);
   unsigned first = wave.index * wave.size;
   unsigned lanes = std::min(wave.size, size[0] * size[1] * size[2] - first);
   for (unsigned lane = 0; lane < lanes; ++lane) {
@@ -251,9 +248,9 @@ void setWorkItemIds(Wave& wave) {
   wave.write(Operand::registers(code::exec, 2), ~uint64_t(0) >> (maxLanes - lanes));
 }
 
-Mode initialMode(uint32_t resources1, const Subtarget& subtarget) {
+Mode initialMode(uint32_t resources1, const Chip& chip) {
   uint32_t bits = field(resources1, 12, 8) | field(resources1, 26) * Mode::halfOverflowClamps;
-  if (subtarget.has(Feature::IeeeModeBit))
+  if (chip.has(Trait::IeeeModeBit))
     bits |= field(resources1, 21) * Mode::dx10Clamp | field(resources1, 23) * Mode::ieee;
   return {bits};
 }
@@ -263,12 +260,11 @@ Mode initialMode(uint32_t resources1, const Subtarget& subtarget) {
 void prepareRun(Run& run, uint64_t loadAddress) {
   const KernelDescriptor& descriptor = run.kernel.descriptor;
   checkDispatch(run);
-  run.subtarget.waveSize = uint8_t(run.kernel.waveSize());
-  run.granted = grantedRegisters(descriptor, run.subtarget);
+  run.granted = grantedRegisters(descriptor, run.chip);
   run.ldsBytes = descriptor.ldsBytes + run.dispatch.dynamicLdsBytes;
   uint64_t scratchBytes =
       uint64_t(descriptor.scratchBytes) + run.kernel.usesDynamicStack() * run.options.dynamicStackBytes;
-  if (scratchBytes * run.subtarget.waveSize > largestScratchPerWave)
+  if (scratchBytes * run.chip.waveSize > largestScratchPerWave)
     fail(run.kernel.name, " needs ", scratchBytes, " bytes of scratch for each work-item, which is too much");
   run.scratchBytes = field(descriptor.resources2, 0) ? uint32_t(llvm::alignTo(scratchBytes, 4)) : 0;
   run.entry = loadAddress + run.kernel.descriptorOffset + descriptor.entryOffset;
@@ -282,7 +278,7 @@ void prepareRun(Run& run, uint64_t loadAddress) {
 void startWave(Wave& wave) {
   Run& run = wave.run;
   wave.pc = run.entry;
-  wave.mode = initialMode(run.kernel.descriptor.resources1, wave.subtarget);
+  wave.mode = initialMode(run.kernel.descriptor.resources1, wave.chip);
   wave.scratchAddress = layout::queueScratch + uint64_t(wave.index + 1) * largestScratchPerWave;
   wave.vectors.resize(run.granted.vgprs + run.granted.agprs);
   for (Lanes& vector : wave.vectors)

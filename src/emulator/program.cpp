@@ -1,10 +1,9 @@
 #include "emulator/program.h"
 
 #include "emulator/report.h"
+#include "emulator/rules/forms.h"
 #include "emulator/rules/hazards.h"
 #include "emulator/semantics/semantics.h"
-#include "target/encoding/encoding.h"
-#include "target/syntax/printer.h"
 
 #include <algorithm>
 #include <cstring>
@@ -21,8 +20,8 @@ bool isRegister(Operand operand) {
          isVectorRegister(operand.code);
 }
 
-void listRegisters(Step& step, const Instruction& instruction, const Subtarget& subtarget) {
-  const OpcodeInfo& opcode = info(instruction.opcode);
+void listRegisters(Step& step, const Instruction& instruction, const Chip& chip) {
+  const Properties& opcode = propertiesOf(instruction.opcode);
   for (Operand source : instruction.sources)
     if (isRegister(source))
       step.reads.add(source);
@@ -32,19 +31,19 @@ void listRegisters(Step& step, const Instruction& instruction, const Subtarget& 
   // A load that keeps half of its register merges it in when the data returns.
   if (opcode.has(Flag::ReadsResult) && !opcode.has(Flag::Load) && isRegister(instruction.results[0]))
     step.reads.add(instruction.results[0]);
-  if (readsM0(subtarget, instruction.opcode))
+  if (readsM0(chip, instruction.opcode))
     step.reads.add(Operand::registers(code::m0));
   if (opcode.has(Flag::ReadsVcc))
-    step.reads.add(Operand::registers(code::vcc, subtarget.laneMaskDwords()));
+    step.reads.add(Operand::registers(code::vcc, chip.waveSize / 32));
   if (opcode.has(Flag::ReadsExec))
-    step.reads.add(Operand::registers(code::exec, subtarget.laneMaskDwords()));
+    step.reads.add(Operand::registers(code::exec, chip.waveSize / 32));
   if (opcode.has(Flag::WritesM0))
     step.writes.add(Operand::registers(code::m0));
   if (opcode.has(Flag::WritesExec))
-    step.writes.add(Operand::registers(code::exec, subtarget.laneMaskDwords()));
+    step.writes.add(Operand::registers(code::exec, chip.waveSize / 32));
 }
 
-void countRegisters(RegisterCounts& counts, Operand range, const Subtarget& subtarget) {
+void countRegisters(RegisterCounts& counts, Operand range, const Chip& chip) {
   auto raise = [](uint16_t& count, int least) { count = std::max(count, uint16_t(least)); };
   int end = range.code + range.dwords;
   if (isAgpr(range.code))
@@ -58,32 +57,26 @@ void countRegisters(RegisterCounts& counts, Operand range, const Subtarget& subt
   else if (range.code >= code::xnackMask)
     raise(counts.reservedSgprs, 4);
   else if (range.code >= code::flatScratch)
-    raise(counts.reservedSgprs, subtarget.generation == Generation::Gfx7 ? 4 : 6);
+    raise(counts.reservedSgprs, chip.generation == Generation::Gfx7 ? 4 : 6);
   else if (end > code::zero)
     report(Status::Unsupported, "a register range that runs past EXEC");
 }
 
 /// How far past an instruction the processor may fetch.
-unsigned prefetchBytes(const Subtarget& subtarget) {
-  if (subtarget.generation >= Generation::Gfx10)
-    return 3 * (subtarget.generation == Generation::Gfx10 ? 64 : 128);
-  return subtarget.has(Feature::UnifiedRegisterFile) ? 16 * 64 : 0;
+unsigned prefetchBytes(const Chip& chip) {
+  if (chip.generation >= Generation::Gfx10)
+    return 3 * (chip.generation == Generation::Gfx10 ? 64 : 128);
+  return chip.has(Trait::UnifiedRegisterFile) ? 16 * 64 : 0;
 }
 
 } // namespace
 
-std::string toString(const Subtarget& subtarget, const Step& step) {
-  std::string text;
-  print(text, subtarget, step);
-  if (step.pair)
-    print(text, subtarget, *step.pair);
-  return text;
+std::string toString(const Chip& chip, const Step& step) {
+  return chip.disassembler.print(step) + (step.pair ? chip.disassembler.print(*step.pair) : "");
 }
 
 std::string toString(Operand operand) {
-  std::string text;
-  printOperand(text, operand);
-  return text;
+  return Disassembler::print(operand);
 }
 
 std::shared_ptr<Program> makeProgram(CodeObject object) {
@@ -94,8 +87,8 @@ const CodeObject& codeObjectOf(const Program& program) {
   return program.object;
 }
 
-const Step& Program::stepAt(uint64_t offset, const Subtarget& subtarget) {
-  auto& segments = index[subtarget.isWave32()];
+const Step& Program::stepAt(uint64_t offset, const Chip& chip) {
+  auto& segments = index[chip.isWave32()];
   segments.resize(object.segments.size());
   for (size_t number = 0; number < segments.size(); ++number) {
     const Segment& segment = object.segments[number];
@@ -105,49 +98,49 @@ const Step& Program::stepAt(uint64_t offset, const Subtarget& subtarget) {
     segments[number].resize(segment.contents.size() / 4);
     const Step*& step = segments[number][dword];
     if (!step)
-      step = &decode(segment, offset, subtarget);
+      step = &decode(segment, offset, chip);
     return *step;
   }
   report(Status::MemoryFault, "control reaches offset ", Hex{offset}, " of the code object, where no code is");
 }
 
-Step& Program::addStep(const Instruction& instruction, const Subtarget& subtarget) {
+Step& Program::addStep(const Instruction& instruction, const Chip& chip) {
   Step& step = steps.emplace_back(Step{instruction});
-  step.info = &info(instruction.opcode);
+  step.info = &propertiesOf(instruction.opcode);
   step.semantics = &semanticsOf(instruction.opcode);
   step.execute = step.semantics->handler;
   if (!step.execute)
-    report(Status::Unsupported, "the emulator does not model ", mnemonic(subtarget, instruction.opcode));
+    report(Status::Unsupported, "the emulator does not model ", chip.disassembler.mnemonic(instruction.opcode));
   step.signExtendsLiteral = nameOf(instruction.opcode).find("_i64") != std::string_view::npos;
-  step.zeroesHighHalf = step.info->results[0].is16Bit() && zeroesHighHalf(subtarget, instruction.opcode);
-  listRegisters(step, instruction, subtarget);
+  step.zeroesHighHalf = step.info->results[0].is16Bit() && zeroesHighHalf(chip, instruction.opcode);
+  listRegisters(step, instruction, chip);
   return step;
 }
 
-const Step& Program::decode(const Segment& segment, uint64_t offset, const Subtarget& subtarget) {
+const Step& Program::decode(const Segment& segment, uint64_t offset, const Chip& chip) {
   std::array<uint32_t, 5> words{};
   size_t remaining = segment.contents.size() - (offset - segment.offset);
   size_t count = std::min(words.size(), remaining / 4);
   std::memcpy(words.data(), &segment.contents[offset - segment.offset], count * 4);
-  std::optional<Decoded> decoded = target::decode(subtarget, std::span(words).first(count));
+  std::optional<Decoded> decoded = chip.disassembler.decode(std::span(words).first(count));
   if (!decoded)
     report(Status::Unsupported, "cannot decode the instruction ", Hex{words[0]}, ' ', Hex{words[1]}, " at ",
            describe(offset));
 
-  Step& step = addStep(decoded->instruction, subtarget);
+  Step& step = addStep(decoded->instruction, chip);
   step.offset = offset;
   step.bytes = uint8_t(decoded->bytes);
   if (step.encoding == Encoding::DualX) {
-    step.pair = &addStep(decoded->second, subtarget);
+    step.pair = &addStep(decoded->second, chip);
     step.execute = executePair;
-    listRegisters(step, decoded->second, subtarget);
+    listRegisters(step, decoded->second, chip);
   }
   for (const RegisterList* list : {&step.reads, &step.writes})
     for (Operand range : *list)
-      countRegisters(step.needs, range, subtarget);
-  step.hazards = hazardsEndingAt(subtarget, step);
-  step.problem = remaining < prefetchBytes(subtarget) ? "the code ends without the padding that the prefetcher reads"
-                                                      : findStaticProblem(subtarget, step);
+      countRegisters(step.needs, range, chip);
+  step.hazards = hazardsEndingAt(chip, step);
+  step.problem = remaining < prefetchBytes(chip) ? "the code ends without the padding that the prefetcher reads"
+                                                 : findStaticProblem(chip, step);
   return step;
 }
 

@@ -14,14 +14,14 @@ public:
 
   const CodeObject object;
 
-  /// The instruction at an offset, for the wave size of `subtarget`. Reports one that cannot run.
-  const Step& stepAt(uint64_t offset, const target::Subtarget& subtarget);
+  /// The instruction at an offset, for the wave size of `chip`. Reports one that cannot run.
+  const Step& stepAt(uint64_t offset, const Chip& chip);
   /// An offset as people read it: `function+0x1c`.
   std::string describe(uint64_t offset) const;
 
 private:
-  const Step& decode(const Segment& segment, uint64_t offset, const target::Subtarget& subtarget);
-  Step& addStep(const target::Instruction& instruction, const target::Subtarget& subtarget);
+  const Step& decode(const Segment& segment, uint64_t offset, const Chip& chip);
+  Step& addStep(const target::Instruction& instruction, const Chip& chip);
 
   std::deque<Step> steps;
   /// For wave32 and wave64: the step at each dword of each segment.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "target/isa/opcode_info.h"
+#include "emulator/isa/properties.h"
 
 #include <span>
 #include <string>
@@ -54,7 +54,7 @@ struct RegisterCounts {
 struct Step : target::Instruction {
   Handler execute = nullptr;
   const Semantics* semantics = nullptr;
-  const target::OpcodeInfo* info = nullptr;
+  const Properties* info = nullptr;
   const Step* pair = nullptr;         ///< the Y half
   mutable const Step* next = nullptr; ///< the step after it, once that has run
   uint64_t offset = 0;
@@ -67,9 +67,9 @@ struct Step : target::Instruction {
   RegisterList reads;            ///< without the EXEC that every vector instruction reads
   RegisterList writes;
 
-  bool has(target::Flag flag) const { return info->has(flag); }
-  bool isValu() const { return has(target::Flag::Valu); }
-  bool isVmem() const { return has(target::Flag::Vmem); }
+  bool has(Flag flag) const { return info->has(flag); }
+  bool isValu() const { return has(Flag::Valu); }
+  bool isVmem() const { return has(Flag::Vmem); }
   bool isDs() const { return info->format == target::Format::Ds; }
   bool isSmem() const { return info->format == target::Format::Smem; }
   bool isBuffer() const { return info->format == target::Format::Mubuf || info->format == target::Format::Mtbuf; }
@@ -77,7 +77,7 @@ struct Step : target::Instruction {
 };
 
 /// The instruction in assembly.
-std::string toString(const target::Subtarget& subtarget, const Step& step);
+std::string toString(const Chip& chip, const Step& step);
 /// A register range in assembly.
 std::string toString(target::Operand operand);
 

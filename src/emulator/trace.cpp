@@ -32,7 +32,7 @@ std::string describe(const Wave& wave) {
 void executeTraced(Wave& wave, const Step& step, const Program& program) {
   const std::array<uint32_t, 3>& id = wave.group.id;
   std::string line = concat(id[0], ',', id[1], ',', id[2], '/', wave.index, ' ', program.describe(step.offset), ": ",
-                            toString(wave.subtarget, step));
+                            toString(wave.chip, step));
   uint64_t lanes = step.has(Flag::IgnoresExec) ? wave.allLanes() : wave.exec();
   step.execute(wave, step);
 

@@ -1,6 +1,6 @@
 #include "emulator/wave.h"
 
-#include "target/isa/constants.h"
+#include "emulator/isa/fields.h"
 
 #include <cstring>
 

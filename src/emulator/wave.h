@@ -52,10 +52,11 @@ struct Mode {
 struct Run {
   Memory& memory;
   std::span<const LoadedProgram> programs;
+  const CodeObject& object; ///< that holds the kernel
   const Kernel& kernel;
   const Dispatch& dispatch;
   const Options& options;
-  target::Subtarget subtarget;
+  Chip chip;
   Garbage garbage;
   RegisterCounts granted;
   uint64_t entry = 0;
@@ -85,10 +86,10 @@ struct Wave {
   enum class State : uint8_t { Running, AtBarrier, Ended };
 
   Wave(Run& run, WorkGroup& group, unsigned index)
-      : run(run), subtarget(run.subtarget), group(group), index(index), size(subtarget.waveSize) {}
+      : run(run), chip(run.chip), group(group), index(index), size(chip.waveSize) {}
 
   Run& run;
-  const target::Subtarget& subtarget;
+  const Chip& chip;
   WorkGroup& group;
   const unsigned index; ///< in its work-group
   const unsigned size;

@@ -57,7 +57,7 @@ public:
       if (step) {
         std::string source = sourceLocation(loaded->program->object, step->offset);
         append(stop.message, "; at ", source, source.empty() ? "" : ", ", loaded->program->describe(step->offset), " '",
-               toString(wave.subtarget, *step), "'");
+               toString(wave.chip, *step), "'");
       }
       append(stop.message, " in ", describe(wave));
       throw;
@@ -73,7 +73,7 @@ private:
     }
     const Step* previous = std::exchange(step, nullptr);
     const LoadedProgram& target = programAt(run, wave.pc);
-    const Step& found = target.program->stepAt(wave.pc - target.address, wave.subtarget);
+    const Step& found = target.program->stepAt(wave.pc - target.address, wave.chip);
     if (fallsThrough)
       previous->next = &found;
     loaded = &target;
@@ -88,7 +88,7 @@ private:
     if (run.options.checkRules) {
       if (step->problem)
         report(Status::BrokenRule, step->problem);
-      wave.waits.check(wave.subtarget, *step);
+      wave.waits.check(wave.chip, *step);
       wave.hazards.check(wave, *step);
     }
     wave.pc += step->bytes;
@@ -136,7 +136,7 @@ void runWorkGroup(Run& run, std::array<uint32_t, 3> id) {
   for (unsigned axis = 0; axis < 3; ++axis)
     group.size[axis] =
         std::min(run.dispatch.block[axis], run.dispatch.grid[axis] - id[axis] * run.dispatch.block[axis]);
-  group.waveCount = (group.size[0] * group.size[1] * group.size[2] - 1) / run.subtarget.waveSize + 1;
+  group.waveCount = (group.size[0] * group.size[1] * group.size[2] - 1) / run.chip.waveSize + 1;
   if (run.options.checkRules && run.options.checkLdsRaces)
     group.races.start(run.ldsBytes);
 

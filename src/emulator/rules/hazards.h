@@ -19,8 +19,8 @@ private:
 
   /// The step that came `age` steps before the latest; a null one before the start.
   const Issue& recent(unsigned age) const { return history[(count - 1 - age) % history.size()]; }
-  void checkWaitStates(const target::Subtarget& subtarget, const Step& step) const;
-  void checkClause(const target::Subtarget& subtarget, const Step& step) const;
+  void checkWaitStates(const Chip& chip, const Step& step) const;
+  void checkClause(const Chip& chip, const Step& step) const;
   void checkVccZero(const Wave& wave, const Step& step);
 
   std::array<Issue, 32> history;
@@ -32,9 +32,6 @@ private:
 };
 
 /// The value for `Step::hazards`.
-uint64_t hazardsEndingAt(const target::Subtarget& subtarget, const Step& step);
-
-/// A rule that the instruction breaks wherever it stands, or null.
-const char* findStaticProblem(const target::Subtarget& subtarget, const Step& step);
+uint64_t hazardsEndingAt(const Chip& chip, const Step& step);
 
 } // namespace swell::emulator

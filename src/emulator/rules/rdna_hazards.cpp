@@ -1,8 +1,7 @@
 #include "emulator/rules/rdna_hazards.h"
 
+#include "emulator/isa/fields.h"
 #include "emulator/report.h"
-#include "target/encoding/opcodes.h"
-#include "target/isa/immediates.h"
 
 #include <algorithm>
 
@@ -74,30 +73,29 @@ bool writesVectorSource(const Step& first, const Step& second) {
 
 } // namespace
 
-void RdnaHazards::check(const Subtarget& subtarget, const Step& step) {
+void RdnaHazards::check(const Chip& chip, const Step& step) {
   Scalars read = scalarsOf(step.reads);
   Scalars written = scalarsOf(step.writes);
-  if (subtarget.has(Feature::VmemToScalarWriteHazard))
+  if (chip.has(Erratum::VmemToScalarWrite))
     checkVmemToScalarWrite(step, read, written);
-  if (subtarget.has(Feature::SmemToVectorWriteHazard))
-    checkSmemToVectorWrite(subtarget, step, read, written);
-  if (subtarget.has(Feature::VcmpxExecWarHazard))
+  if (chip.has(Erratum::SmemToVectorWrite))
+    checkSmemToVectorWrite(chip, step, read, written);
+  if (chip.has(Erratum::VcmpxExecWar))
     checkExecWrite(step, read, written);
-  if (subtarget.has(Feature::LdsBranchVmemWarHazard))
+  if (chip.has(Erratum::LdsBranchVmem))
     checkLdsBranchVmem(step);
-  if (subtarget.generation == Generation::Gfx10)
+  if (chip.generation == Generation::Gfx10)
     checkDenormMode(step);
   if (step.isValu()) {
-    checkAfterLastValu(subtarget, step);
-    if (subtarget.has(Feature::ValuTransUseHazard))
+    checkAfterLastValu(chip, step);
+    if (chip.has(Erratum::ValuTransUse))
       checkTransUse(step);
-    if (subtarget.has(Feature::ValuPartialForwardingHazard) && !subtarget.isWave32())
+    if (chip.has(Erratum::ValuPartialForwarding) && !chip.isWave32())
       checkPartialForwarding(step);
   }
   trackInFlight(step, written);
-  if (subtarget.has(Feature::ValuReadSgprHazard) ||
-      (subtarget.has(Feature::ValuMaskWriteHazard) && !subtarget.isWave32()))
-    checkScalarReuse(subtarget, step, read & ordinarySet(), written & ordinarySet());
+  if (chip.has(Erratum::ValuReadSgpr) || (chip.has(Erratum::ValuMaskWrite) && !chip.isWave32()))
+    checkScalarReuse(chip, step, read & ordinarySet(), written & ordinarySet());
 }
 
 void RdnaHazards::checkVmemToScalarWrite(const Step& step, Scalars read, Scalars written) {
@@ -110,10 +108,9 @@ void RdnaHazards::checkVmemToScalarWrite(const Step& step, Scalars read, Scalars
                  "a VALU instruction or s_waitcnt_depctr vm_vsrc(0)", "Mesa: VMEMtoScalarWriteHazard");
 }
 
-void RdnaHazards::checkSmemToVectorWrite(const Subtarget& subtarget, const Step& step, Scalars read, Scalars written) {
-  bool drains = step.opcode == s_waitcnt
-                    ? unpackWaitCounts(subtarget.generation, uint16_t(step.modifiers.immediate)).lgkm == 0
-                    : step.opcode == s_waitcnt_lgkmcnt && step.modifiers.immediate == 0;
+void RdnaHazards::checkSmemToVectorWrite(const Chip& chip, const Step& step, Scalars read, Scalars written) {
+  bool drains = step.opcode == s_waitcnt ? WaitCounts(chip.generation, step.modifiers.immediate).lgkm == 0
+                                         : step.opcode == s_waitcnt_lgkmcnt && step.modifiers.immediate == 0;
   if (drains || (step.has(Flag::Salu) && !step.has(Flag::Wait)))
     readBySmem.reset();
   else if (step.isSmem())
@@ -160,8 +157,8 @@ void RdnaHazards::checkDenormMode(const Step& step) {
     floatAtomicShadow = 3;
 }
 
-void RdnaHazards::checkAfterLastValu(const Subtarget& subtarget, const Step& step) {
-  if (lastRealValu && lastRealValu->has(Flag::WritesExec) && subtarget.has(Feature::VcmpxPermlaneHazard) &&
+void RdnaHazards::checkAfterLastValu(const Chip& chip, const Step& step) {
+  if (lastRealValu && lastRealValu->has(Flag::WritesExec) && chip.has(Erratum::VcmpxPermlane) &&
       nameOf(step.opcode).starts_with("v_permlane"))
     reportHazard("v_permlane follows v_cmpx", "a VALU instruction other than v_nop", "Mesa: VcmpxPermlaneHazard");
   if (lastValu && lastValu->has(Flag::Matrix) && step.has(Flag::Matrix))
@@ -215,8 +212,8 @@ void RdnaHazards::trackInFlight(const Step& step, Scalars written) {
 }
 
 /// VALU reads an SGPR (on gfx11, as a mask), it is written, and then it is read too soon.
-void RdnaHazards::checkScalarReuse(const Subtarget& subtarget, const Step& step, Scalars read, Scalars written) {
-  bool isAnyRead = subtarget.has(Feature::ValuReadSgprHazard);
+void RdnaHazards::checkScalarReuse(const Chip& chip, const Step& step, Scalars read, Scalars written) {
+  bool isAnyRead = chip.has(Erratum::ValuReadSgpr);
   const char* name = isAnyRead ? "Mesa: VALUReadSGPRHazard" : "Mesa: VALUMaskWriteHazard";
   if (awaits(step, SaSdst) || (isAnyRead && (step.isBuffer() || step.isSmem())))
     unsafeFromSalu.reset();

@@ -10,7 +10,7 @@ namespace swell::emulator {
 class RdnaHazards {
 public:
   /// Reports a step that runs into a hazard, and notes those that it starts or cures.
-  void check(const target::Subtarget& subtarget, const Step& step);
+  void check(const Chip& chip, const Step& step);
 
 private:
   using Scalars = std::bitset<128>;
@@ -22,15 +22,15 @@ private:
   };
 
   void checkVmemToScalarWrite(const Step& step, Scalars read, Scalars written);
-  void checkSmemToVectorWrite(const target::Subtarget& subtarget, const Step& step, Scalars read, Scalars written);
+  void checkSmemToVectorWrite(const Chip& chip, const Step& step, Scalars read, Scalars written);
   void checkExecWrite(const Step& step, Scalars read, Scalars written);
   void checkLdsBranchVmem(const Step& step);
   void checkDenormMode(const Step& step);
-  void checkAfterLastValu(const target::Subtarget& subtarget, const Step& step);
+  void checkAfterLastValu(const Chip& chip, const Step& step);
   void checkTransUse(const Step& step) const;
   void checkPartialForwarding(const Step& step) const;
   void trackInFlight(const Step& step, Scalars written);
-  void checkScalarReuse(const target::Subtarget& subtarget, const Step& step, Scalars read, Scalars written);
+  void checkScalarReuse(const Chip& chip, const Step& step, Scalars read, Scalars written);
 
   enum class MemoryKind : uint8_t { None, Lds, Vector };
 

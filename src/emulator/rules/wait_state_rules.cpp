@@ -2,8 +2,7 @@
 
 #include "emulator/rules/wait_state_rules.h"
 
-#include "target/encoding/opcodes.h"
-#include "target/isa/immediates.h"
+#include "emulator/isa/fields.h"
 
 #include <algorithm>
 
@@ -14,27 +13,27 @@ using enum Opcode;
 
 namespace {
 
-using Chip = const Subtarget&;
+using Design = const Processor&;
 using Code = const Step&;
 
 constexpr Operand exec = Operand::registers(code::exec, 2);
 constexpr Operand vcc = Operand::registers(code::vcc, 2);
 constexpr Operand m0 = Operand::registers(code::m0);
 
-bool isGfx908(Chip chip) {
-  return chip.has(Feature::AccumulationRegisters) && !chip.has(Feature::UnifiedRegisterFile);
+bool isGfx908(Design chip) {
+  return chip.has(Trait::AccumulationRegisters) && !chip.has(Trait::UnifiedRegisterFile);
 }
 
-bool isGfx90aOrLater(Chip chip) {
-  return chip.has(Feature::UnifiedRegisterFile);
+bool isGfx90aOrLater(Design chip) {
+  return chip.has(Trait::UnifiedRegisterFile);
 }
 
-bool isGfx942OrLater(Chip chip) {
-  return chip.has(Feature::Gfx942Hazards);
+bool isGfx942OrLater(Design chip) {
+  return chip.has(Trait::Cdna3Pipeline);
 }
 
-bool isGfx950(Chip chip) {
-  return chip.has(Feature::Gfx950Hazards);
+bool isGfx950(Design chip) {
+  return chip.has(Trait::Cdna4Pipeline);
 }
 
 bool isMatrix(Code step) {
@@ -66,8 +65,8 @@ bool accessesLane(Code step) {
   return step.opcode == v_readlane_b32 || step.opcode == v_writelane_b32;
 }
 
-unsigned passesOf(Chip chip, Code step) {
-  return matrixPasses(chip, step.opcode, step.modifiers);
+unsigned passesOf(Design chip, Code step) {
+  return matrixPasses(chip, step);
 }
 
 /// The registers that a matrix instruction adds to.
@@ -95,14 +94,14 @@ bool touchesResult(Code first, Code second) {
   return second.reads.overlaps(first.results[0]) || second.writes.overlaps(first.results[0]);
 }
 
-unsigned afterSetreg(Chip chip, Code first, Code second) {
-  auto idOf = [](Code step) { return HardwareField::unpack(uint16_t(step.modifiers.immediate)).id; };
+unsigned afterSetreg(Design chip, Code first, Code second) {
+  auto idOf = [](Code step) { return HardwareField::of(step.modifiers.immediate).id; };
   if (!isSetreg(first) || idOf(first) != idOf(second))
     return 0;
   return isSetreg(second) && chip.generation == Generation::Gfx7 ? 1 : 2;
 }
 
-bool needsM0Early(Chip chip, Code step) {
+bool needsM0Early(Design chip, Code step) {
   if (step.opcode == s_sendmsg || step.opcode == s_sendmsghalt || step.opcode == s_ttracedata)
     return chip.generation >= Generation::Gfx8;
   std::string_view name = nameOf(step.opcode);
@@ -110,7 +109,7 @@ bool needsM0Early(Chip chip, Code step) {
          (name.starts_with("s_movrel") || name.ends_with("addtid_b32") || step.has(Flag::ToLds));
 }
 
-unsigned afterWideStore(Chip chip, Code first, Code second) {
+unsigned afterWideStore(Design chip, Code first, Code second) {
   Operand data = first.sources[slot::data];
   if (!first.isVmem() || data.dwords <= 2 || !second.writes.overlaps(data))
     return 0;
@@ -127,14 +126,14 @@ bool shiftsResult(Code step) {
   return isPlainValu(step) && step.info->format != Format::Vop3p && (step.modifiers.opSel & (selectsByte ? 12 : 8));
 }
 
-unsigned afterDot(Chip, Code first, Code second) {
+unsigned afterDot(Design, Code first, Code second) {
   if (!first.has(Flag::Dot))
     return 0;
   return (first.opcode == second.opcode ? feedsFactor(first, second) : touchesResult(first, second)) ? 3 : 0;
 }
 
 /// Until the result of a matrix instruction can be read like any other.
-unsigned untilWritten(Chip chip, Code first, bool byMemory) {
+unsigned untilWritten(Design chip, Code first, bool byMemory) {
   unsigned passes = passesOf(chip, first);
   if (isDgemm(first) && first.results[0].dwords == 2)
     return byMemory ? 9 : 6;
@@ -145,7 +144,7 @@ unsigned untilWritten(Chip chip, Code first, bool byMemory) {
   return passes + 3 + (isGfx950(chip) && passes != 2);
 }
 
-unsigned untilAccumulable(Chip chip, Code first, Code second) {
+unsigned untilAccumulable(Design chip, Code first, Code second) {
   unsigned passes = passesOf(chip, first);
   bool isSmallDgemm = isDgemm(first) && first.results[0].dwords == 2;
   if (isDgemm(first) && !isDgemm(second) && !isGfx942OrLater(chip))
@@ -161,13 +160,13 @@ unsigned untilAccumulable(Chip chip, Code first, Code second) {
   return passes + 1 + (isGfx950(chip) && (isXdl(second) || passes != 2));
 }
 
-unsigned betweenMatrices(Chip chip, Code first, Code second) {
+unsigned betweenMatrices(Design chip, Code first, Code second) {
   if (feedsFactor(first, second))
     return untilWritten(chip, first, false);
   return first.writes.overlaps(accumulatorOf(second)) ? untilAccumulable(chip, first, second) : 0;
 }
 
-unsigned afterMatrix(Chip chip, Code first, Code second) {
+unsigned afterMatrix(Design chip, Code first, Code second) {
   if (second.reads.overlaps(first.results[0]))
     return untilWritten(chip, first, isMemory(second));
   if (second.writes.overlaps(first.results[0]))
@@ -178,7 +177,7 @@ unsigned afterMatrix(Chip chip, Code first, Code second) {
   return isDgemm(first) && (second.opcode == v_fma_f64 || second.opcode == v_fmac_f64) ? 2 : 0;
 }
 
-unsigned afterMatrixOnGfx908(Chip chip, Code first, Code second) {
+unsigned afterMatrixOnGfx908(Design chip, Code first, Code second) {
   unsigned passes = passesOf(chip, first);
   if (second.opcode == v_accvgpr_read_b32)
     return feeds(first, second, isAgpr) ? passes + 2 : 0;
@@ -191,11 +190,11 @@ unsigned afterMatrixOnGfx908(Chip chip, Code first, Code second) {
   return first.writes.overlaps(second.sources[2]) && first.results[0] != second.sources[2] ? 2 : 0;
 }
 
-bool usesAgprs(Chip chip, Code step) {
+bool usesAgprs(Design chip, Code step) {
   return isGfx908(chip) && (isMatrix(step) || step.opcode == v_accvgpr_read_b32 || step.opcode == v_accvgpr_write_b32);
 }
 
-bool startsMatrixPipeline(Chip chip, Code step) {
+bool startsMatrixPipeline(Design chip, Code step) {
   return isMatrix(step) || (isGfx908(chip) && step.opcode == v_accvgpr_write_b32);
 }
 
@@ -212,83 +211,85 @@ constexpr const char* cdna4 = "CDNA4 ISA 4.5";
 
 constexpr WaitStateRule rules[] = {
     {"a hardware register is set, and then read or set", vega, 2,
-     [](Chip, Code second) { return isSetreg(second) || second.opcode == s_getreg_b32; }, afterSetreg},
+     [](Design, Code second) { return isSetreg(second) || second.opcode == s_getreg_b32; }, afterSetreg},
     {"VALU writes VCC or EXEC, and VALU reads whether it is zero", vega, 5,
-     [](Chip, Code second) {
+     [](Design, Code second) {
        return second.isValu() && std::ranges::any_of(second.sources, [](Operand source) {
                 return source.code == code::vccZero || source.code == code::execZero;
               });
      },
-     [](Chip, Code first, Code) {
+     [](Design, Code first, Code) {
        return when(first.isValu() && (first.writes.overlaps(vcc) || first.writes.overlaps(exec)), 5);
      }},
-    {"VALU writes an SGPR that selects a lane", vega, 4, [](Chip, Code second) { return accessesLane(second); },
-     [](Chip, Code first, Code second) { return when(first.isValu() && first.writes.overlaps(second.sources[1]), 4); }},
+    {"VALU writes an SGPR that selects a lane", vega, 4, [](Design, Code second) { return accessesLane(second); },
+     [](Design, Code first, Code second) {
+       return when(first.isValu() && first.writes.overlaps(second.sources[1]), 4);
+     }},
     {"VALU writes the VCC that v_div_fmas reads", vega, 4,
-     [](Chip, Code second) { return second.opcode == v_div_fmas_f32 || second.opcode == v_div_fmas_f64; },
-     [](Chip, Code first, Code) { return when(first.isValu() && first.writes.overlaps(vcc), 4); }},
+     [](Design, Code second) { return second.opcode == v_div_fmas_f32 || second.opcode == v_div_fmas_f64; },
+     [](Design, Code first, Code) { return when(first.isValu() && first.writes.overlaps(vcc), 4); }},
     {"VALU overwrites the data of a store of more than 64 bits", vega, 2,
-     [](Chip, Code second) { return second.isValu() && isVectorRegister(second.results[0].code); }, afterWideStore},
+     [](Design, Code second) { return second.isValu() && isVectorRegister(second.results[0].code); }, afterWideStore},
     {"VALU writes an SGPR that a vector memory instruction reads", vega, 5,
-     [](Chip chip, Code second) { return second.isVmem() && chip.generation >= Generation::Gfx8; },
-     [](Chip, Code first, Code second) { return when(first.isValu() && feeds(first, second, isScalar), 5); }},
+     [](Design chip, Code second) { return second.isVmem() && chip.generation >= Generation::Gfx8; },
+     [](Design, Code first, Code second) { return when(first.isValu() && feeds(first, second, isScalar), 5); }},
     {"SALU writes the M0 that a message, an indexed move or a transfer to LDS reads", vega, 1, needsM0Early,
-     [](Chip, Code first, Code) { return when(first.has(Flag::Salu) && first.writes.overlaps(m0), 1); }},
-    {"VALU writes a VGPR that DPP reads", vega, 2, [](Chip, Code second) { return second.isDpp(); },
-     [](Chip, Code first, Code second) { return when(first.isValu() && feeds(first, second, isVgpr), 2); }},
-    {"VALU writes EXEC before DPP", vega, 5, [](Chip, Code second) { return second.isDpp(); },
-     [](Chip, Code first, Code) { return when(first.isValu() && first.writes.overlaps(exec), 5); }},
+     [](Design, Code first, Code) { return when(first.has(Flag::Salu) && first.writes.overlaps(m0), 1); }},
+    {"VALU writes a VGPR that DPP reads", vega, 2, [](Design, Code second) { return second.isDpp(); },
+     [](Design, Code first, Code second) { return when(first.isValu() && feeds(first, second, isVgpr), 2); }},
+    {"VALU writes EXEC before DPP", vega, 5, [](Design, Code second) { return second.isDpp(); },
+     [](Design, Code first, Code) { return when(first.isValu() && first.writes.overlaps(exec), 5); }},
 
     {"VALU writes an SGPR that VALU reads", cdna3, 2,
-     [](Chip chip, Code second) { return isGfx942OrLater(chip) && second.isValu(); },
-     [](Chip, Code first, Code second) { return when(first.isValu() && feeds(first, second, isScalar), 2); }},
+     [](Design chip, Code second) { return isGfx942OrLater(chip) && second.isValu(); },
+     [](Design, Code first, Code second) { return when(first.isValu() && feeds(first, second, isScalar), 2); }},
     {"VALU writes EXEC before a lane is read or written", cdna3, 4,
-     [](Chip chip, Code second) {
+     [](Design chip, Code second) {
        return isGfx942OrLater(chip) && (accessesLane(second) || second.opcode == v_readfirstlane_b32);
      },
-     [](Chip, Code first, Code) { return when(first.isValu() && first.writes.overlaps(exec), 4); }},
+     [](Design, Code first, Code) { return when(first.isValu() && first.writes.overlaps(exec), 4); }},
     {"VALU writes the VGPR whose lane is read", cdna3, 1,
-     [](Chip chip, Code second) {
+     [](Design chip, Code second) {
        return isGfx942OrLater(chip) && (second.opcode == v_readlane_b32 || second.opcode == v_readfirstlane_b32);
      },
-     [](Chip, Code first, Code second) { return when(first.isValu() && feeds(first, second, isVgpr), 1); }},
+     [](Design, Code first, Code second) { return when(first.isValu() && feeds(first, second, isVgpr), 1); }},
     {"VALU uses a register that was written in part", cdna3, 1,
-     [](Chip chip, Code second) { return isGfx942OrLater(chip) && second.isValu(); },
-     [](Chip, Code first, Code second) { return when(touchesResult(first, second) && shiftsResult(first), 1); }},
+     [](Design chip, Code second) { return isGfx942OrLater(chip) && second.isValu(); },
+     [](Design, Code first, Code second) { return when(touchesResult(first, second) && shiftsResult(first), 1); }},
     {"other VALU reads a transcendental result", cdna3, 1,
-     [](Chip chip, Code second) { return isGfx942OrLater(chip) && second.isValu() && !second.has(Flag::Trans); },
-     [](Chip, Code first, Code second) { return when(first.has(Flag::Trans) && feeds(first, second, isVgpr), 1); }},
+     [](Design chip, Code second) { return isGfx942OrLater(chip) && second.isValu() && !second.has(Flag::Trans); },
+     [](Design, Code first, Code second) { return when(first.has(Flag::Trans) && feeds(first, second, isVgpr), 1); }},
     {"VALU writes EXEC or a VGPR before v_permlane", cdna4, 4,
-     [](Chip chip, Code second) { return isGfx950(chip) && nameOf(second.opcode).starts_with("v_permlane"); },
-     [](Chip, Code first, Code second) {
+     [](Design chip, Code second) { return isGfx950(chip) && nameOf(second.opcode).starts_with("v_permlane"); },
+     [](Design, Code first, Code second) {
        return when(first.isValu(), first.has(Flag::WritesExec) ? 4 : when(feeds(first, second, isVgpr), 2));
      }},
 
     {"VALU writes EXEC before a matrix instruction", cdna3Matrix, 4, startsMatrixPipeline,
-     [](Chip, Code first, Code) { return when(first.isValu() && first.writes.overlaps(exec), 4); }},
+     [](Design, Code first, Code) { return when(first.isValu() && first.writes.overlaps(exec), 4); }},
     {"VALU writes a register that a matrix instruction reads", cdna3Matrix, 2, startsMatrixPipeline,
-     [](Chip chip, Code first, Code second) {
+     [](Design chip, Code first, Code second) {
        bool counts = isPlainValu(first) && (isGfx908(chip) || !first.has(Flag::Dot));
        return when(counts && feeds(first, second, isGfx908(chip) ? isVgpr : isVectorRegister), 2);
      }},
     {"the result of a dot product is used, and not as its accumulator", cdna3Matrix, 3,
-     [](Chip chip, Code second) { return isGfx90aOrLater(chip) && (isPlainValu(second) || isMemory(second)); },
+     [](Design chip, Code second) { return isGfx90aOrLater(chip) && (isPlainValu(second) || isMemory(second)); },
      afterDot},
     {"a matrix instruction reads the result of another", cdna3Matrix, matrixWindow,
-     [](Chip chip, Code second) { return isGfx90aOrLater(chip) && isMatrix(second); }, betweenMatrices},
+     [](Design chip, Code second) { return isGfx90aOrLater(chip) && isMatrix(second); }, betweenMatrices},
     {"the registers of a matrix instruction are used before it ends", cdna3Matrix, matrixWindow,
-     [](Chip chip, Code second) { return isGfx90aOrLater(chip) && (isPlainValu(second) || isMemory(second)); },
+     [](Design chip, Code second) { return isGfx90aOrLater(chip) && (isPlainValu(second) || isMemory(second)); },
      afterMatrix},
 
     {"the AGPRs of a matrix instruction are used before it ends", cdna1, matrixWindow, usesAgprs, afterMatrixOnGfx908},
     {"an AGPR is written, and then read", cdna1, 3, usesAgprs,
-     [](Chip, Code first, Code second) {
+     [](Design, Code first, Code second) {
        return when(first.opcode == v_accvgpr_write_b32 && feeds(first, second, isAgpr),
                    feedsFactor(first, second) ? 3 : 1);
      }},
     {"a memory instruction reads what came from an AGPR", cdna1, 2,
-     [](Chip chip, Code second) { return isGfx908(chip) && isMemory(second); },
-     [](Chip, Code first, Code second) {
+     [](Design chip, Code second) { return isGfx908(chip) && isMemory(second); },
+     [](Design, Code first, Code second) {
        return when(first.opcode == v_accvgpr_read_b32 && feeds(first, second, isVgpr), 2);
      }},
 };

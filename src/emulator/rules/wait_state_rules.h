@@ -9,8 +9,8 @@ struct WaitStateRule {
   const char* description;
   const char* source;
   unsigned window; ///< the most that it ever needs
-  bool (*endsAt)(const target::Subtarget& subtarget, const Step& second);
-  unsigned (*needs)(const target::Subtarget& subtarget, const Step& first, const Step& second);
+  bool (*endsAt)(const Processor& processor, const Step& second);
+  unsigned (*needs)(const Processor& processor, const Step& first, const Step& second);
 };
 
 /// The window of every rule that starts at a matrix instruction, and of no other.

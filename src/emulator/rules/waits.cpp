@@ -8,31 +8,31 @@ using namespace target;
 
 namespace {
 
-std::string_view counterName(const Subtarget& subtarget, Queue queue) {
+std::string_view counterName(const Chip& chip, Queue queue) {
   constexpr std::string_view names[2][3] = {{"vmcnt", "lgkmcnt", "lgkmcnt"}, {"loadcnt", "dscnt", "kmcnt"}};
-  return names[subtarget.has(Feature::SplitCounters)][size_t(queue)];
+  return names[chip.has(Trait::SplitCounters)][size_t(queue)];
 }
 
 } // namespace
 
 void Waits::issue(const Wave& wave, const Step& step, QueueSet queues) {
-  const Subtarget& subtarget = wave.subtarget;
+  const Chip& chip = wave.chip;
   Operand result = step.results[0];
   bool hasResult = result.isPresent() && result.code != code::null;
   if (hasResult && wave.run.options.checkRules) {
     // A load may overwrite the result of an earlier one that is sure to arrive first.
     Tickets arrived = completedCounts;
     Queue queue = *queues.begin();
-    if (queue == Queue::Lds || (queue == Queue::Vector && subtarget.has(Feature::VmemWritesInOrder)))
+    if (queue == Queue::Lds || (queue == Queue::Vector && chip.has(Trait::VmemWritesInOrder)))
       arrived[size_t(queue)] = UINT32_MAX;
     if (wave.exec() || queue == Queue::Scalar)
-      checkArrived(subtarget, result, arrived, "overwritten");
+      checkArrived(chip, result, arrived, "overwritten");
   }
 
   // Before gfx10, a FLAT instruction leaves at once the counter of the path that it does not take.
-  bool countsInBoth = step.info->format == Format::Flat && subtarget.generation >= Generation::Gfx10;
+  bool countsInBoth = step.info->format == Format::Flat && chip.generation >= Generation::Gfx10;
   bool countsAsLoad =
-      step.has(Flag::Load) || result.isPresent() || !step.info->writesMemory() || !subtarget.has(Feature::StoreCounter);
+      step.has(Flag::Load) || result.isPresent() || !step.info->writesMemory() || !chip.has(Trait::StoreCounter);
   Pending pending{.load = &step};
   for (Queue queue : {Queue::Vector, Queue::Lds, Queue::Scalar}) {
     bool isTaken = std::ranges::find(queues, queue) != queues.end();
@@ -52,17 +52,17 @@ void Waits::await(Queue queue, unsigned count) {
     done = issued(queue) - count;
 }
 
-void Waits::check(const Subtarget& subtarget, const Step& step) const {
+void Waits::check(const Chip& chip, const Step& step) const {
   if (issuedCounts == completedCounts)
     return;
   for (Operand range : step.reads)
-    checkArrived(subtarget, range, completedCounts, "read");
+    checkArrived(chip, range, completedCounts, "read");
   if (step.isValu() || step.has(Flag::Salu))
     for (Operand range : step.writes)
-      checkArrived(subtarget, range, completedCounts, "overwritten");
+      checkArrived(chip, range, completedCounts, "overwritten");
 }
 
-void Waits::checkArrived(const Subtarget& subtarget, Operand range, Tickets arrived, const char* use) const {
+void Waits::checkArrived(const Chip& chip, Operand range, Tickets arrived, const char* use) const {
   for (unsigned name = range.code; name < unsigned(range.code + range.dwords); ++name) {
     const Pending& pending = registers[name];
     for (size_t index = 0; index < arrived.size(); ++index) {
@@ -70,8 +70,8 @@ void Waits::checkArrived(const Subtarget& subtarget, Operand range, Tickets arri
         continue;
       auto queue = Queue(index);
       report(Status::BrokenRule, "missing wait: ", toString(Operand::registers(OperandCode(name))), " is ", use,
-             " before '", toString(subtarget, *pending.load), "' has surely written it; it needs ",
-             counterName(subtarget, queue), '(', queue == Queue::Scalar ? 0 : issued(queue) - pending.tickets[index],
+             " before '", toString(chip, *pending.load), "' has surely written it; it needs ", counterName(chip, queue),
+             '(', queue == Queue::Scalar ? 0 : issued(queue) - pending.tickets[index],
              ") [ISA manuals: Data Dependency Resolution]");
     }
   }

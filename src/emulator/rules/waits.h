@@ -19,7 +19,7 @@ public:
   /// The wave waited until at most `count` operations were left on the queue's counter.
   void await(Queue queue, unsigned count);
   /// Reports a use of a register whose load may not have arrived.
-  void check(const target::Subtarget& subtarget, const Step& step) const;
+  void check(const Chip& chip, const Step& step) const;
 
   /// Operations have the tickets 1, 2, 3… in each queue.
   uint32_t issued(Queue queue) const { return issuedCounts[size_t(queue)]; }
@@ -33,7 +33,7 @@ private:
     const Step* load = nullptr;
   };
 
-  void checkArrived(const target::Subtarget& subtarget, target::Operand range, Tickets arrived, const char* use) const;
+  void checkArrived(const Chip& chip, target::Operand range, Tickets arrived, const char* use) const;
 
   Tickets issuedCounts{};
   Tickets completedCounts{};

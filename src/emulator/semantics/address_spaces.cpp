@@ -32,7 +32,7 @@ unsigned naturalAlignment(unsigned size) {
 
 Location Accessor::privateLocation(uint64_t offset) const {
   uint64_t base = wave.pairAt(code::flatScratch);
-  if (wave.subtarget.generation <= Generation::Gfx8)
+  if (wave.chip.generation <= Generation::Gfx8)
     base = layout::hiddenPrivateBase + (base >> 32 << 8);
   if (base != wave.scratchAddress)
     report(Status::MemoryFault, "FLAT_SCRATCH does not point to the wave's scratch");
@@ -52,18 +52,17 @@ void Accessor::fault(Location location, unsigned size, std::string_view cause) c
 }
 
 void Accessor::checkAlignment(Location location, unsigned size) const {
-  const Subtarget& subtarget = wave.subtarget;
+  const Chip& chip = wave.chip;
   unsigned alignment = std::min(size, 4u);
   if (step.has(Flag::Atomic)) {
     alignment = size;
   } else if (location.space == Space::Lds) {
     bool isWgpMode = wave.run.kernel.descriptor.resources1 >> 29 & 1;
-    bool isBuggy = size > 4 && isWgpMode && subtarget.has(Feature::LdsMisalignedBug);
-    bool isFree = subtarget.has(Feature::UnalignedDsAccess) && !isBuggy;
+    bool isBuggy = size > 4 && isWgpMode && chip.has(Erratum::LdsMisaligned);
+    bool isFree = chip.has(Trait::UnalignedDsAccess) && !isBuggy;
     alignment = isFree ? 1 : step.isDs() || isBuggy ? naturalAlignment(size) : alignment;
   } else if (!step.isSmem()) {
-    bool isFree = subtarget.has(location.space == Space::Global ? Feature::UnalignedBufferAccess
-                                                                : Feature::UnalignedScratchAccess);
+    bool isFree = location.space == Space::Global || chip.has(Trait::UnalignedScratchAccess);
     alignment = isFree ? 1 : alignment;
   }
   if (location.address % alignment)
@@ -102,7 +101,7 @@ unsigned Accessor::accessGlobal(uint64_t address, Bytes<isStore> bytes, unsigned
 template <bool isStore>
 unsigned Accessor::accessLds(uint64_t address, Bytes<isStore> bytes, unsigned size) {
   std::vector<uint8_t>& lds = wave.group.lds;
-  if (wave.subtarget.has(Feature::DsNeedsM0) && step.isDs() && address + size > uint64_t(wave.m0()) + 1)
+  if (wave.chip.has(Trait::DsNeedsM0) && step.isDs() && address + size > uint64_t(wave.m0()) + 1)
     fault({Space::Lds, address}, size, concat("M0 limits it to ", Hex{wave.m0()}));
   if (address >= lds.size())
     return 0;

@@ -2,7 +2,6 @@
 
 #include "emulator/semantics/dpp.h"
 #include "emulator/semantics/lanes.h"
-#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 #include <cfenv>
@@ -62,7 +61,7 @@ private:
 };
 
 FloatControls controlsFor(const Wave& wave, Denormals denormals, bool isSingle) {
-  bool keepsAll = denormals == Denormals::Selected && !wave.subtarget.has(Feature::MinMaxHonourDenormals);
+  bool keepsAll = denormals == Denormals::Selected && !wave.chip.has(Trait::MinMaxHonourDenormals);
   bool flushesAll = denormals == Denormals::Flushed;
   bool keepsInputs = keepsAll || denormals == Denormals::InputsKept || wave.mode.keepsInputDenormals(isSingle);
   bool keepsOutputs = keepsAll || wave.mode.keepsOutputDenormals(isSingle);
@@ -81,10 +80,8 @@ public:
       return;
     call.begin = std::countr_zero(active);
     call.end = std::bit_width(active);
-    if (step.has(Flag::UsesMode)) {
-      call.single = controlsFor(wave, step.semantics->denormals, true);
-      call.other = controlsFor(wave, step.semantics->denormals, false);
-    }
+    call.single = controlsFor(wave, step.semantics->denormals, true);
+    call.other = controlsFor(wave, step.semantics->denormals, false);
     for (unsigned slot = 0; slot < step.info->sourceCount; ++slot)
       fetch(slot);
     OperandType type = step.info->results[0].type;
@@ -261,7 +258,7 @@ private:
   void applyOutputModifiers(bool isSingle) {
     constexpr float factors[] = {1, 2, 4, 0.5};
     bool scales = modifiers.omod && !(wave.mode.bits & Mode::ieee) && !wave.mode.keepsOutputDenormals(isSingle);
-    bool clampsNan = (wave.mode.bits & Mode::dx10Clamp) || !wave.subtarget.has(Feature::IeeeModeBit);
+    bool clampsNan = (wave.mode.bits & Mode::dx10Clamp) || !wave.chip.has(Trait::IeeeModeBit);
     auto firstSource = call.sources[0];
     call.sources[0] = {call.result[0], call.result[1]};
     call.single.flushesInputs = call.other.flushesInputs = false;

@@ -1,7 +1,6 @@
 // The instructions that the manuals give an error bound for. They use it, so that code cannot rely on more.
 
 #include "emulator/semantics/lanes.h"
-#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -93,7 +92,7 @@ Float convergent(Lane lane, Float a) {
 /// Older processors take only 256 revolutions either way.
 template <typename Float, double function(double)>
 Float trigonometric(Lane lane, Float turns) {
-  if (lane.has(Feature::TrigReducedRange) && std::isfinite(turns) && std::abs(turns) > 256)
+  if (lane.has(Trait::TrigReducedRange) && std::isfinite(turns) && std::abs(turns) > 256)
     turns = 0;
   if constexpr (std::same_as<Float, Half>)
     return half<function>(turns);

@@ -118,7 +118,7 @@ const Operation operations[] = {
 
 void addAtomicSemantics(SemanticsTable& table) {
   table.forEachOpcode([](Opcode opcode, Semantics& semantics) {
-    if (!info(opcode).has(Flag::Atomic))
+    if (!propertiesOf(opcode).has(Flag::Atomic))
       return;
     auto [name, type] = llvm::StringRef(nameOf(opcode)).split('_').second.rsplit('_');
     name.consume_front("atomic_");

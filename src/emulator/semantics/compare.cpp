@@ -1,7 +1,6 @@
 // Scalar and vector compares, whose names say all about them: UNIT_cmp_PREDICATE_TYPE.
 
 #include "emulator/semantics/lanes.h"
-#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 
@@ -71,14 +70,14 @@ constexpr TypeRow types[] = {
 
 void addCompareSemantics(SemanticsTable& table) {
   table.forEachOpcode([](Opcode opcode, Semantics& semantics) {
-    if (!info(opcode).has(Flag::Compare) || semantics.handler)
+    if (!propertiesOf(opcode).has(Flag::Compare) || semantics.handler)
       return;
     std::string_view name = nameOf(opcode);
     const TypeRow& type = *std::ranges::find(types, name.substr(name.size() - 3), &TypeRow::name);
     name.remove_suffix(4);
     std::string_view predicate = name.substr(name.rfind('_') + 1);
     semantics = predicate == "class" ? type.classify : type.compare;
-    if (info(opcode).has(Flag::Salu) && type.scalar)
+    if (propertiesOf(opcode).has(Flag::Salu) && type.scalar)
       semantics.handler = type.scalar;
     semantics.relations = uint8_t(std::ranges::find(predicates, predicate == "ne" ? "lg" : predicate) - predicates);
   });

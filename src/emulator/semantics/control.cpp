@@ -1,9 +1,8 @@
 // Branches, waits, barriers, messages and hardware registers.
 
+#include "emulator/isa/fields.h"
 #include "emulator/semantics/semantics.h"
 #include "emulator/wave.h"
-#include "target/encoding/opcodes.h"
-#include "target/isa/immediates.h"
 
 namespace swell::emulator {
 
@@ -83,9 +82,9 @@ void waitForLgkm(Wave& wave, unsigned count) {
 }
 
 void waitForCounts(Wave& wave, const Step& step) {
-  if (wave.subtarget.has(Feature::SplitCounters))
+  if (wave.chip.has(Trait::SplitCounters))
     return waitForAll(wave, step);
-  WaitCounts counts = unpackWaitCounts(wave.subtarget.generation, uint16_t(step.modifiers.immediate));
+  WaitCounts counts(wave.chip.generation, step.modifiers.immediate);
   wave.waits.await(Queue::Vector, counts.vm);
   waitForLgkm(wave, counts.lgkm);
 }
@@ -117,7 +116,7 @@ void readClock(Wave& wave, const Step& step) {
 
 void sendMessage(Wave& wave, const Step& step) {
   constexpr int deallocateVgprs = 3;
-  if (wave.subtarget.generation >= Generation::Gfx11 && step.modifiers.immediate == deallocateVgprs)
+  if (wave.chip.generation >= Generation::Gfx11 && step.modifiers.immediate == deallocateVgprs)
     wave.releasedVgprs = true;
 }
 
@@ -130,22 +129,21 @@ void sendMessageForReply(Wave& wave, const Step& step) {
 }
 
 uint32_t* writableRegister(Wave& wave, unsigned id) {
-  if (id == HardwareField::mode)
+  if (id == HardwareField::Mode)
     return &wave.mode.bits;
-  bool isFlatScratch = id == HardwareField::flatScratchLow || id == HardwareField::flatScratchHigh;
-  if (isFlatScratch && wave.subtarget.generation >= Generation::Gfx10)
-    return &wave.scalars[code::flatScratch + id - HardwareField::flatScratchLow];
+  bool isFlatScratch = id == HardwareField::FlatScratchLow || id == HardwareField::FlatScratchHigh;
+  if (isFlatScratch && wave.chip.generation >= Generation::Gfx10)
+    return &wave.scalars[code::flatScratch + id - HardwareField::FlatScratchLow];
   return nullptr;
 }
 
 uint32_t readRegister(Wave& wave, unsigned id) {
-  constexpr unsigned shaderCyclesHigh = 30;
   if (const uint32_t* bits = writableRegister(wave, id))
     return *bits;
-  if (id == HardwareField::memoryBases)
+  if (id == HardwareField::MemoryBases)
     return uint32_t(layout::sharedAperture >> 48 << 16 | layout::privateAperture >> 48);
-  if (id == HardwareField::shaderCycles || id == shaderCyclesHigh)
-    return uint32_t(id == shaderCyclesHigh ? wave.clock >> 32 : wave.clock);
+  if (id == HardwareField::ShaderCycles || id == HardwareField::ShaderCyclesHigh)
+    return uint32_t(id == HardwareField::ShaderCyclesHigh ? wave.clock >> 32 : wave.clock);
   report(Status::Unsupported, "the emulator does not model hardware register ", id);
 }
 
@@ -158,12 +156,12 @@ void setField(uint32_t& bits, HardwareField field, uint32_t value) {
 }
 
 void getRegister(Wave& wave, const Step& step) {
-  auto field = HardwareField::unpack(uint16_t(step.modifiers.immediate));
+  auto field = HardwareField::of(step.modifiers.immediate);
   wave.write(step.results[0], (readRegister(wave, field.id) & maskOf(field)) >> field.offset);
 }
 
 void setRegister(Wave& wave, const Step& step) {
-  auto field = HardwareField::unpack(uint16_t(step.modifiers.immediate));
+  auto field = HardwareField::of(step.modifiers.immediate);
   uint32_t* bits = writableRegister(wave, field.id);
   if (!bits)
     report(Status::Unsupported, "the emulator does not model writes to hardware register ", field.id);
@@ -172,7 +170,7 @@ void setRegister(Wave& wave, const Step& step) {
 
 template <unsigned offset>
 void setModeField(Wave& wave, const Step& step) {
-  setField(wave.mode.bits, {HardwareField::mode, offset, 4}, step.modifiers.immediate);
+  setField(wave.mode.bits, {HardwareField::Mode, offset, 4}, step.modifiers.immediate);
 }
 
 void startIndexing(Wave& wave, const Step& step) {

@@ -3,7 +3,6 @@
 #include "emulator/semantics/bits.h"
 #include "emulator/semantics/semantics.h"
 #include "emulator/wave.h"
-#include "target/encoding/opcodes.h"
 
 namespace swell::emulator {
 
@@ -123,7 +122,7 @@ void swizzle(Wave& wave, const Step& step) {
 
 /// On gfx10 and gfx11 each half of a wave64 keeps to itself.
 unsigned addressedLane(Wave& wave, const Step& step, unsigned lane) {
-  bool isSplit = wave.subtarget.generation == Generation::Gfx10 || wave.subtarget.generation == Generation::Gfx11;
+  bool isSplit = wave.chip.generation == Generation::Gfx10 || wave.chip.generation == Generation::Gfx11;
   unsigned reach = isSplit ? 32 : wave.size;
   return lane / reach * reach + unsigned((wave.readLane(step, 0, lane) + step.modifiers.immediate) / 4 % reach);
 }

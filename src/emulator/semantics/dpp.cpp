@@ -1,6 +1,6 @@
 #include "emulator/semantics/dpp.h"
 
-#include "target/isa/immediates.h"
+#include "emulator/isa/fields.h"
 
 namespace swell::emulator {
 

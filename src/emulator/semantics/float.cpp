@@ -1,7 +1,6 @@
 // Floating-point arithmetic whose results are exact or correctly rounded.
 
 #include "emulator/semantics/lanes.h"
-#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -104,7 +103,7 @@ Float extremeNumber(Lane lane, Float a, Float b) {
   if (isIeee && (isSignalling(a) || isSignalling(b)))
     return quieten(isSignalling(a) ? a : b);
   Float chosen = std::isnan(b) ? a : b;
-  return lane.has(Feature::IeeeModeBit) ? chosen : quieten(chosen);
+  return lane.has(Trait::IeeeModeBit) ? chosen : quieten(chosen);
 }
 
 /// A NaN wins.

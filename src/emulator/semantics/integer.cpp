@@ -2,7 +2,6 @@
 
 #include "emulator/semantics/bits.h"
 #include "emulator/semantics/lanes.h"
-#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 #include <limits>

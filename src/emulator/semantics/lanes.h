@@ -55,7 +55,7 @@ struct Lane {
   unsigned index;
 
   bool clamps() const { return call.step.modifiers.clamp; }
-  bool has(target::Feature feature) const { return call.wave.subtarget.has(feature); }
+  bool has(Trait trait) const { return call.wave.chip.has(trait); }
   const target::Modifiers& modifiers() const { return call.step.modifiers; }
 };
 

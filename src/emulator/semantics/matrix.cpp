@@ -3,8 +3,6 @@
 #include "emulator/semantics/packed_bits.h"
 #include "emulator/semantics/semantics.h"
 #include "emulator/semantics/small_float.h"
-#include "target/encoding/opcodes.h"
-#include "target/isa/constants.h"
 
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringRef.h>
@@ -94,17 +92,17 @@ private:
   unsigned cbsz() const { return modifiers.extra & 7; }
   unsigned abid() const { return modifiers.extra >> 3 & 15; }
   unsigned blgp() const { return modifiers.extra >> 7 & 7; }
-  bool isGfx11() const { return wave.subtarget.generation == Generation::Gfx11; }
+  bool isGfx11() const { return wave.chip.generation == Generation::Gfx11; }
   bool hasFormats() const { return nameOf(step.opcode).ends_with("f8f6f4"); }
   /// On gfx942, `blgp` of an f64 product negates its operands instead.
-  bool negatesByBlgp() const { return sum.width == 64 && wave.subtarget.has(Feature::Gfx942Hazards); }
+  bool negatesByBlgp() const { return sum.width == 64 && wave.chip.has(Trait::Cdna3Pipeline); }
 
   Element elementNamed(llvm::StringRef name, Slot slot) const {
     if (name == "f8f6f4") {
       constexpr const char* names[] = {"fp8", "bf8", "fp6", "bf6", "fp4"};
       name = names[std::min(slot == A ? cbsz() : blgp(), 4u)];
     }
-    if (const FloatFormat* format = findFloatFormat(name, wave.subtarget))
+    if (const FloatFormat* format = findFloatFormat(name, wave.chip))
       return {.width = format->bits(), .format = format};
     Element element{.isInteger = name.starts_with("i"),
                     .isSigned = !name.starts_with("iu") || (modifiers.neg >> slot & 1),
@@ -261,7 +259,7 @@ private:
 
 void addMatrixSemantics(SemanticsTable& table) {
   table.forEachOpcode([](Opcode opcode, Semantics& semantics) {
-    if (info(opcode).has(Flag::Matrix))
+    if (propertiesOf(opcode).has(Flag::Matrix))
       semantics.handler = [](Wave& wave, const Step& step) { Product(wave, step).run(); };
   });
 }

@@ -4,7 +4,6 @@
 #include "emulator/semantics/bits.h"
 #include "emulator/semantics/lanes.h"
 #include "emulator/semantics/packed_bits.h"
-#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 #include <cstring>
@@ -35,7 +34,7 @@ uint32_t extend(const Step& step, uint32_t loaded) {
 /// A buffer resource, the V# of the manuals.
 class Resource {
 public:
-  Resource(const Wave& wave, Operand registers) : generation(wave.subtarget.generation) {
+  Resource(const Wave& wave, Operand registers) : generation(wave.chip.generation) {
     if (!isScalarRegister(registers.code))
       report(Status::Unsupported, "a buffer resource that is not in SGPRs");
     const uint32_t* words = &wave.scalars[registers.code];
@@ -138,7 +137,7 @@ public:
     Lanes* result = &wave.vector(step.results[0].code);
     if (step.has(Flag::D16)) {
       // With SRAM-ECC the hardware writes the whole register.
-      if (wave.subtarget.sramecc == Setting::Any || wave.subtarget.sramecc == Setting::On)
+      if (wave.run.object.mayUseSramEcc)
         wave.run.garbage.fill(&(*result)[lane], 4);
       return writeBits(result, lane, step.has(Flag::HighHalf) ? 16 : 0, 16, data.dwords[0]);
     }
@@ -156,7 +155,7 @@ private:
     Data old;
     load(location, old.bytes(), size);
     bool keepsDenormals = location.space == Space::Lds ? wave.mode.keepsInputDenormals(true)
-                                                       : wave.subtarget.has(Feature::AtomicFaddDenormals);
+                                                       : wave.chip.has(Trait::AtomicAddKeepsDenormals);
     bool flushes = step.semantics->denormals == Denormals::Flushed && !keepsDenormals;
     auto flushed = [&](uint64_t bits) { return flushes ? flushDenormal(uint32_t(bits)) : bits; };
     uint64_t second = step.isDs() ? operand(slot::secondData) : data.value(1, size);
@@ -259,10 +258,10 @@ void accessGlobal(Wave& wave, const Step& step) {
 
 void accessScratch(Wave& wave, const Step& step) {
   Transfer transfer(wave, step);
-  bool isSigned = wave.subtarget.has(Feature::SignedScratchAddresses);
+  bool isSigned = wave.chip.has(Trait::SignedOffsets);
   auto widen = [&](uint64_t offset) { return isSigned ? uint64_t(int32_t(offset)) : uint32_t(offset); };
   uint64_t base = widen(wave.readSource(step, slot::scalarAddress)) + step.modifiers.immediate;
-  bool mustNotCarry = wave.subtarget.has(Feature::ScratchSwizzleBug) && step.sources[slot::scalarAddress].isPresent() &&
+  bool mustNotCarry = wave.chip.has(Erratum::ScratchSwizzle) && step.sources[slot::scalarAddress].isPresent() &&
                       wave.run.options.checkRules;
   transfer.forEachLane([&] {
     uint64_t offset = widen(transfer.operand(slot::address));
@@ -346,9 +345,9 @@ Handler handlerFor(Format format) {
 void addMemorySemantics(SemanticsTable& table) {
   using enum Opcode;
   table.forEachOpcode([](Opcode opcode, Semantics& semantics) {
-    const OpcodeInfo& details = info(opcode);
-    bool isPlain = !details.has(Flag::Formatted) && !details.has(Flag::CrossLane);
-    if (isPlain && (details.has(Flag::Load) || details.has(Flag::Store) || semantics.atomic))
+    const Properties& details = propertiesOf(opcode);
+    if (!details.has(Flag::Formatted) && opcode != global_load_tr_b64 &&
+        (details.has(Flag::Load) || details.has(Flag::Store) || semantics.atomic))
       semantics.handler = handlerFor(details.format);
   });
   table.add({

@@ -3,7 +3,6 @@
 #include "emulator/semantics/bits.h"
 #include "emulator/semantics/semantics.h"
 #include "emulator/wave.h"
-#include "target/encoding/opcodes.h"
 
 namespace swell::emulator {
 

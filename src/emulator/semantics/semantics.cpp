@@ -1,7 +1,5 @@
 #include "emulator/semantics/semantics.h"
 
-#include "target/encoding/opcodes.h"
-
 namespace swell::emulator {
 
 using target::Opcode;

@@ -4,7 +4,6 @@
 
 #include "emulator/semantics/lanes.h"
 #include "emulator/semantics/packed_bits.h"
-#include "target/encoding/opcodes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,8 +12,8 @@ namespace swell::emulator {
 
 using namespace target;
 
-const FloatFormat* findFloatFormat(std::string_view name, const Subtarget& subtarget) {
-  bool isOcp = subtarget.has(Feature::OcpFp8);
+const FloatFormat* findFloatFormat(std::string_view name, const Chip& chip) {
+  bool isOcp = chip.has(Trait::OcpFloat8);
   const std::pair<std::string_view, const FloatFormat*> known[] = {
       {"f16", &formats::f16},
       {"bf16", &formats::bf16},
@@ -49,8 +48,8 @@ public:
   Conversion(Wave& wave, const Step& step) : wave(wave), step(step), modifiers(step.modifiers) {
     std::string_view name = nameOf(step.opcode);
     auto mentions = [&](std::string_view part) { return name.find(part) != name.npos; };
-    to = findFloatFormat(typesOf(name).first, wave.subtarget);
-    from = findFloatFormat(typesOf(name).second, wave.subtarget);
+    to = findFloatFormat(typesOf(name).first, wave.chip);
+    from = findFloatFormat(typesOf(name).second, wave.chip);
     count = mentions("_pk_") ? 2 : mentions("pk") ? 32 : 1;
     isScaled = mentions("scale");
     isStochastic = mentions("_sr_");

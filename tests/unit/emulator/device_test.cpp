@@ -12,7 +12,7 @@ namespace {
 std::shared_ptr<Program> programOf(std::vector<uint32_t> words) {
   std::vector<uint8_t> code(4 * words.size());
   std::memcpy(code.data(), words.data(), code.size());
-  return makeProgram({.subtarget = target::makeSubtarget("gfx900"),
+  return makeProgram({.processor = findProcessor(llvm::ELF::EF_AMDGPU_MACH_AMDGCN_GFX900),
                       .kernels = {{.name = "kernel"}},
                       .segments = {{.size = code.size(), .contents = code, .executable = true}}});
 }

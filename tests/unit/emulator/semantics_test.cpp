@@ -1,7 +1,5 @@
 #include "emulator/semantics/semantics.h"
 
-#include "target/encoding/opcodes.h"
-
 #include <gtest/gtest.h>
 
 namespace swell::emulator {
@@ -12,9 +10,9 @@ using namespace target;
 /// As docs/emulator.md lists them.
 bool isLeftOut(Opcode opcode) {
   using enum Opcode;
-  return info(opcode).has(Flag::Formatted) || nameOf(opcode).starts_with("ds_gws_") || opcode == ds_ordered_count ||
-         opcode == s_barrier_init || opcode == s_barrier_leave || opcode == s_get_barrier_state ||
-         opcode == global_load_tr_b64;
+  return propertiesOf(opcode).has(Flag::Formatted) || nameOf(opcode).starts_with("ds_gws_") ||
+         opcode == ds_ordered_count || opcode == s_barrier_init || opcode == s_barrier_leave ||
+         opcode == s_get_barrier_state || opcode == global_load_tr_b64;
 }
 
 TEST(Semantics, CoverTheInstructionTable) {

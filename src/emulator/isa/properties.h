@@ -1,0 +1,61 @@
+#pragma once
+
+#include "emulator/isa/processors.h"
+
+namespace swell::emulator {
+
+/// What kind of instruction an opcode is, and what it touches without naming it.
+enum class Flag : uint8_t {
+  Salu,
+  Valu,
+  Vmem,
+  Branch,
+  Wait, ///< only delays or groups other instructions
+  Compare,
+  Trans,
+  Dot,
+  Mix,
+  Matrix,
+  IgnoresExec,
+
+  ReadsResult, ///< keeps a part of it, or adds to it
+  ReadsVcc,
+  ReadsExec, ///< as a value, rather than as the mask of a vector instruction
+  ReadsM0,
+  WritesM0,
+  WritesExec,
+  WritesScc,
+  WritesMode,
+
+  Load,
+  Store,
+  Atomic,
+  Formatted,
+  ToLds,
+  SignExtends,
+  D16,
+  HighHalf,
+  TwoAddress,
+  Stride64,
+};
+
+/// What holds for an opcode on every processor.
+struct Properties : target::Signature {
+  EnumSet<Flag> flags;
+  uint8_t accessBytes = 0; ///< of memory, for each lane and address
+
+  bool has(Flag flag) const { return flags.has(flag); }
+  bool writesMemory() const { return has(Flag::Store) || has(Flag::Atomic); }
+};
+
+const Properties& propertiesOf(target::Opcode opcode);
+
+bool readsM0(const Processor& processor, target::Opcode opcode);
+
+/// Whether a 16-bit result in the low half of a VGPR clears the high half.
+bool zeroesHighHalf(const Chip& chip, target::Opcode opcode);
+
+/// How many passes of four cycles an MFMA instruction takes.
+unsigned matrixPasses(const Processor& processor, const target::Instruction& instruction);
+
+} // namespace swell::emulator
