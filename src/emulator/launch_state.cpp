@@ -208,10 +208,13 @@ void setSystemSgprs(SgprWriter& sgprs, Wave& wave) {
   const std::array<uint32_t, 3>& id = wave.group.id;
   unsigned userSgprs = sgprs.next;
   if (wave.chip.has(Trait::ArchitectedSgprs)) {
-    wave.scalars[code::firstTrapTemporary + 9] = id[0];
-    if (field(enabled, 8, 2))
-      wave.scalars[code::firstTrapTemporary + 7] = id[1] | (field(enabled, 9) ? id[2] << 16 : 0);
-    wave.scalars[code::firstTrapTemporary + 8] = wave.index << 25;
+    // The ids y and z are valid together or not at all, and the dispatch's index is unknown [RDNA4 ISA, table 12].
+    uint32_t* temporaries = &wave.scalars[code::firstTrapTemporary];
+    bool hasYAndZ = field(enabled, 8, 2);
+    if (hasYAndZ)
+      temporaries[7] = id[2] << 16 | (id[1] & 0xffff);
+    temporaries[8] = hasYAndZ << 30 | wave.index << 25 | field(temporaries[8], 0, 25);
+    temporaries[9] = id[0];
   } else {
     for (unsigned axis = 0; axis < 3; ++axis)
       sgprs.add(field(enabled, 7 + axis), id[axis]);

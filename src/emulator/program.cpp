@@ -14,12 +14,6 @@ using namespace target;
 
 namespace {
 
-bool isRegister(Operand operand) {
-  bool isNamedPair = operand.code >= code::flatScratch && operand.code < code::xnackMask + 2;
-  return (isScalarRegister(operand.code) && operand.code != code::null) || isNamedPair ||
-         isVectorRegister(operand.code);
-}
-
 void listRegisters(Step& step, const Instruction& instruction, const Chip& chip) {
   const Properties& opcode = propertiesOf(instruction.opcode);
   for (Operand source : instruction.sources)

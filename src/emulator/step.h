@@ -23,6 +23,13 @@ constexpr bool isVectorRegister(target::OperandCode operand) {
   return target::isVgpr(operand) || target::isAgpr(operand);
 }
 
+constexpr bool isRegister(target::Operand operand) {
+  using namespace target;
+  bool isNamedPair = operand.code >= code::flatScratch && operand.code < code::xnackMask + 2;
+  return (isScalarRegister(operand.code) && operand.code != code::null) || isNamedPair ||
+         isVectorRegister(operand.code);
+}
+
 /// The registers that an instruction reads or writes, named or not.
 class RegisterList {
 public:

@@ -79,6 +79,7 @@ struct WorkGroup {
   unsigned waveCount = 0;
   uint32_t barriersOpened = 0; ///< that some wave has signalled
   uint32_t barriersCompleted = 0;
+  bool isBarrierOverdue = false;
 };
 
 /// The state of a wave.

@@ -119,6 +119,14 @@ void releaseBarrier(WorkGroup& group, std::vector<Wave>& waves) {
   };
   if (std::ranges::any_of(waves, isLate))
     return;
+  // A wave that has signalled and runs on is ordered with neither side, so give it a turn to reach its wait.
+  bool anyRuns = std::ranges::count(waves, Wave::State::Running, &Wave::state);
+  group.isBarrierOverdue = anyRuns && !group.isBarrierOverdue;
+  if (group.isBarrierOverdue)
+    return;
+  for (const Wave& wave : waves)
+    if (wave.state == Wave::State::Ended)
+      group.races.arrive(wave.index, UINT32_MAX, UINT32_MAX);
   ++group.barriersCompleted;
   group.races.completeBarrier();
   for (Wave& wave : waves)
@@ -138,7 +146,7 @@ void runWorkGroup(Run& run, std::array<uint32_t, 3> id) {
         std::min(run.dispatch.block[axis], run.dispatch.grid[axis] - id[axis] * run.dispatch.block[axis]);
   group.waveCount = (group.size[0] * group.size[1] * group.size[2] - 1) / run.chip.waveSize + 1;
   if (run.options.checkRules && run.options.checkLdsRaces)
-    group.races.start(run.ldsBytes);
+    group.races.start(run.ldsBytes, group.waveCount);
 
   std::vector<Wave> waves;
   waves.reserve(group.waveCount);

@@ -78,10 +78,11 @@ void addVegaAndCdna(std::vector<Processor>& table) {
 
   Processor cdna1 = with(vega, {SramEcc, AccumulationRegisters});
   Processor cdna2 = with(cdna1, {UnifiedRegisterFile, PackedWorkItemIds, MixFlushesWithSingles});
-  Processor cdna3 = with(cdna2, {ArchitectedFlatScratch, AtomicAddKeepsDenormals, Cdna3Pipeline});
+  Processor cdna3 = with(cdna2, {ArchitectedFlatScratch, ScratchByOffsetAlone, AtomicAddKeepsDenormals, Cdna3Pipeline});
   Processor cdna4 = with(cdna3, {OcpFloat8, Cdna4Pipeline}, {PackedFmaBroadcast});
   cdna4.ldsBytes = 160 * 1024;
-  table.push_back(named("gfx908", EF_AMDGPU_MACH_AMDGCN_GFX908, with(cdna1, {}, {MfmaInlineAccumulator})));
+  table.push_back(
+      named("gfx908", EF_AMDGPU_MACH_AMDGCN_GFX908, with(cdna1, {FloatAtomicsReturnNothing}, {MfmaInlineAccumulator})));
   table.push_back(
       named("gfx90a", EF_AMDGPU_MACH_AMDGCN_GFX90A, with(cdna2, {Dot2FlushesHalves}, {Shift64HighRegister})));
   addFamily(table, "gfx9-4-generic", EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC,
@@ -97,9 +98,10 @@ Processor rdna(Generation generation) {
 }
 
 void addRdna1And2(std::vector<Processor>& table) {
-  Processor rdna2 = with(rdna(Generation::Gfx10), {IeeeModeBit, DppPermutesShiftedValue, VmemWritesInOrder});
+  Processor gfx10 = with(rdna(Generation::Gfx10), {IeeeModeBit, DppPermutesShiftedValue, VmemWritesInOrder});
+  Processor rdna2 = with(gfx10, {ScratchByOffsetAlone});
   Processor rdna1 =
-      with(rdna2, {Xnack},
+      with(gfx10, {Xnack},
            {FlatSegmentOffset, InstructionPrefetch, LdsBranchVmem, LdsMisaligned, NegativeUnalignedScratchOffset,
             Offset3f, SmemToVectorWrite, VcmpxExecWar, VcmpxPermlane, VmemToScalarWrite});
   addFamily(table, "gfx10-1-generic", EF_AMDGPU_MACH_AMDGCN_GFX10_1_GENERIC,
@@ -122,7 +124,7 @@ void addRdna1And2(std::vector<Processor>& table) {
 }
 
 void addRdna3And4(std::vector<Processor>& table) {
-  EnumSet<Trait> both = {PackedWorkItemIds, ArchitectedFlatScratch, AtomicAddKeepsDenormals};
+  EnumSet<Trait> both = {PackedWorkItemIds, ArchitectedFlatScratch, ScratchByOffsetAlone, AtomicAddKeepsDenormals};
   Processor gfx11 = with(with(rdna(Generation::Gfx11), both), {IeeeModeBit, VmemWritesInOrder},
                          {DualIssueParity, ScratchSwizzle, ValuMaskWrite, ValuPartialForwarding, VcmpxPermlane});
   Processor rdna3 = with(gfx11, {}, {MadIntraForwarding, ValuTransUse});

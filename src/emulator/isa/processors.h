@@ -38,7 +38,9 @@ enum class Trait : uint8_t {
   UnalignedDsAccess,
   UnalignedScratchAccess,
   SignedOffsets, ///< in scratch addresses and FLAT's offset field
+  ScratchByOffsetAlone,
   AtomicAddKeepsDenormals,
+  FloatAtomicsReturnNothing,
   VmemWritesInOrder,
   StoreCounter,
   SplitCounters,

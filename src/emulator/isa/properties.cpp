@@ -39,7 +39,7 @@ struct Row {
 };
 
 constexpr Row aluRows[] = {
-    {Flag::Branch, "s_branch s_cbranch_*"},
+    {Flag::Branch, "s_branch s_cbranch_* s_call_b64"},
     {Flag::Wait, "s_nop s_wait* s_clause s_delay_alu"},
     {Flag::Compare, "v_cmp* s_cmp* s_bitcmp*"},
     {Flag::Trans, "v_exp_* v_log_* v_rcp_* v_rsq_* v_sqrt_* v_sin_* v_cos_* v_s_*"},
@@ -47,6 +47,8 @@ constexpr Row aluRows[] = {
     {Flag::Mix, "v_fma_mix* v_mad_mix*"},
     {Flag::Matrix, "v_mfma_* v_smfmac_* v_wmma_* v_swmmac_*"},
     {Flag::IgnoresExec, "v_mfma_* v_smfmac_* v_wmma_* v_swmmac_* v_readlane_b32 v_writelane_b32 v_s_*"},
+    {Flag::ReversedSubtract, "v_subrev_nc_* v_subrev_co_*"},
+    {Flag::ReversedShift, "v_lshlrev_* v_lshrrev_* v_ashrrev_*"},
     {Flag::ReadsResult, "s_cmov* s_bitset* s_addk_i32 s_mulk_i32 v_smfmac_* v_swmmac_* v_writelane_b32 v_*_mixlo_f16 "
                         "v_*_mixhi_f16 v_permlane16_b32 v_permlanex16_b32 v_permlane*_var_b32"},
     // The conversions that fill a byte or a half of their result.

@@ -17,6 +17,8 @@ enum class Flag : uint8_t {
   Mix,
   Matrix,
   IgnoresExec,
+  ReversedSubtract, ///< of integers
+  ReversedShift,
 
   ReadsResult, ///< keeps a part of it, or adds to it
   ReadsVcc,

@@ -57,9 +57,25 @@ bool hasOperandOfWrongKind(const Chip&, Code step) {
   return false;
 }
 
+bool namesMissingOperand(const Chip& chip, Code step) {
+  return anyOperand(step, [&](Operand operand) {
+    if (operand.code == code::null)
+      return chip.generation < Generation::Gfx10;
+    bool isXnackMask = operand.code == code::xnackMask || operand.code == code::xnackMask + 1;
+    bool isAperture = operand.code >= code::sharedBase && operand.code <= code::privateLimit;
+    return (operand.code == code::lastInlineFloat && chip.generation == Generation::Gfx7) ||
+           (isXnackMask && !chip.has(Trait::Xnack)) || (isAperture && chip.generation < Generation::Gfx9);
+  });
+}
+
+bool loadsIntoControlRegister(const Chip&, Code step) {
+  return step.isSmem() && (overlaps(step.results[0], Operand::registers(code::m0)) ||
+                           overlaps(step.results[0], Operand::registers(code::exec, 2)));
+}
+
 bool hasMisalignedSgprs(const Chip&, Code step) {
   return anyOperand(step, [](Operand range) {
-    return isScalarRegister(range.code) && range.code != code::null && range.dwords > 1 &&
+    return isRegister(range) && !isVectorRegister(range.code) && range.dwords > 1 &&
            range.code % (range.dwords > 2 ? 4 : 2);
   });
 }
@@ -72,12 +88,12 @@ bool hasMisalignedVgprs(const Chip& chip, Code step) {
 }
 
 /// The different SGPRs and literals that an instruction, or a pair, reads.
-unsigned countScalarValues(Code step) {
+unsigned countScalarValues(const Chip& chip, Code step) {
   llvm::SmallVector<Operand, 4> values;
   for (const Step* half = &step; half; half = half->pair) {
     for (Operand source : half->sources) {
       bool isFree = source.code == code::none || source.code == code::null || isInlineConstant(source.code);
-      if (source.code != code::literal)
+      if (source.code != code::literal && chip.generation >= Generation::Gfx10)
         source.dwords = 1; // a pair and its low half are one value
       if (!isFree && !isVectorRegister(source.code) && !llvm::is_contained(values, source))
         values.push_back(source);
@@ -90,7 +106,7 @@ bool overloadsConstantBus(const Chip& chip, Code step) {
   bool isWideShift = isAnyOf(step, {v_lshlrev_b64, v_lshrrev_b64, v_ashrrev_i64});
   bool selectsByM0 = step.opcode == v_writelane_b32 && step.sources[1].code == code::m0;
   bool takesTwo = (chip.generation >= Generation::Gfx10 && !isWideShift) || selectsByM0;
-  return step.isValu() && countScalarValues(step) > (takesTwo ? 2 : 1);
+  return step.isValu() && countScalarValues(chip, step) > (takesTwo ? 2 : 1);
 }
 
 bool hasMisplacedLiteral(const Chip& chip, Code step) {
@@ -112,6 +128,8 @@ bool hasScalarBesideSelection(const Chip& chip, Code step) {
 bool hasMissingDppControl(const Chip& chip, Code step) {
   if (step.encoding != Encoding::Dpp16 && step.encoding != Encoding::Vop3Dpp16)
     return false;
+  if (step.modifiers.fetchInactive && chip.generation < Generation::Gfx10)
+    return true;
   int control = step.modifiers.immediate;
   bool isRowShare = control >= dpp::rowShare && control < dpp::rowXorMask;
   if (anyOperand(step, [](Operand range) { return isVectorRegister(range.code) && range.dwords > 1; }))
@@ -133,6 +151,13 @@ bool modifiesInteger(const Chip&, Code step) {
   return false;
 }
 
+bool extendsFloat(const Chip&, Code step) {
+  auto extends = [&](unsigned slot) {
+    return (step.modifiers.sdwaSignExtend >> slot & 1) && step.info->sources[slot].isFloat();
+  };
+  return extends(0) || extends(1);
+}
+
 bool clampsIntegerTooEarly(const Chip& chip, Code step) {
   return step.modifiers.clamp && !step.info->results[0].isFloat() && chip.generation == Generation::Gfx7;
 }
@@ -142,11 +167,37 @@ bool selectsHalfTooEarly(const Chip& chip, Code step) {
          !isAnyOf(step, {v_cvt_f32_bf16, v_permlane16_swap_b32, v_permlane32_swap_b32});
 }
 
+bool selectsHalfOfDword(const Chip&, Code step) {
+  auto is16Bit = std::mem_fn(&OperandInfo::is16Bit);
+  std::string_view name = nameOf(step.opcode);
+  // The conversions of small floats choose bytes with it, and the permutations keep their controls there.
+  bool hasOtherUse =
+      name.starts_with("v_permlane") || (name.starts_with("v_cvt_") && name.find_first_of("48") != name.npos);
+  return step.modifiers.opSel && step.info->format != Format::Vop3p && !hasOtherUse &&
+         llvm::none_of(step.info->sources, is16Bit) && llvm::none_of(step.info->results, is16Bit);
+}
+
+bool hasMissingAddressing(const Chip& chip, Code step) {
+  if (step.modifiers.addr64)
+    return step.modifiers.offen || step.modifiers.idxen;
+  return step.info->format == Format::Scratch && !step.sources[slot::address].isPresent() &&
+         !step.sources[slot::scalarAddress].isPresent() && !chip.has(Trait::ScratchByOffsetAlone);
+}
+
+bool returnsFromBlindAtomic(const Chip& chip, Code step) {
+  return chip.has(Trait::FloatAtomicsReturnNothing) && step.results[0].isPresent() &&
+         isAnyOf(step,
+                 {global_atomic_add_f32, global_atomic_pk_add_f16, buffer_atomic_add_f32, buffer_atomic_pk_add_f16});
+}
+
 bool hasForbiddenNegativeOffset(const Chip& chip, Code step) {
+  constexpr int32_t bufferSignBit = 1 << 23;
+  if (step.isBuffer())
+    return step.modifiers.immediate & bufferSignBit;
   if (step.modifiers.immediate >= 0)
     return false;
   if (step.isSmem())
-    return step.sources[slot::address].dwords > 2;
+    return step.sources[slot::address].dwords > 2 || chip.generation == Generation::Gfx8;
   return step.info->format == Format::Flat && !chip.has(Trait::SignedOffsets);
 }
 
@@ -194,6 +245,8 @@ struct Rule {
 constexpr Rule rules[] = {
     {"an operand is of a kind that the instruction does not take [ISA manuals: Instruction Operands]",
      hasOperandOfWrongKind},
+    {"the processor lacks this register or constant [ISA manuals: Scalar Operands]", namesMissingOperand},
+    {"a scalar load cannot write M0 or EXEC [CDNA3 ISA 8.1]", loadsIntoControlRegister},
     {"SGPRs must be aligned to 2, or to 4 where there are more than two [ISA manuals: SGPR Alignment]",
      hasMisalignedSgprs},
     {"a range of VGPRs must start at an even one [CDNA3 ISA 3.6.4]", hasMisalignedVgprs},
@@ -205,13 +258,15 @@ constexpr Rule rules[] = {
     {"the processor cannot clamp an integer [AMDGPUModifierSyntax: clamp]", clampsIntegerTooEarly},
     {"before gfx11, op_sel does not work on an opcode that has a short encoding [ISA manuals: OPSEL]",
      selectsHalfTooEarly},
+    {"op_sel needs an operand of 16 bits [RDNA3 ISA 7.2.2.4]", selectsHalfOfDword},
+    {"SDWA extends the sign of integers only [ISA manuals: SDWA]", extendsFloat},
+    {"the processor lacks this way of addressing [ISA manuals: Addressing]", hasMissingAddressing},
+    {"this atomic cannot return a value on this processor [LLVM: atomic-fadd-no-rtn-insts]", returnsFromBlindAtomic},
     {"the offset of this instruction may not be negative [ISA manuals: Addressing]", hasForbiddenNegativeOffset},
     {"the result of MFMA overlaps a part of its accumulator [CDNA3 ISA 7.1]", overlapsAccumulatorInPart},
     {"the result of an instruction of several passes overlaps a source [LLVM PR 188809]",
      overwritesSourceBetweenPasses},
 
-    {"a VOPD pair is skipped in wave64 [RDNA3 ISA 7.6]",
-     [](const Chip& chip, Code step) { return step.pair && !chip.isWave32(); }},
     {"the halves of a VOPD pair read the same register bank through one port [RDNA3 ISA 7.6]",
      [](const Chip& chip, Code step) {
        return collideAt(chip, step, 0, 4) || collideAt(chip, step, 1, 4) || collideAt(chip, step, 2, 2);

@@ -2,15 +2,30 @@
 
 #include "emulator/step.h"
 
+#include <deque>
 #include <vector>
 
 namespace swell::emulator {
 
+/// What one instruction does to LDS.
+struct LdsAccess {
+  enum class Kind : uint8_t { Read, Write, Atomic, Fill }; ///< a fill is a load from memory into LDS
+
+  Kind kind;
+  uint8_t size;      ///< in bytes, at each address
+  uint8_t count = 0; ///< of addresses
+  bool hasCrossedBarrier = false;
+  uint32_t ticket; ///< in the wave's vector queue for a fill, and else in its LDS queue
+  std::array<uint32_t, 128> addresses;
+
+  std::span<const uint32_t> starts() const { return {addresses.data(), count}; }
+};
+
 /// Finds accesses to LDS that nothing orders. An access is ordered before what other waves do only once its wave has
-/// waited for it and then passed a barrier.
+/// waited for it and then passed a barrier. The verdict does not depend on the order in which the waves run.
 class LdsRaces {
 public:
-  void start(unsigned ldsBytes);
+  void start(unsigned ldsBytes, unsigned waveCount);
   bool isWatching() const { return !cells.empty(); }
 
   /// `stored` is the new bytes, or null for a read. Call it before they are stored.
@@ -20,30 +35,42 @@ public:
   void completeBarrier();
 
 private:
-  static constexpr unsigned maxWaves = 32;
+  using Kind = LdsAccess::Kind;
+  using WaveSet = uint32_t;
 
-  /// An actor is a wave's LDS instructions or, from `maxWaves` on, its loads from memory into LDS.
-  struct Access {
-    uint32_t ticket = 0;
-    uint32_t actor = 0;
-  };
+  /// How the value has changed since the last barrier.
+  enum class Changes : uint8_t { None, Once, Often };
 
+  /// The waves that have touched some bytes since the last barrier, or still had an access in flight at it.
   struct Cell {
-    Access write;
-    Access atomic;
-    std::array<Access, 2> reads; ///< the latest, and the latest of another wave
-    uint32_t atomicUntil = 0;    ///< the barrier after its last atomic access
-    bool isWrittenAlike = false; ///< by more than one actor
+    WaveSet readers = 0; ///< before they wrote
+    WaveSet writers = 0;
+    WaveSet updaters = 0; ///< by atomics
+    WaveSet fillers = 0;
   };
 
-  bool isUnordered(const Wave& wave, Access earlier) const;
+  /// A wave's accesses that no barrier has ordered and no wait has proved complete, oldest first.
+  struct InFlight {
+    std::deque<LdsAccess> accesses;
+    std::deque<LdsAccess> fills;
+    bool hasArrived = false; ///< at the barrier, which later waits come too late for
+  };
+
+  void note(const Wave& wave, Kind kind, unsigned address, unsigned size);
+  void read(const Wave& wave, size_t index);
+  void write(const Wave& wave, size_t index, bool differs, WaveSet Cell::* role);
+  void update(const Wave& wave, size_t index);
+  void checkFills(const Wave& wave, size_t index) const;
+  void forbid(const Wave& wave, size_t index, WaveSet others, const char* what) const;
+  void carryOver(LdsAccess& access, unsigned wave);
   void splitIntoBytes();
 
   std::vector<Cell> cells;
-  unsigned cellShift = 2; ///< cells are dwords until an access takes part of one
-  uint32_t barriers = 0;
-  std::array<uint32_t, 2 * maxWaves> arrived{};
-  std::array<uint32_t, 2 * maxWaves> ordered{};
+  std::vector<Changes> changes; ///< for each cell
+  unsigned cellShift = 2;       ///< cells are dwords until an access takes part of one
+  uint32_t firstTouched = UINT32_MAX;
+  uint32_t endTouched = 0;
+  std::vector<InFlight> inFlight; ///< for each wave
 };
 
 } // namespace swell::emulator

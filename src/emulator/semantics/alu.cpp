@@ -3,6 +3,8 @@
 #include "emulator/semantics/dpp.h"
 #include "emulator/semantics/lanes.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 #include <cfenv>
 #include <cmath>
@@ -137,8 +139,8 @@ private:
     }
     bool isMixedHalf = step.has(Flag::Mix) && isSet(modifiers.opSelHi, slot);
     fetchBits(slot, details.dwords, isMixedHalf);
-    if (slot == 0 && step.isDpp())
-      applyDpp(details.dwords);
+    if (step.isDpp() && slot == permutedSlot(wave.chip, step))
+      applyDpp(slot, details.dwords);
     if (details.isPacked() && step.info->format == Format::Vop3p) {
       arrangeHalves(slot, details);
       return;
@@ -148,10 +150,18 @@ private:
     if ((details.is16Bit() || isMixedHalf) && isSet(modifiers.opSel, slot))
       transform(slot, 0, [](uint32_t bits) { return bits >> 16; });
     if (isMixedHalf)
-      transform(slot, 0,
-                [&](uint32_t bits) { return std::bit_cast<uint32_t>(float(decodeHalf(uint16_t(bits), call.other))); });
+      widenHalf(slot);
     if (isSet(modifiers.neg | modifiers.abs, slot))
       applySign(slot, details);
+  }
+
+  /// From gfx11, the opcodes that cannot choose halves put an inline factor in both [RDNA3 ISA 7.2.1 and 7.5.1].
+  bool repeatsInlineConstant() const {
+    using enum Opcode;
+    return wave.chip.generation >= Generation::Gfx11 &&
+           llvm::is_contained({v_dot2_f16_f16, v_dot2_bf16_bf16, v_dot2_f32_bf16, v_dot2acc_f32_f16, v_dot2acc_f32_bf16,
+                               v_pk_fmac_f16},
+                              step.opcode);
   }
 
   void fetchBits(unsigned slot, unsigned dwords, bool isMixedHalf) {
@@ -164,8 +174,7 @@ private:
       return;
     }
     uint64_t value = isMixedHalf ? wave.read(operand, OperandType::F16) : wave.readSource(step, slot);
-    bool isNarrowDot = step.has(Flag::Dot) && step.info->results[0].is16Bit();
-    if (isNarrowDot && slot < 2 && isInlineConstant(operand.code))
+    if (slot < 2 && isInlineConstant(operand.code) && repeatsInlineConstant())
       value = uint16_t(value) * 0x10001u;
     unsigned begin = step.isDpp() ? 0 : call.begin;
     unsigned end = step.isDpp() ? wave.size : call.end;
@@ -175,14 +184,21 @@ private:
     }
   }
 
-  void applyDpp(unsigned dwords) {
+  void widenHalf(unsigned slot) {
+    FloatControls controls = call.other;
+    controls.flushesInputs |= call.single.flushesInputs && wave.chip.has(Trait::MixFlushesWithSingles);
+    transform(slot, 0,
+              [&](uint32_t bits) { return std::bit_cast<uint32_t>(float(decodeHalf(uint16_t(bits), controls))); });
+  }
+
+  void applyDpp(unsigned slot, unsigned dwords) {
     DppPattern pattern = dppPattern(wave, step);
     active &= pattern.enabled;
     for (unsigned dword = 0; dword < dwords; ++dword) {
       Lanes moved{};
-      forEachLane(pattern.valid, [&](unsigned lane) { moved[lane] = call.sources[0][dword][pattern.source[lane]]; });
-      copies[0][dword] = moved;
-      call.sources[0][dword] = copies[0][dword].data();
+      forEachLane(pattern.valid, [&](unsigned lane) { moved[lane] = call.sources[slot][dword][pattern.source[lane]]; });
+      copies[slot][dword] = moved;
+      call.sources[slot][dword] = copies[slot][dword].data();
     }
   }
 

@@ -35,7 +35,6 @@ void call(Wave& wave, const Step& step) {
 
 void end(Wave& wave, const Step&) {
   wave.state = Wave::State::Ended;
-  wave.group.races.arrive(wave.index, UINT32_MAX, UINT32_MAX);
 }
 
 void trap(Wave&, const Step& step) {

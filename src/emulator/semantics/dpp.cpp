@@ -71,4 +71,10 @@ DppPattern dppPattern(const Wave& wave, const Step& step) {
   return pattern;
 }
 
+/// The manuals say source 0, but the hardware reverses the sources first [LLVM PR 216835].
+unsigned permutedSlot(const Chip& chip, const Step& step) {
+  return step.has(Flag::ReversedSubtract) ||
+         (step.has(Flag::ReversedShift) && chip.has(Trait::DppPermutesShiftedValue));
+}
+
 } // namespace swell::emulator

@@ -4,7 +4,7 @@
 
 namespace swell::emulator {
 
-/// Where each lane of a DPP instruction gets its first source.
+/// Where each lane of a DPP instruction gets its permuted source.
 struct DppPattern {
   std::array<uint8_t, maxLanes> source;
   uint64_t valid = 0;   ///< the lanes that have a source; the others read 0
@@ -12,5 +12,8 @@ struct DppPattern {
 };
 
 DppPattern dppPattern(const Wave& wave, const Step& step);
+
+/// The slot of the source that DPP permutes.
+unsigned permutedSlot(const Chip& chip, const Step& step);
 
 } // namespace swell::emulator

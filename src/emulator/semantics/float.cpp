@@ -76,7 +76,7 @@ float multiplyForLighting(float a, float b, float c) {
   return b > lowest && c > 0 ? multiplyLegacy(a, b) : lowest;
 }
 
-/// `v_mad_mix` flushes as f32's `v_mad` does, but keeps f16 denormals.
+/// `v_mad_mix` flushes as f32's `v_mad` does, and f16 inputs and results too [LLVM PR 224911; Mesa issue 6178].
 float mixedMultiplyAdd(float a, float b, float c) {
   auto flush = [](float value) { return std::bit_cast<float>(flushDenormal(std::bit_cast<uint32_t>(value))); };
   return flush(flush(flush(a) * flush(b)) + flush(c));
@@ -267,6 +267,14 @@ Float dot(uint32_t a, uint32_t b, Float c) {
   return Host<Float>(sumOfProducts(format, a, b) + c);
 }
 
+float dotOfHalves(Lane lane, uint32_t a, uint32_t b, float c) {
+  auto flushed = [&](uint32_t pair) {
+    uint32_t cleared = flushDenormal(uint16_t(pair)) | uint32_t(flushDenormal(uint16_t(pair >> 16))) << 16;
+    return lane.has(Trait::Dot2FlushesHalves) ? cleared : pair;
+  };
+  return dot<float, formats::f16>(flushed(a), flushed(b), c);
+}
+
 uint16_t dotToBfloat(uint32_t a, uint32_t b, uint16_t c) {
   return uint16_t(formats::bf16.encode(sumOfProducts(formats::bf16, a, b) + formats::bf16.decode(c)));
 }
@@ -291,14 +299,14 @@ void addArithmetic(SemanticsTable& table) {
       {v_mad_f16, lanewise<multiplyAdd<Half>, Flushed>},
       {v_mad_f32, lanewise<multiplyAdd<float>, Flushed>},
       {v_fma_mixlo_f16, lanewise<narrowed<fusedMultiplyAdd<float>>>},
-      {v_mad_mix_f32, lanewise<mixedMultiplyAdd>},
-      {v_mad_mixlo_f16, lanewise<narrowed<mixedMultiplyAdd>>},
+      {v_mad_mix_f32, lanewise<mixedMultiplyAdd, Flushed>},
+      {v_mad_mixlo_f16, lanewise<narrowed<mixedMultiplyAdd>, Flushed>},
       {v_mul_dx9_zero_f32, lanewise<multiplyLegacy>},
       {v_mad_legacy_f32, lanewise<multiplyAddLegacy, Flushed>},
       {v_fma_dx9_zero_f32,
        lanewise<[](float a, float b, float c) { return a == 0 || b == 0 ? c : std::fma(a, b, c); }>},
       {v_mullit_f32, lanewise<multiplyForLighting>},
-      {v_dot2_f32_f16, lanewise<dot<float, formats::f16>>},
+      {v_dot2_f32_f16, lanewise<dotOfHalves>},
       {v_dot2_f32_bf16, lanewise<dot<float, formats::bf16>>},
       {v_dot2_f16_f16, lanewise<dot<Half, formats::f16>>},
       {v_dot2_bf16_bf16, lanewise<dotToBfloat>},

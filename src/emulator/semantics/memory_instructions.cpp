@@ -57,7 +57,9 @@ public:
         return offset + size <= records;
       return boundsCheck == 2 ? records != 0 : index < records && (boundsCheck == 1 || offset + size <= stride);
     }
-    if (!stride || (generation == Generation::Gfx8 && !isSwizzled))
+    // An access without an index is raw, whatever the stride [CDNA3 ISA 9.1.5.1].
+    bool isRaw = generation == Generation::Gfx8 || (generation == Generation::Gfx9 && !isIndexed && !addsLane);
+    if (!stride || (isRaw && !isSwizzled))
       return uint64_t(index) * stride + offset + scalarOffset + size <= records;
     return index < records && (!(isIndexed || addsLane) || offset + size <= stride);
   }

@@ -238,3 +238,10 @@
   s_nop 1 ; CURE
   ds_write_b32 v4, v1
 ; REPORTS came from an AGPR
+
+; CASE a generic target waits as its slowest member does: gfx950 gfx9-4-generic
+  v_mfma_f64_16x16x4_f64 v[8:15], v[0:1], v[2:3], v[8:15]
+  s_nop 15
+  s_nop 2 ; CURE
+  v_mov_b32 v1, v8
+; REPORTS it needs 19 wait states

@@ -74,4 +74,4 @@
   global_load_lds_dword v[4:5], off
   s_waitcnt vmcnt(0) ; CURE
   ds_read_b32 v1, v4
-; REPORTS wave 0 loads memory into it, with no wait
+; REPORTS may still be in flight; it needs vmcnt(0)

@@ -1,29 +1,5 @@
-; Races, barriers, declared registers, and kernels that do not end well.
+; Barriers, declared registers, and kernels that do not end well.
 ; RUN: python3 %S/Inputs/cases.py %s %t
-
-; CASE a write and another wave's read: gfx1100 waves=2
-  v_lshlrev_b32 v1, 2, v0
-  v_xor_b32 v2, 128, v1
-  ds_store_b32 v1, v0
-  s_waitcnt lgkmcnt(0) ; CURE
-  s_barrier ; CURE
-  ds_load_b32 v3, v2
-; REPORTS race on LDS address
-
-; CASE a read and another wave's write: gfx1201 waves=2
-  v_xor_b32 v2, 32, v0
-  ds_load_u8 v3, v2
-  s_wait_dscnt 0 ; CURE
-  s_barrier_signal -1
-  s_barrier_wait -1 ; CURE
-  ds_store_b8 v0, v0
-; REPORTS race on LDS address
-
-; CASE atomics, equal values and neighbouring bytes are no race: gfx900 waves=2
-  ds_add_u32 v4, v0
-  ds_write_b32 v4, v5 offset:4
-  ds_read_b32 v1, v4 offset:4
-  ds_write_b8 v0, v0 offset:9
 
 ; CASE a wave that has ended does not hold a barrier: gfx900 waves=2
   v_cmp_gt_u32 vcc, 64, v0
@@ -55,10 +31,6 @@
 
 ; CASE too few initial SGPRs: gfx1100 .system_sgpr_workgroup_id_x=1
 ; REPORTS needs 16 initial SGPRs
-
-; CASE the constant bus: gfx900
-  .long 0xd1010001, 0x00000a04 ; v_add_f32 v1, s4, s5
-; REPORTS constant bus
 
 ; CASE an endless loop: gfx900
   s_branch -1

@@ -1,6 +1,6 @@
 """Runs the assembly snippets of a test file on swell-run: cases.py FILE FOLDER.
 
-  ; CASE title: gfx900 gfx1100 [wave64] [waves=N] [.directive=VALUE]
+  ; CASE title: gfx900 gfx1100 [wave64] [waves=N] [depth=N] [.directive=VALUE]
   instruction ; = EXPRESSION     its first operand, or the register before the `=`, holds this in each `lane`
   instruction ; CURE             the case runs clean, and gives its report without this, or with a shorter s_nop
   ; REPORTS text
@@ -90,7 +90,7 @@ def kernel_text(name: str, case: Case, processor: str, lanes: int) -> str:
         for register, _, _ in expectations(line):
             body.append(record(register, slot, lanes))
             slot += 1
-    has_own_scratch = re.match(r"gfx(94|95|11|12)", processor)
+    has_own_scratch = re.match(r"gfx(94|95|9-4|11|12)", processor)
     directives = {
         "next_free_vgpr": 48,
         "next_free_sgpr": 48,
@@ -98,8 +98,8 @@ def kernel_text(name: str, case: Case, processor: str, lanes: int) -> str:
         "private_segment_fixed_size": 16,
         "system_sgpr_workgroup_id_x": 0,
         "float_denorm_mode_32": 3,
-        **({"accum_offset": 48, "next_free_vgpr": 96} if re.match(r"gfx9(0a|4|5)", processor) else {}),
-        **({"wavefront_size32": int(lanes == 32)} if len(processor) == 7 else {}),
+        **({"accum_offset": 48, "next_free_vgpr": 96} if re.match(r"gfx9(0a|4|5|-4)", processor) else {}),
+        **({"wavefront_size32": int(lanes == 32)} if processor.startswith("gfx1") else {}),
         **({"enable_private_segment": 1} if has_own_scratch else {}),
         **dict(item[1:].split("=") for item in case.options if item.startswith(".")),
     }
@@ -156,10 +156,11 @@ def faults(case: Case, name: str, lanes: int, code: Path) -> list[str]:
         {"buffer": "", "size": SLOT_BYTES * len(stated), "address": OUTPUT},
         {"buffer": bytes(range(256)).hex() * 4, "address": INPUT},
     ]
-    size = [lanes * case.option("waves", 1)]
+    block = [lanes * case.option("waves", 1), 1, 1]
+    grid = [block[0], 1, case.option("depth", 1)]
     done = subprocess.run(
         ["swell-run", code, "--launch=-", "--json", "--max-instructions=100000", *["--no-rules"] * bool(stated)],
-        input=json.dumps({"kernel": name, "grid": size, "block": size, "args": buffers}),
+        input=json.dumps({"kernel": name, "grid": grid, "block": block, "args": buffers}),
         capture_output=True,
         text=True,
         check=False,
@@ -181,7 +182,8 @@ def main() -> int:
     groups: dict[tuple[str, int], list[Case]] = defaultdict(list)
     for case in read_cases(Path(sys.argv[1]).read_text()):
         for processor in (item for item in case.options if item.startswith("gfx")):
-            groups[processor, 32 if len(processor) == 7 and "wave64" not in case.options else 64] += variants(case)
+            is_wave32 = processor.startswith("gfx1") and "wave64" not in case.options
+            groups[processor, 32 if is_wave32 else 64] += variants(case)
     folder = Path(sys.argv[2])
     folder.mkdir(parents=True, exist_ok=True)
     failed = not groups
