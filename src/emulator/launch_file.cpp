@@ -4,6 +4,7 @@
 #include "support/error.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -20,7 +21,7 @@ namespace {
 namespace json = llvm::json;
 
 constexpr uint64_t largestBuffer = uint64_t(1) << 31;
-constexpr int deepestNesting = 32;
+constexpr size_t deepestNesting = 32;
 
 /// A JSON value with the path that leads to it, for errors.
 class Field {
@@ -82,13 +83,32 @@ public:
     return *number;
   }
 
-  /// JSON has no infinities and NaNs, so they come as strings.
+  int64_t signedInteger(int64_t least, int64_t most) const {
+    std::optional<int64_t> number = value.getAsInteger();
+    if (int64_t parsed = 0; value.getAsString() && !value.getAsString()->getAsInteger(0, parsed))
+      number = parsed;
+    if (!number || *number < least || *number > most)
+      refuse("expected an integer from ", least, " to ", most);
+    return *number;
+  }
+
+  /// JSON has no infinities and NaNs, so they come as strings. No other number may become one.
   double number() const {
-    if (double parsed = 0; value.getAsString() && llvm::to_float(*value.getAsString(), parsed))
-      return parsed;
-    if (!value.getAsNumber())
+    std::optional<double> number = value.getAsNumber();
+    llvm::StringRef text = value.getAsString().value_or("");
+    if (double parsed = 0; !text.empty() && llvm::to_float(text, parsed))
+      number = parsed;
+    if (!number)
       refuse("expected a number");
-    return *value.getAsNumber();
+    if (std::isinf(*number) && !text.contains_insensitive("inf"))
+      refuse("the number is too large for f64");
+    return *number;
+  }
+
+  double tolerance() const {
+    if (!std::isfinite(number()) || number() < 0)
+      refuse("expected a finite number, 0 or more");
+    return number();
   }
 
   bool boolean() const {
@@ -117,15 +137,15 @@ ElementType typeNamed(const Field& field, std::string_view name) {
 }
 
 uint64_t elementBits(const Field& field, ElementType type) {
-  if (isFloat(type))
-    return floatBits(type, field.number());
   unsigned width = 8 * sizeOf(type);
-  if (!isSigned(type))
-    return field.integer(0, llvm::maxUIntN(width));
-  std::optional<int64_t> number = field.value.getAsInteger();
-  if (!number || !llvm::isIntN(width, *number))
-    field.refuse("expected an integer from ", llvm::minIntN(width), " to ", llvm::maxIntN(width));
-  return uint64_t(*number);
+  if (!isFloat(type))
+    return isSigned(type) ? field.signedInteger(llvm::minIntN(width), llvm::maxIntN(width))
+                          : field.integer(0, llvm::maxUIntN(width));
+  double number = field.number();
+  uint64_t bits = floatBits(type, number);
+  if (std::isfinite(number) && !std::isfinite(floatValue(type, bits)))
+    field.refuse("the number is too large for ", nameOf(type), R"(; write "inf" for infinity)");
+  return bits;
 }
 
 Data parseElements(const Field& field, ElementType type) {
@@ -154,6 +174,12 @@ Data parseNumpy(const Field& field, llvm::StringRef file) {
   if (header.contains("'fortran_order': True"))
     field.refuse("the NumPy file is in Fortran order");
   ElementType type = typeNamed(field, concat(match[1] == "b" ? 'u' : match[1][0], 8 * (match[2][0] - '0')));
+  uint64_t bytes = sizeOf(type);
+  for (llvm::StringRef size : llvm::split(header.split("'shape': (").second.split(')').first, ','))
+    if (uint64_t count = 0; !size.trim().getAsInteger(10, count))
+      bytes = llvm::SaturatingMultiply(bytes, count);
+  if (bytes > file.size() - dataStart)
+    field.refuse("the NumPy file is cut short");
   return {contents.drop_front(dataStart).vec(), type};
 }
 
@@ -231,12 +257,14 @@ Expectation parseExpectation(const Field& field, const Launch& launch, std::stri
                                          : parseData(given, folder);
   expectation.type = data.type && !field.find("type") ? *data.type : typeNamed(field["type"], field["type"].string());
   expectation.bytes = std::move(data.bytes);
+  if (expectation.bytes.empty() && !launch.arguments[index].bytes.empty())
+    given.refuse("it has no elements, so nothing would be compared");
   if (expectation.bytes.size() % sizeOf(expectation.type))
     given.refuse("not a whole number of ", nameOf(expectation.type), " elements");
   if (size_t size = launch.arguments[index].bytes.size(); expectation.bytes.size() > size)
     given.refuse(expectation.bytes.size(), " bytes, but the buffer has ", size);
 
-  auto tolerance = [&](std::string_view name) { return field.find(name) ? field[name].number() : 0; };
+  auto tolerance = [&](std::string_view name) { return field.find(name) ? field[name].tolerance() : 0; };
   expectation.ulps = tolerance("ulp");
   expectation.absoluteTolerance = tolerance("atol");
   expectation.relativeTolerance = tolerance("rtol");
@@ -295,20 +323,35 @@ Launch parseLaunch(const Field& field, std::string_view folder) {
   return launch;
 }
 
-/// LLVM's JSON parser recurses once for each level.
-void checkNesting(std::string_view text) {
-  int depth = 0;
-  bool inString = false;
+/// The index of the quote that ends the string which starts at `start`, or the size of the text.
+size_t endOfString(std::string_view text, size_t start) {
+  size_t at = start + 1;
+  while (at < text.size() && text[at] != '"')
+    at += text[at] == '\\' ? 2 : 1;
+  return std::min(at, text.size());
+}
+
+/// LLVM's JSON parser recurses once for each level, and keeps only the last of two fields with one name.
+void checkStructure(std::string_view text) {
+  std::vector<llvm::StringSet<>> open;
+  std::string_view lastString;
   for (size_t at = 0; at < text.size(); ++at) {
     char character = text[at];
-    if (inString && character == '\\')
-      ++at;
-    else if (character == '"')
-      inString = !inString;
-    else if (!inString)
-      depth += (character == '[' || character == '{') - (character == ']' || character == '}');
-    if (depth > deepestNesting)
-      fail("lists and objects are nested more than ", deepestNesting, " deep");
+    if (character == '"') {
+      lastString = text.substr(at, endOfString(text, at) + 1 - at);
+      at += lastString.size() - 1;
+    } else if (character == '[' || character == '{') {
+      if (open.size() == deepestNesting)
+        fail("lists and objects are nested more than ", deepestNesting, " deep");
+      open.emplace_back();
+    } else if (!open.empty() && (character == ']' || character == '}')) {
+      open.pop_back();
+    } else if (!open.empty() && character == ':') {
+      std::optional<json::Value> name = llvm::expectedToOptional(json::parse(std::exchange(lastString, {})));
+      if (name && !open.back().insert(name->getAsString().value_or("")).second)
+        fail("line ", 1 + std::ranges::count(text.substr(0, at), '\n'), ": the field '",
+             name->getAsString().value_or("").str(), "' is given twice");
+    }
   }
 }
 
@@ -363,7 +406,7 @@ std::string validUtf8(const std::string& text) {
 std::vector<Launch> parseLaunches(std::string_view text, std::string_view folder) {
   if (text.starts_with("\xef\xbb\xbf"))
     text.remove_prefix(3);
-  checkNesting(text);
+  checkStructure(text);
   llvm::Expected<json::Value> document = json::parse(text);
   if (!document)
     fail("not JSON: ", llvm::toString(document.takeError()));
@@ -372,6 +415,8 @@ std::vector<Launch> parseLaunches(std::string_view text, std::string_view folder
   std::vector<Launch> launches;
   for (const Field& field : Field(*document, "launches").list())
     launches.push_back(parseLaunch(field, folder));
+  if (launches.empty())
+    fail("the list has no launch, so nothing would run");
   return launches;
 }
 

@@ -32,9 +32,29 @@ TEST(LaunchFile, ErrorsNameTheField) {
       {errorWith(R"("args": [{"buffer": {"f31": []}}])"), "launches[0].args[0].buffer: unknown type 'f31'"},
       {errorWith(R"("args": [{"file": "absent"}])"), "launches[0].args[0].file: cannot read"},
       {errorWith(R"("expect": [{"arg": 0, "u8": 1}])"), "launches[0].expect[0].arg: argument 0 is not a buffer"},
+      {errorOf(" [ ] "), "the list has no launch"},
+      {errorWith("\"expect\": [],\n\"e\\u0078pect\": []"), "line 2: the field 'expect' is given twice"},
+      {errorWith(R"("args": [{"u8": 1}, {"u8": 1, "u8": 2}])"), "line 1: the field 'u8' is given twice"},
+      {errorWith(R"("args": [{"f16": [65519, 65520]}])"),
+       "launches[0].args[0].f16[1]: the number is too large for f16"},
+      {errorWith(R"("args": [{"bf16": -1e39}])"), "launches[0].args[0].bf16: the number is too large for bf16"},
+      {errorWith(R"("args": [{"f32": "1e39"}])"), "launches[0].args[0].f32: the number is too large for f32"},
+      {errorWith(R"("args": [{"f64": 1e999}])"), "launches[0].args[0].f64: the number is too large for f64"},
+      {errorWith(R"("args": [{"f64": ""}])"), "launches[0].args[0].f64: expected a number"},
+      {errorWith(R"("args": [{"i8": "0x80"}])"), "launches[0].args[0].i8: expected an integer from -128 to 127"},
+      {errorWith(R"("args": [{"u8": 1}], "expect": [{"arg": 0, "u8": []}])"),
+       "launches[0].expect[0].u8: it has no elements"},
+      {errorWith(R"("args": [{"u8": 1}], "expect": [{"arg": 0, "u8": 2, "atol": "inf"}])"),
+       "launches[0].expect[0].atol: expected a finite"},
   };
   for (const auto& [actual, start] : errors)
     EXPECT_TRUE(actual.starts_with(start)) << actual;
+}
+
+TEST(LaunchFile, SignedIntegersMayBeStrings) {
+  auto launches =
+      parseLaunches(R"({"kernel": "k", "grid": [1], "block": [1], "args": [{"i8": ["0x10", "-0x80", "-1"]}]})");
+  EXPECT_EQ(launches.at(0).arguments.at(0).bytes, (std::vector<uint8_t>{0x10, 0x80, 0xff}));
 }
 
 TEST(LaunchFile, ReadsWhatItPrints) {
