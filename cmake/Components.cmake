@@ -11,6 +11,11 @@ function(swell_component folder)
   target_link_libraries(swell_${folder} PUBLIC ${components} ${component_LIBRARIES})
   if(folder STREQUAL "support")
     target_precompile_headers(swell_support PRIVATE ${swell_precompiled_headers})
+    if(DEFINED ENV{CCACHE_PCH_EXTSUM})
+      # The compiled header names its own folder, so ccache hashes this in its place.
+      file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/swell_support.dir/cmake_pch.hxx.pch.sum
+           "${LLVM_PACKAGE_VERSION} ${swell_precompiled_headers}")
+    endif()
   else()
     target_precompile_headers(swell_${folder} REUSE_FROM swell_support)
   endif()

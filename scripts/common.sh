@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # With paths relative to the sources, ccache serves a build in any copy of them.
 export CCACHE_BASEDIR=$PWD
 # What ccache needs in order to serve sources that use a precompiled header.
-export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime CCACHE_PCH_EXTSUM=1
 
 # install_packages NAME...: installs those of Debian's packages that are missing.
 install_packages() {
