@@ -43,6 +43,9 @@ typedef struct swell_kernel {
 /// The library's version, such as "1.2.3".
 SWELL_API const char* swell_version(void);
 
+/// Text that differs between any two builds whose code differs: the key for a cache of compiled code.
+SWELL_API const char* swell_build_id(void);
+
 /// Options with their defaults; null if memory has run out.
 SWELL_API swell_options* swell_options_create(void);
 SWELL_API void swell_options_destroy(swell_options* options);
@@ -59,10 +62,14 @@ SWELL_API void swell_options_destroy(swell_options* options);
 ///   assembly     1 to get the assembly as well                0
 ///   dynamic-lds  the bytes that a launch adds, for occupancy  unknown
 ///   threads      a number; 0 for as many as help              1
+///   trusted      1 to read bitcode in this process            0
 ///   verify       1 to check the result of each pass           0
 SWELL_API const char* swell_options_set(swell_options* options, const char* name, const char* value);
 
 /// Compiles `size` bytes of IR, as text or bitcode. `options` may be null. It returns null only if memory has run out.
+///
+/// Damaged bitcode can crash LLVM's reader, so bitcode is compiled in a child process, made by `fork`, unless the
+/// option `trusted` is set.
 SWELL_API swell_result* swell_compile(const void* ir, size_t size, const swell_options* options);
 SWELL_API void swell_result_destroy(swell_result* result);
 

@@ -3,8 +3,12 @@
 #include "swell/swell.h"
 
 #include "driver/driver.h"
+#include "driver/identity.h"
+#include "import/reader_faults.h"
+#include "support/child_process.h"
 #include "support/version.h"
 
+#include <cstring>
 #include <new>
 
 using namespace swell;
@@ -14,8 +18,11 @@ struct swell_options {
   std::string error;
 };
 
+/// A result as strings, in which form it can leave a child process. Each kernel has its name, then its record.
+enum Part : uint8_t { Code, Assembly, FirstKernel };
+
 struct swell_result {
-  driver::Output output;
+  std::vector<std::string> parts = std::vector<std::string>(FirstKernel);
   std::vector<swell_kernel> kernels;
   std::string errorText;
   const char* error = nullptr;
@@ -41,10 +48,46 @@ const char* errorOf(std::string& storage, Action action) noexcept {
   }
 }
 
+std::vector<std::string> compileToParts(std::string_view input, const driver::Options& options) {
+  driver::Output output = driver::compile(input, options);
+  std::vector<std::string> parts(FirstKernel);
+  parts[Code] = std::move(output.bytes);
+  parts[Assembly] = std::move(output.assembly);
+  for (const emit::KernelReport& kernel : output.kernels) {
+    swell_kernel record{.sgprs = kernel.sgprs,
+                        .vgprs = kernel.vgprs,
+                        .agprs = kernel.agprs,
+                        .lds_bytes = kernel.ldsBytes,
+                        .scratch_bytes = kernel.scratchBytes,
+                        .dynamic_stack = kernel.hasDynamicStack,
+                        .spilled_sgprs = kernel.spilledSgprs,
+                        .spilled_vgprs = kernel.spilledVgprs,
+                        .code_bytes = kernel.codeBytes,
+                        .occupancy = kernel.dynamicLdsBytes ? kernel.occupancy : 0};
+    parts.push_back(kernel.name);
+    parts.emplace_back(reinterpret_cast<const char*>(&record), sizeof record);
+  }
+  return parts;
+}
+
+/// LLVM's bitcode reader can corrupt the heap without faulting, so the host must not run it even after a trial.
+std::vector<std::string> compileSafely(std::string_view input, const driver::Options& options) {
+  if (options.trustsBitcode || !import::isBitcode(input))
+    return compileToParts(input, options);
+  return runInChild([&] {
+    import::onReaderFault(input.size(), abandonChild(import::readerFault));
+    return compileToParts(input, options);
+  });
+}
+
 } // namespace
 
 const char* swell_version() {
   return version.data();
+}
+
+const char* swell_build_id() {
+  return driver::buildId;
 }
 
 swell_options* swell_options_create() {
@@ -74,12 +117,13 @@ swell_result* swell_compile(const void* ir, size_t size, const swell_options* op
     return result;
   }
   result->error = errorOf(result->errorText, [&] {
-    result->output =
-        driver::compile({static_cast<const char*>(ir), size}, options ? options->options : swell_options().options);
-    for (const emit::KernelReport& kernel : result->output.kernels)
-      result->kernels.push_back({kernel.name.c_str(), kernel.sgprs, kernel.vgprs, kernel.agprs, kernel.ldsBytes,
-                                 kernel.scratchBytes, kernel.hasDynamicStack, kernel.spilledSgprs, kernel.spilledVgprs,
-                                 kernel.codeBytes, kernel.dynamicLdsBytes ? kernel.occupancy : 0});
+    result->parts =
+        compileSafely({static_cast<const char*>(ir), size}, options ? options->options : swell_options().options);
+    for (size_t part = FirstKernel; part < result->parts.size(); part += 2) {
+      swell_kernel& kernel = result->kernels.emplace_back();
+      std::memcpy(&kernel, result->parts[part + 1].data(), sizeof kernel);
+      kernel.name = result->parts[part].c_str();
+    }
   });
   return result;
 }
@@ -93,12 +137,12 @@ const char* swell_result_error(const swell_result* result) {
 }
 
 const void* swell_result_code(const swell_result* result, size_t* size) {
-  *size = result->output.bytes.size();
-  return result->output.bytes.data();
+  *size = result->parts[Code].size();
+  return result->parts[Code].data();
 }
 
 const char* swell_result_assembly(const swell_result* result) {
-  return result->output.assembly.c_str();
+  return result->parts[Assembly].c_str();
 }
 
 size_t swell_result_kernel_count(const swell_result* result) {

@@ -27,6 +27,7 @@ struct Options {
   bool withAssembly = false;               ///< fills `Output::assembly`, whatever the file type
   bool findPressurePeaks = false;          ///< for the reports on kernels
   std::optional<uint32_t> dynamicLdsBytes; ///< for those too: what a launch adds to a kernel that uses dynamic LDS
+  bool trustsBitcode = false;              ///< lets the C API read it in the host's own process
 
   std::function<void(double share)> progress; ///< may be empty; it is called from any of the threads
 

@@ -48,6 +48,8 @@ void setOption(Options& options, std::string_view name, std::string_view value) 
     options.dynamicLdsBytes = number(UINT32_MAX);
   else if (name == "threads")
     options.threads = number(maxThreads);
+  else if (name == "trusted")
+    options.trustsBitcode = number(1);
   else if (name == "verify")
     options.verify = number(1);
   else

@@ -14,6 +14,10 @@ Definition describeRegisters(const ir::Function& function, const Usage& usage);
 Definition describeModule(const ir::Module& module, std::span<const Usage> usages, std::string_view targetName,
                           bool withListing);
 
+/// For each kernel, two strings: its name, and the types of its arguments between commas, as in `,f32,i32`. The note
+/// gives only their sizes, which is too little for a script that passes numbers.
+Definition listArgumentTypes(const ir::Module& module);
+
 /// The comments with which llc ends a function, but for the guesses of its own heuristics.
 std::string describeUsage(const ir::Function& function, const Usage& usage);
 

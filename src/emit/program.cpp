@@ -106,6 +106,8 @@ public:
     std::string producer = concat("swell ", version, '\0');
     add({.size = producer.size(), .bytes = producer, .listing = concat("\t.asciz\t\"swell ", version, "\"\n")},
         section(".comment", SHT_PROGBITS, SHF_MERGE | SHF_STRINGS));
+    if (Definition types = listArgumentTypes(module); isHsa && types.size)
+      add(std::move(types), section(".swell.argument_types", SHT_PROGBITS, 0));
     add({}, section(".note.GNU-stack", SHT_PROGBITS, 0));
     if (isHsa) {
       std::string name = targetName(module, subtarget);

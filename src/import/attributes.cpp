@@ -157,6 +157,8 @@ void importKernelArguments(const llvm::Function& source, ir::Function& target) {
     imported.offset = uint32_t(offset);
     imported.bytes = sizeInMemory(type, layout);
     imported.alignment = uint32_t(alignment.value());
+    if (type->isIntegerTy() || type->is16bitFPTy() || type->isFloatTy() || type->isDoubleTy())
+      imported.numberType = importType(type);
     imported.typeName = stringOperand(types, index);
     imported.baseTypeName = stringOperand(baseTypes, index);
     imported.accessQualifier = stringOperand(accessQualifiers, index);

@@ -109,14 +109,13 @@ std::string firstAttribute(const llvm::Module& module, llvm::StringRef key) {
 
 Input::Input(std::string_view bytes, Share share) : context(std::make_unique<llvm::LLVMContext>()) {
   context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
-  bool isBitcode = bytes.starts_with("BC\xc0\xde") || bytes.starts_with("\xde\xc0\x17\x0b");
   std::optional<ReadingBitcode> reading;
-  if (isBitcode) {
+  if (isBitcode(bytes)) {
     reading.emplace();
     module = parseBitcode(bytes, share, *context);
   }
   withRoomToRecurse(bytes.size(), [&] {
-    if (!isBitcode)
+    if (!isBitcode(bytes))
       module = parseText(bytes, *context);
     checkAliasChains(*module);
     verify(*module);

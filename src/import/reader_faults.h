@@ -1,10 +1,18 @@
-// LLVM's bitcode reader trusts its input: damage in the middle of a file can make it fault, or ask for all memory.
+// LLVM's bitcode reader trusts its input: damage in the middle of a file can make it fault, loop, or fill all memory.
 
 #pragma once
 
-#include <string>
+#include <functional>
+#include <string_view>
 
 namespace swell::import {
+
+constexpr std::string_view readerFault =
+    "the bitcode is damaged: LLVM's reader faulted on it, or took too much time or memory";
+
+inline bool isBitcode(std::string_view bytes) {
+  return bytes.starts_with("BC\xc0\xde") || bytes.starts_with("\xde\xc0\x17\x0b");
+}
 
 /// While one exists, LLVM is reading or verifying bitcode.
 struct ReadingBitcode {
@@ -13,8 +21,8 @@ struct ReadingBitcode {
   ~ReadingBitcode();
 };
 
-/// From now on, a fault while bitcode is read prints an error that begins with `prefix`, and ends the process with
-/// `status`. This takes over signals, so it is for commands: a library must leave them to its host.
-void exitOnReaderFault(const std::string& prefix, int status);
+/// From now on, `quit` is called if the reader faults, or takes far more than sound bitcode of this size would. It runs
+/// in a signal handler, and must end the process. This takes over signals, so it is not for a process of a host's.
+void onReaderFault(size_t inputBytes, std::function<void()> quit);
 
 } // namespace swell::import

@@ -46,6 +46,7 @@ struct KernelArgument {
   uint32_t alignment = 1;
   std::optional<AddressSpace> pointerSpace; ///< not set for `byref`
   uint32_t pointeeAlignment = 1;
+  Type numberType;      ///< void unless the argument is one number
   std::string typeName; ///< these four come from OpenCL's `kernel_arg_*` lists
   std::string baseTypeName;
   std::string accessQualifier;

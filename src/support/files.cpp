@@ -4,6 +4,8 @@
 
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/Process.h>
 #include <llvm/Support/raw_ostream.h>
 
 namespace swell {
@@ -26,11 +28,15 @@ std::error_code writeInPlace(const std::string& path, std::string_view bytes) {
   return error ? error : writeAll(stream, bytes);
 }
 
-std::error_code writeAndRename(const std::string& path, std::string_view bytes) {
+std::error_code writeAndRename(const std::string& path, std::string_view bytes, const fs::file_status& old) {
+  llvm::SmallString<128> partial = llvm::sys::path::parent_path(path);
+  llvm::sys::path::append(
+      partial, concat(".swell-", llvm::sys::Process::getProcessId(), '-', llvm::sys::Process::GetRandomNumber()));
   int descriptor;
-  llvm::SmallString<128> partial;
-  if (std::error_code error = fs::createUniqueFile(path + ".%%%%%%", descriptor, partial))
+  if (std::error_code error = fs::openFileForWrite(partial, descriptor, fs::CD_CreateNew))
     return error;
+  if (fs::exists(old))
+    fs::setPermissions(descriptor, old.permissions() & fs::all_all);
   llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
   std::error_code error = writeAll(stream, bytes);
   if (!error)
@@ -53,8 +59,8 @@ void writeFile(const std::string& path, std::string_view bytes) {
   // A device, a pipe or a link must not be replaced by a file.
   fs::file_status status;
   bool isSpecial = path == "-" || (!fs::status(path, status, /*Follow=*/false) && !fs::is_regular_file(status));
-  if (std::error_code error = isSpecial ? writeInPlace(path, bytes) : writeAndRename(path, bytes))
-    fail(path, ": cannot be written: ", error.message());
+  if (std::error_code error = isSpecial ? writeInPlace(path, bytes) : writeAndRename(path, bytes, status))
+    fail(path == "-" ? "standard output" : path, ": cannot be written: ", error.message());
 }
 
 } // namespace swell

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -5,10 +6,16 @@ from conftest import BUILD, HERE, ROOT, call
 
 
 @pytest.mark.parametrize("library", ["swell::swell", "swell::static"])
-def test_a_c_program_compiles_on_threads(prefix: Path, tmp_path: Path, library: str) -> None:
+def test_c_programs_compile_on_threads_and_survive_damage(prefix: Path, tmp_path: Path, library: str) -> None:
     call("cmake", "-S", HERE / "c", "-B", tmp_path, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DLIBRARY={library}")
     call("cmake", "--build", tmp_path)
     call(tmp_path / "threads")
+
+    call(ROOT / "scripts/opencl-to-ir", ROOT / "examples/histogram.cl", "-g", "-o", tmp_path / "sound.bc")
+    apart, counts, trusted = call(tmp_path / "damage", "sound.bc", "1000", cwd=tmp_path).splitlines()
+    assert apart == trusted and apart.startswith("histogram: ")
+    assert re.fullmatch(r"[1-9]\d* compiled, [1-9]\d* refused, [1-9]\d* faulted", counts)
+    assert not (tmp_path / "handler").is_symlink()
 
 
 def test_pkg_config_finds_the_library(prefix: Path, tmp_path: Path) -> None:

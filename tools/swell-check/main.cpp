@@ -2,15 +2,15 @@
 
 #include "check/check.h"
 #include "driver/flags.h"
+#include "driver/identity.h"
 #include "import/import.h"
 #include "import/reader_faults.h"
+#include "support/command.h"
 #include "support/error.h"
+#include "support/files.h"
 #include "support/stack.h"
-#include "support/version.h"
 
-#include <llvm/Support/Error.h>
 #include <llvm/Support/JSON.h>
-#include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/raw_ostream.h>
 
@@ -26,11 +26,11 @@ constexpr const char* overview = R"(checks machine code against its LLVM IR
   swell-check -mcpu=gfx1100 -O3 kernel.bc
   swell-check kernel.bc --code-object=kernel.hsaco
 
-  Exit status: 0 if some function agrees and none differs, 1 if one differs,
-  2 if the input is refused, 3 if nothing was decided.
+  Exit status: 0 if every function agrees, 1 if one differs, 2 after an error,
+  3 if some are undecided and none differs.
 )";
 
-enum ExitStatus { Agreed = 0, Differed = 1, Refused = 2, NothingDecided = 3 };
+enum ExitStatus { Agreed = 0, Differed = 1, Refused = 2, Undecided = 3 };
 
 struct CommandLine {
   using Text = cl::opt<std::string>;
@@ -54,26 +54,19 @@ struct CommandLine {
   cl::opt<bool> showVersion{"version", cl::desc("Show the version"), listed};
 };
 
+std::string shownName(const std::string& path) {
+  return path == "-" ? "<stdin>" : path;
+}
+
 /// Calls `use` with the contents of a file, and names the file in any error.
 template <typename Use>
 auto withFile(const std::string& path, Use use) {
+  const std::string bytes = readFile(path);
   try {
-    auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
-    if (!buffer)
-      fail(buffer.getError().message());
-    return use(std::string_view((*buffer)->getBuffer()));
+    return use(std::string_view(bytes));
   } catch (const Error& error) {
-    fail(path == "-" ? "<stdin>" : path, ": ", error.what());
+    fail(shownName(path), ": ", error.what());
   }
-}
-
-void writeFile(const std::string& path, std::string_view text) {
-  llvm::Error error = llvm::writeToOutput(path, [&](llvm::raw_ostream& stream) {
-    stream << text;
-    return llvm::Error::success();
-  });
-  if (error)
-    fail("cannot write ", llvm::toString(std::move(error)));
 }
 
 check::Options checkOptions(const CommandLine& commandLine) {
@@ -145,8 +138,9 @@ ExitStatus checkModule(const CommandLine& commandLine) {
   check::Options options = checkOptions(commandLine);
   std::optional<check::Source> source;
   std::shared_ptr<emulator::Program> code;
-  import::exitOnReaderFault(concat("swell-check: error: ", commandLine.input.getValue(), ": "), Refused);
   withFile(commandLine.input, [&](std::string_view bytes) {
+    import::onReaderFault(bytes.size(),
+                          abandonCommand(concat(shownName(commandLine.input), ": ", import::readerFault)));
     // The compiler's reader refuses what would bring LLVM's down, and names the cause.
     static_cast<void>(import::Input(bytes));
     withRoomToRecurse(bytes.size(), [&] {
@@ -187,29 +181,26 @@ ExitStatus checkModule(const CommandLine& commandLine) {
     writeFile(commandLine.save, emulator::printLaunches(counterexamples));
   if (!counterexamples.empty())
     return Differed;
-  return llvm::any_of(results, [](const Result& result) { return result.verdict == Verdict::Agree; }) ? Agreed
-                                                                                                      : NothingDecided;
+  auto agrees = [](const Result& result) { return result.verdict == Verdict::Agree; };
+  return !results.empty() && llvm::all_of(results, agrees) ? Agreed : Undecided;
+}
+
+int run(int argc, char** argv) {
+  dropLlvmFlags();
+  CommandLine commandLine;
+  if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
+    return Refused;
+  if (commandLine.help)
+    cl::PrintHelpMessage();
+  else if (commandLine.showVersion)
+    llvm::outs() << driver::versionLine("swell-check");
+  else
+    return checkModule(commandLine);
+  return 0;
 }
 
 } // namespace
 
 int main(int argc, char** argv) {
-  // The linked parts of LLVM register flags of their own, some with the names of ours.
-  cl::getRegisteredOptions();
-  cl::ResetCommandLineParser();
-  CommandLine commandLine;
-  if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
-    return Refused;
-  try {
-    if (commandLine.help)
-      cl::PrintHelpMessage();
-    else if (commandLine.showVersion)
-      llvm::outs() << "swell-check " << version << '\n';
-    else
-      return checkModule(commandLine);
-  } catch (const std::exception& error) {
-    llvm::errs() << "swell-check: error: " << error.what() << '\n';
-    return Refused;
-  }
-  return 0;
+  return runCommand("swell-check", Refused, [&] { return run(argc, argv); });
 }

@@ -1,6 +1,7 @@
 #include "failure.h"
 
 #include "check/check.h"
+#include "llc.h"
 #include "support/error.h"
 #include "support/files.h"
 
@@ -49,7 +50,11 @@ Finding examine(const TestCase& test) {
   using Kind = Finding::Kind;
   try {
     check::Source source(test.module, {});
-    auto code = check::loadCode(driver::compile(test.module, test.options).bytes);
+    std::optional<std::string> bytes =
+        test.usesLlc ? compileWithLlc(test) : driver::compile(test.module, test.options).bytes;
+    if (!bytes)
+      return {Kind::Undecided, "llc cannot compile it"};
+    auto code = check::loadCode(*bytes);
     check::Result result =
         check::check(source, source.subjects()[0], code, {.effort = std::stod(effort), .launches = {test.launch}});
     if (result.verdict == check::Verdict::Agree)
@@ -65,7 +70,10 @@ std::string save(const TestCase& test, const Finding& finding, const std::string
   std::string module = stem + ".ll";
   writeFile(module, test.module);
   writeFile(stem + ".json", emulator::printLaunches({test.launch}));
-  std::vector<std::string> command = flagsOf(test.options);
+  if (test.usesLlc)
+    writeFile(stem + ".hsaco", compileWithLlc(test).value_or(""));
+  std::vector<std::string> command =
+      test.usesLlc ? std::vector{concat("--code-object=", stem, ".hsaco")} : flagsOf(test.options);
   command.insert(command.begin(), {checker, "--launch=" + stem + ".json", concat("--effort=", effort)});
   if (!reducer.empty()) {
     std::string status = finding.kind == Finding::Kind::Differs   ? "1"

@@ -10,6 +10,7 @@ struct TestCase {
   std::string module;
   driver::Options options;
   emulator::Launch launch;
+  bool usesLlc = false; ///< in place of swell
 };
 
 /// The same seed and processors give the same case.

@@ -1,6 +1,7 @@
 // swell-fuzz: compiles random programs, and checks their code against their IR.
 
 #include "failure.h"
+#include "support/command.h"
 #include "support/error.h"
 #include "target/isa/subtarget.h"
 
@@ -39,6 +40,7 @@ struct CommandLine {
   cl::list<std::string> processors{"mcpu", cl::desc("Choose among these processors"), cl::CommaSeparated, listed};
   cl::opt<std::string> output{"output", cl::desc("Save failures in this folder"), cl::value_desc("folder"), listed};
   cl::opt<bool> reduce{"reduce", cl::desc("Shrink saved failures with llvm-reduce"), listed};
+  cl::opt<bool> llc{"llc", cl::desc("Compile with llc, to try the emulator on code that is not swell's"), listed};
   cl::opt<bool> print{"print", cl::desc("Only print the first program"), listed};
   cl::opt<bool> verbose{"verbose", cl::desc("Show why a program is undecided"), listed};
   cl::opt<bool> help{"help", cl::desc("Show this text"), listed};
@@ -59,6 +61,8 @@ public:
     for (const std::string& processor : processors)
       target::makeSubtarget(processor);
     checker = llvm::sys::path::parent_path(llvm::sys::fs::getMainExecutable(self, nullptr)).str() + "/swell-check";
+    if (commandLine.reduce && commandLine.llc)
+      fail("--reduce cannot shrink a failure of llc's code");
     if (commandLine.reduce) {
       auto found = llvm::sys::findProgramByName("llvm-reduce", {SWELL_LLVM_TOOLS});
       if (!found || commandLine.output.empty())
@@ -71,7 +75,9 @@ public:
   }
 
   fuzz::TestCase next(const Progress& progress) const {
-    return fuzz::generate(commandLine.seed + progress.done, processors);
+    fuzz::TestCase test = fuzz::generate(commandLine.seed + progress.done, processors);
+    test.usesLlc = commandLine.llc;
+    return test;
   }
 
   Progress run() const {
@@ -125,11 +131,8 @@ private:
   std::string reducer;
 };
 
-} // namespace
-
-int main(int argc, char** argv) {
-  cl::getRegisteredOptions();
-  cl::ResetCommandLineParser();
+int run(int argc, char** argv) {
+  dropLlvmFlags();
   CommandLine commandLine;
   if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
     return 2;
@@ -137,19 +140,20 @@ int main(int argc, char** argv) {
     cl::PrintHelpMessage();
     return 0;
   }
-  try {
-    Campaign campaign(commandLine, argv[0]);
-    if (commandLine.print) {
-      llvm::outs() << campaign.next({}).module;
-      return 0;
-    }
-    Progress progress = campaign.run();
-    auto [agree, tentative, undecided, differ, refused, crash] = progress.counts;
-    llvm::outs() << concat(progress.done, " programs: ", agree, " agree, ", tentative, " agree tentatively, ",
-                           undecided, " undecided, ", differ, " differ, ", refused, " refused, ", crash, " crash\n");
-    return differ + refused + crash ? 1 : 0;
-  } catch (const std::exception& error) {
-    llvm::errs() << "swell-fuzz: error: " << error.what() << '\n';
-    return 2;
+  Campaign campaign(commandLine, argv[0]);
+  if (commandLine.print) {
+    llvm::outs() << campaign.next({}).module;
+    return 0;
   }
+  Progress progress = campaign.run();
+  auto [agree, tentative, undecided, differ, refused, crash] = progress.counts;
+  llvm::outs() << concat(progress.done, " programs: ", agree, " agree, ", tentative, " agree tentatively, ", undecided,
+                         " undecided, ", differ, " differ, ", refused, " refused, ", crash, " crash\n");
+  return differ + refused + crash ? 1 : 0;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  return runCommand("swell-fuzz", 2, [&] { return run(argc, argv); });
 }

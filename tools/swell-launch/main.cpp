@@ -4,13 +4,15 @@
 // stops at optimised IR instead, and swell takes it from there.
 
 #include "driver/driver.h"
+#include "driver/identity.h"
+#include "support/command.h"
 #include "support/error.h"
 #include "support/files.h"
-#include "support/version.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/StringSaver.h>
 #include <llvm/Support/raw_ostream.h>
@@ -80,8 +82,13 @@ bool mayHaveDeviceCode(const Job& command) {
   });
 }
 
+bool isStrict() {
+  StringRef strict = std::getenv("SWELL_STRICT");
+  return !strict.empty() && strict != "0";
+}
+
 void fallBack(std::string_view file, std::string_view reason) {
-  if (StringRef strict = std::getenv("SWELL_STRICT"); !strict.empty() && strict != "0")
+  if (isStrict())
     fail(file, ": ", reason);
   llvm::errs() << "swell-launch: warning: " << file << ": " << reason << "; using LLVM's back end\n";
 }
@@ -188,12 +195,27 @@ private:
   }
 };
 
-} // namespace
+/// Has ccache run the compiler through this program. It then hashes the compiler as usual, and swell as well.
+void goBehindCcache(const std::string& self) {
+  auto extend = [](const char* variable, char separator, std::string_view more) {
+    const char* old = std::getenv(variable);
+    setenv(variable, (old && *old ? concat(old, separator, more) : std::string(more)).c_str(), 1);
+  };
+  // ccache splits the prefix at spaces, which a path may hold.
+  setenv(
+      "PATH",
+      concat(std::string_view(llvm::sys::path::parent_path(self)), ':', StringRef(std::getenv("PATH")).str()).c_str(),
+      1);
+  extend("CCACHE_PREFIX", ' ', llvm::sys::path::filename(self));
+  extend("CCACHE_EXTRAFILES", ':', self);
+  // An object that fell back to LLVM must not be served to a build that forbids that.
+  extend("CCACHE_NAMESPACE", '-', isStrict() ? "swell-strict" : "swell");
+}
 
-int main(int argc, char** argv) {
+int launch(int argc, char** argv) {
   Job command{{argv + 1, argv + argc}};
   if (argc > 1 && command.words[0] == "--version") {
-    llvm::outs() << "swell-launch " << version << '\n';
+    llvm::outs() << driver::versionLine("swell-launch");
     return 0;
   }
   if (argc < 2 || command.words[0].starts_with("-")) {
@@ -201,13 +223,17 @@ int main(int argc, char** argv) {
     (wasAsked ? llvm::outs() : llvm::errs()) << usage;
     return wasAsked ? 0 : 1;
   }
-  try {
-    if (mayHaveDeviceCode(command))
+  if (mayHaveDeviceCode(command)) {
+    if (llvm::sys::path::filename(command.words[0]) != "ccache")
       return Launcher(command).launch();
-    execvp(argv[1], argv + 1);
-    fail("cannot run '", argv[1], "': ", std::strerror(errno));
-  } catch (const std::exception& error) {
-    llvm::errs() << "swell-launch: error: " << error.what() << '\n';
-    return 1;
+    goBehindCcache(llvm::sys::fs::getMainExecutable(argv[0], nullptr));
   }
+  execvp(argv[1], argv + 1);
+  fail("cannot run '", argv[1], "': ", std::strerror(errno));
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  return runCommand("swell-launch", 1, [&] { return launch(argc, argv); });
 }

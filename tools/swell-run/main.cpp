@@ -1,6 +1,7 @@
 // swell-run: runs the kernels of a code object on the CPU.
 
 #include "emulator/launch.h"
+#include "support/command.h"
 #include "support/error.h"
 #include "support/progress.h"
 
@@ -168,14 +169,6 @@ ExitStatus run() {
 int main(int argc, char** argv) {
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter([](llvm::raw_ostream& out) { out << "swell-run " SWELL_VERSION "\n"; });
-  if (!cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()))
-    return Refused;
-  try {
-    return run();
-  } catch (const Error& error) {
-    printError(error.what());
-  } catch (const std::bad_alloc&) {
-    printError("out of memory");
-  }
-  return Refused;
+  return runCommand("swell-run", Refused,
+                    [&] { return cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()) ? run() : Refused; });
 }

@@ -1,14 +1,14 @@
 // swellc: compiles LLVM IR for AMD GPUs, with llc's flags.
 
 #include "driver/flags.h"
+#include "driver/identity.h"
 #include "import/reader_faults.h"
+#include "support/command.h"
 #include "support/error.h"
 #include "support/files.h"
 #include "support/progress.h"
-#include "support/version.h"
 #include "target/isa/subtarget.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Format.h>
 #include <llvm/Support/raw_ostream.h>
 
@@ -134,22 +134,10 @@ driver::Output compileWithProgress(std::string_view input, driver::Options optio
   return driver::compile(input, options, &listings);
 }
 
-/// An error takes one line, whatever the names in it hold.
-std::string errorLine(std::string_view message) {
-  std::string line = "swellc: error: ";
-  for (unsigned char character : message) {
-    if (character < ' ')
-      append(line, '\\', llvm::toHex({character}));
-    else
-      line += character;
-  }
-  return line;
-}
-
 driver::Output compileFile(const std::string& path, const driver::Options& options) {
   const std::string input = readFile(path);
   const std::string where = concat(path == "-" ? "<stdin>" : path, ": ");
-  import::exitOnReaderFault(errorLine(where), 1);
+  import::onReaderFault(input.size(), abandonCommand(concat(where, import::readerFault)));
   std::string listings;
   try {
     driver::Output output = compileWithProgress(input, options, listings);
@@ -169,39 +157,36 @@ void keepFreedMemory() {
   mallopt(M_TRIM_THRESHOLD, 4 * step);
 }
 
-} // namespace
-
-int main(int argc, char** argv) {
+int run(int argc, char** argv) {
   keepFreedMemory();
-  // The linked parts of LLVM register flags of their own, some with the names of ours.
-  cl::getRegisteredOptions(); // registers those that would come late
-  cl::ResetCommandLineParser();
+  dropLlvmFlags();
   CommandLine commandLine;
   cl::opt<bool> help("help", cl::desc("Show this text"), cl::cat(commandLine.category));
   cl::alias shortHelp("h", cl::aliasopt(help));
   cl::opt<bool> showVersion("version", cl::desc("Show the version"), cl::cat(commandLine.category));
   cl::ParseCommandLineOptions(argc, argv, overview);
-  try {
-    driver::Options options = commandLine.options();
-    if (help) {
-      cl::PrintHelpMessage();
-    } else if (showVersion) {
-      llvm::outs() << "swellc " << version << '\n';
-    } else if (options.processor == "help") {
-      listProcessors();
-    } else {
-      driver::Output output = compileFile(commandLine.input, options);
-      writeFile(commandLine.outputPath(), output.bytes);
-      if (commandLine.report != Report::None) {
-        auto print = commandLine.report == Report::Json ? emit::printReportsAsJson : emit::printReports;
-        (commandLine.outputPath() == "-" ? llvm::errs() : llvm::outs()) << print(output.kernels);
-      }
-      if (options.timePasses)
-        printTimes(output.times);
+  driver::Options options = commandLine.options();
+  if (help) {
+    cl::PrintHelpMessage();
+  } else if (showVersion) {
+    llvm::outs() << driver::versionLine("swellc");
+  } else if (options.processor == "help") {
+    listProcessors();
+  } else {
+    driver::Output output = compileFile(commandLine.input, options);
+    writeFile(commandLine.outputPath(), output.bytes);
+    if (commandLine.report != Report::None) {
+      auto print = commandLine.report == Report::Json ? emit::printReportsAsJson : emit::printReports;
+      (commandLine.outputPath() == "-" ? llvm::errs() : llvm::outs()) << print(output.kernels);
     }
-  } catch (const std::exception& error) {
-    llvm::errs() << errorLine(error.what()) << '\n';
-    return 1;
+    if (options.timePasses)
+      printTimes(output.times);
   }
   return 0;
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+  return runCommand("swellc", 1, [&] { return run(argc, argv); });
 }
