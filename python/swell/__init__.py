@@ -4,6 +4,7 @@ from . import triton
 from ._checking import Verdict, check
 from ._compiling import Compiled, KernelReport, compile
 from ._errors import CompileError, Error, RunError
+from ._native import build_id
 from ._native import version as __version__
 from ._running import Local, run
 
@@ -16,6 +17,7 @@ __all__ = [
     "RunError",
     "Verdict",
     "__version__",
+    "build_id",
     "check",
     "compile",
     "run",

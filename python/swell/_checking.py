@@ -3,6 +3,7 @@ import subprocess
 from dataclasses import dataclass
 from typing import Literal
 
+from ._commands import find_command
 from ._compiling import as_bytes
 from ._errors import CompileError, Error
 
@@ -19,15 +20,6 @@ class Verdict:
     report: str
 
 
-def _command() -> str:
-    from importlib import metadata
-
-    for file in metadata.files("swell") or []:
-        if file.name == "swell-check":
-            return str(file.locate())
-    raise Error("swell-check is missing from this installation")
-
-
 def check(
     ir: str | bytes,
     mcpu: str = "",
@@ -39,7 +31,11 @@ def check(
 ) -> list[Verdict]:
     """Compiles `ir`, and compares each function's code with its IR on generated inputs, as `swell-check` does."""
     flags = {"mcpu": mcpu, "mtriple": mtriple, "mattr": mattr, "fp-contract": fp_contract}
-    command = [_command(), f"-O{opt_level}", *(f"-{name}={value}" for name, value in flags.items() if value)]
+    command = [
+        find_command("swell-check"),
+        f"-O{opt_level}",
+        *(f"-{name}={value}" for name, value in flags.items() if value),
+    ]
     done = subprocess.run([*command, "--json", "-"], input=as_bytes(ir), capture_output=True)
     if not done.stdout:
         problem = done.stderr.decode(errors="replace").strip()

@@ -1,8 +1,12 @@
 import json
+import subprocess
+import tempfile
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from . import _native
+from ._commands import find_command
 from ._errors import CompileError
 
 
@@ -41,6 +45,28 @@ def as_bytes(ir: str | bytes) -> bytes:
     return ir.encode() if isinstance(ir, str) else bytes(ir)
 
 
+def _run_swellc(ir: bytes, settings: dict[str, str]) -> tuple[bytes, bytes]:
+    """Returns the output and the reports."""
+    flags = [
+        f"-{name}={value}" for name, value in settings.items() if value and name not in ("O", "threads", "assembly")
+    ]
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "output")
+        flags += [f"-O{settings['O']}", f"-j{settings['threads']}", "--report=json", f"-o={output}"]
+        done = subprocess.run([find_command("swellc"), *flags], input=ir, capture_output=True)
+        if not output.exists():
+            problem = done.stderr.decode(errors="backslashreplace").strip().rpartition("swellc: error: ")[2]
+            raise CompileError(problem.removeprefix("<stdin>: ") or f"swellc ended with status {done.returncode}")
+        return output.read_bytes(), done.stdout
+
+
+def _compile_apart(ir: bytes, settings: dict[str, str]) -> tuple[bytes, bytes, str]:
+    """Damaged bitcode can crash LLVM's reader, so it is read in another process. A fork would upset NumPy's threads."""
+    code, reports = _run_swellc(ir, settings)
+    text = _run_swellc(ir, settings | {"filetype": "asm"})[0] if settings["assembly"] == "1" else b""
+    return code, text, reports.decode()
+
+
 def compile(
     ir: str | bytes,
     mcpu: str = "",
@@ -67,8 +93,9 @@ def compile(
     }
     if dynamic_lds is not None:
         settings["dynamic-lds"] = str(dynamic_lds)
+    ir = as_bytes(ir)
     try:
-        code, text, reports = _native.compile(as_bytes(ir), settings)
+        code, text, reports = (_compile_apart if _native.is_bitcode(ir) else _native.compile)(ir, settings)
     except _native.Error as error:
         raise CompileError(str(error)) from None
     return Compiled(code, text.decode(errors="replace"), [KernelReport(**report) for report in json.loads(reports)])

@@ -1,11 +1,11 @@
 from __future__ import annotations
 
-import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from . import _native
+from ._arguments import FLOAT_SIZES, Parameter
 from ._compiling import Compiled
 from ._errors import RunError
 
@@ -23,9 +23,10 @@ class Local:
 class _Regions:
     """The memory that a kernel sees. Arrays that overlap share a region, so that they still do."""
 
-    def __init__(self, arrays: Sequence[NDArray[Any]]) -> None:
+    def __init__(self, args: Sequence[object]) -> None:
         import numpy as np
 
+        arrays = [value for value in args if isinstance(value, np.ndarray)]
         spans: list[list[int]] = []
         self.places: dict[int, tuple[int, int]] = {}
         for array in sorted(arrays, key=lambda array: array.ctypes.data):
@@ -38,6 +39,11 @@ class _Regions:
         self.memory = [np.empty(end - start, np.uint8) for start, end in spans]
         for array in arrays:
             self._view(array)[...] = array
+        users: list[list[str]] = [[] for _ in spans]
+        for index, value in enumerate(args):
+            if isinstance(value, np.ndarray):
+                users[self.places[id(value)][0]].append(str(index))
+        self.names = [f"argument{'s' * (len(indices) > 1)} {' and '.join(indices)}" for indices in users]
 
     def _view(self, array: NDArray[Any]) -> NDArray[Any]:
         import numpy as np
@@ -49,25 +55,6 @@ class _Regions:
         for array in self.arrays:
             if array.flags.writeable:
                 array[...] = self._view(array)
-
-
-def _pack(index: int, value: object, size: int) -> bytes:
-    import numpy as np
-
-    if isinstance(value, (np.generic, bytes)):
-        data = value.tobytes() if isinstance(value, np.generic) else value
-        if len(data) != size:
-            raise TypeError(f"argument {index} has {len(data)} bytes, but the kernel takes {size}")
-        return data
-    if value is None:
-        return bytes(size)
-    if isinstance(value, int):
-        if not -(1 << 8 * size - 1) <= value < 1 << 8 * size:
-            raise ValueError(f"argument {index} is {value}, which does not fit in {size} bytes")
-        return value.to_bytes(size, "little", signed=value < 0)
-    if isinstance(value, float) and size in (2, 4, 8):
-        return struct.pack({2: "<e", 4: "<f", 8: "<d"}[size], value)
-    raise TypeError(f"argument {index}, of {size} bytes, cannot be a {type(value).__name__}")
 
 
 def _sizes(name: str, sizes: int | Sequence[int]) -> list[int]:
@@ -90,7 +77,7 @@ def run(
     """Runs a kernel on the emulator without holding the GIL, and returns the wave instructions that it executed.
 
     `grid` and `block` both count work-items. An argument is a contiguous NumPy array, which is passed by address and
-    updated in place; an `int` or a `float`, which takes the size that the kernel declares; a NumPy scalar or `bytes`;
+    updated in place; an `int` or a `float`, which is converted to the parameter's type; a NumPy scalar or `bytes`;
     `None`, for a null pointer; or a `Local`.
     """
     import numpy as np
@@ -99,22 +86,25 @@ def run(
     for index, value in enumerate(args):
         if isinstance(value, np.ndarray) and (not value.flags.forc or value.dtype.hasobject):
             raise ValueError(f"argument {index} is not a contiguous array of numbers")
-    regions = _Regions([value for value in args if isinstance(value, np.ndarray)])
+    regions = _Regions(args)
     try:
         loaded = _native.Kernel(code.code if isinstance(code, Compiled) else bytes(code), kernel)
-        sizes = loaded.argument_sizes()
-        if len(args) != len(sizes):
-            raise TypeError(f"{kernel} takes {len(sizes)} arguments, not {len(args)}")
+        parameters = [Parameter.describe(index, *facts) for index, facts in enumerate(loaded.parameters())]
+        if len(args) != len(parameters):
+            raise TypeError(f"{kernel} takes {len(parameters)} arguments, not {len(args)}")
         arguments = []
-        for index, (value, size) in enumerate(zip(args, sizes, strict=True)):
+        for value, parameter in zip(args, parameters, strict=True):
+            if isinstance(value, (np.ndarray, Local)) and parameter.type in FLOAT_SIZES:
+                raise TypeError(f"argument {parameter.index} is a pointer, but the kernel takes {parameter.type}")
             if isinstance(value, np.ndarray):
                 arguments.append((b"", *regions.places[id(value)]))
             elif isinstance(value, Local):
                 arguments.append((b"", _native.LOCAL, value.size))
             else:
-                arguments.append((_pack(index, value, size), _native.VALUE, 0))
+                arguments.append((parameter.pack(value), _native.VALUE, 0))
         shape = ((grid + [1, 1])[:3], (block + [1, 1])[:3], max(len(grid), len(block)))
-        instructions = loaded.run(*shape, dynamic_lds, regions.memory, arguments, instruction_limit)
+        memory = list(zip(regions.memory, regions.names, strict=True))
+        instructions = loaded.run(*shape, dynamic_lds, memory, arguments, instruction_limit)
     except _native.Error as error:
         raise RunError(str(error)) from None
     regions.write_back()

@@ -22,6 +22,12 @@ def with_a_directive(out, VALUE: tl.constexpr):
     tl.store(out, value)
 
 
+@triton.jit
+def transpose(out, VALUE: tl.constexpr):
+    places = out + tl.arange(0, VALUE)[:, None] * VALUE + tl.arange(0, VALUE)[None, :]
+    tl.store(places, tl.trans(tl.load(places)))
+
+
 def compile_kernel(value, kernel=fill):
     source = triton.compiler.ASTSource(kernel, {"out": "*i32", "VALUE": "constexpr"}, {"VALUE": value})
     return triton.compile(source, target=GPUTarget("hip", "gfx942", 64))
@@ -60,9 +66,27 @@ def test_a_refusal_raises_or_falls_back():
     with pytest.raises(swell.CompileError, match="with_a_directive"):
         compile_kernel(2, with_a_directive)
     swell.triton.enable(strict=False)
-    with pytest.warns(swell.triton.FallbackWarning, match="with_a_directive") as caught:
-        assert not is_swells(2, with_a_directive)
-    assert len(caught) == 1
+    for _ in "cold", "warm":
+        with pytest.warns(swell.triton.FallbackWarning, match="kernel 'with_a_directive'") as caught:
+            kernel = compile_kernel(2, with_a_directive)
+        assert len(caught) == 1
+        assert b"swell " not in kernel.asm["hsaco"]
+        assert kernel.metadata.compiled_by == "llvm" and "directive" in kernel.metadata.fallback_reason
+
+
+def test_another_build_does_not_share_the_cache(monkeypatch):
+    first = compile_kernel(3)
+    assert compile_kernel(3).hash == first.hash and compile_kernel(3).metadata.compiled_by == "swell"
+    monkeypatch.setattr(swell.triton, "build_id", "another")
+    swell.triton.enable()
+    assert compile_kernel(3).hash != first.hash
+
+
+def test_the_occupancy_counts_dynamic_lds():
+    metadata = compile_kernel(128, transpose).metadata
+    groups = 65536 // metadata.shared  # of four waves, so one for each SIMD
+    assert metadata.occupancy == groups < 8
+    assert metadata.vgprs > 0 and metadata.spilled_vgprs == 0
 
 
 def test_after_fork_and_from_threads():
