@@ -90,7 +90,7 @@ private:
       slots.push_back({nullptr, instruction});
       const Pairable* row = pairable(*instruction);
       const bool paired = row && pairWithWaiting(*row);
-      dropConflicting(*instruction, row);
+      dropConflicting(*instruction);
       if (row && !paired) {
         if (waiting.size() == maxWaiting)
           waiting.erase(waiting.begin());
@@ -105,22 +105,16 @@ private:
   }
 
   /// A second load moves up to the first, and a first store down to the second. So a waiting load is lost to any
-  /// store, since its partner's address is not known yet, and a waiting store to whatever may overlap it.
-  void dropConflicting(const Instruction& instruction, const Pairable* row) {
+  /// store to its object, since its partner's address is not known yet, and a waiting store to whatever may overlap it.
+  void dropConflicting(const Instruction& instruction) {
     const mir::Effects effects = mir::effectsOf(instruction);
     if (effects.ordered || effects.barrier)
       return waiting.clear();
-    if (!(instruction.memorySpaces & mir::memory::lds) || (!effects.readsMemory && !effects.writesMemory))
+    if (!effects.readsMemory && !effects.writesMemory)
       return;
     llvm::erase_if(waiting, [&](size_t index) {
       const Instruction& earlier = *slots[index].instruction;
-      if (!isStore(earlier))
-        return effects.writesMemory;
-      if (earlier.auxiliary && instruction.auxiliary && earlier.auxiliary != instruction.auxiliary)
-        return false;
-      const int32_t distance = offsetOf(instruction) - offsetOf(earlier);
-      return !row || !earlier.source(0).sameAs(instruction.source(0)) ||
-             (distance < pairable(earlier)->bytes && -distance < row->bytes);
+      return mayConflict(isStore(earlier) ? *earlier.footprint : earlier.footprint->anywhere(), *instruction.footprint);
     });
   }
 
@@ -146,6 +140,7 @@ private:
     for (size_t& index : waiting) {
       const Instruction& first = *slots[index].instruction;
       if (first.opcode != second.opcode || !first.source(0).sameAs(second.source(0)) ||
+          first.footprint->object != second.footprint->object || first.footprint->scopes != second.footprint->scopes ||
           slots.size() - index > maxDistance)
         continue;
       const auto [low, high] = std::minmax({offsetOf(first), offsetOf(second)});
@@ -204,7 +199,7 @@ private:
       sources.push_back(model.sources().back());
     Instruction* paired = slots[index].instruction = function.create(model, results, sources);
     paired->opcode = layout.opcode;
-    paired->auxiliary = low->auxiliary == high->auxiliary ? low->auxiliary : 0;
+    paired->footprint = function.keep(low->footprint->hull(*high->footprint));
     paired->modifiers.immediate =
         (offsetOf(*low) - layout.base) / layout.unit | (offsetOf(*high) - layout.base) / layout.unit << 8;
     changed = true;

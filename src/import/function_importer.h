@@ -1,5 +1,6 @@
 #pragma once
 
+#include "import/alias_scopes.h"
 #include "import/module_importer.h"
 #include "import/types.h"
 #include "ir/builder.h"
@@ -64,7 +65,7 @@ private:
   ir::Instruction describeOperation(const llvm::User& user, ir::Op op, ir::Type type) const;
 
   // Memory: memory.cpp.
-  ir::MemoryAccess describeAccess(const llvm::Instruction& instruction, const llvm::Value* pointer) const;
+  ir::MemoryAccess describeAccess(const llvm::Instruction& instruction, const llvm::Value* pointer);
   void importLoad(const llvm::LoadInst& load);
   void importStore(const llvm::StoreInst& store);
   Values loadLeaves(llvm::Type* type, ir::Value address, const ir::MemoryAccess& memory);
@@ -111,6 +112,7 @@ private:
   const llvm::Function& source;
   ir::Function& function;
   ir::Builder builder;
+  AliasScopeNumbering aliasScopes{source};
   ir::Flags floatFlags = 0; ///< those that attributes and options give every operation
   std::vector<const llvm::BasicBlock*> sourceBlocks;
   llvm::DenseMap<const llvm::Value*, Translation> translations;

@@ -123,10 +123,11 @@ uint16_t importFenceSpaces(const llvm::MDNode* annotations) {
 
 } // namespace
 
-MemoryAccess FunctionImporter::describeAccess(const llvm::Instruction& instruction, const llvm::Value* pointer) const {
+MemoryAccess FunctionImporter::describeAccess(const llvm::Instruction& instruction, const llvm::Value* pointer) {
   MemoryAccess memory;
   memory.space = addressSpaceOf(pointer->getType());
   memory.flags = importAccessMetadata(instruction) | (instruction.isVolatile() ? access::Volatile : 0);
+  memory.scopes = aliasScopes.scopesOf(instruction);
   if (memory.space == AddressSpace::BufferResource)
     fail("a buffer resource cannot be used as an address");
   return memory;
@@ -153,8 +154,10 @@ void FunctionImporter::importLoad(const llvm::LoadInst& load) {
   MemoryAccess memory = describeAccess(load, load.getPointerOperand());
   memory.alignmentLog2 = llvm::Log2(load.getAlign());
   importSynchronization(memory, load.getOrdering(), load.getSyncScopeID(), load.getContext());
-  if (memory.space == AddressSpace::Constant || memory.space == AddressSpace::Constant32)
+  if (memory.isInvariant()) {
     memory.flags |= access::Invariant;
+    memory.scopes = {};
+  }
   Values values = loadLeaves(load.getType(), valueOf(load.getPointerOperand()), memory);
   if (load.getType()->isIntegerTy())
     noteRange(load, values[0]);

@@ -118,6 +118,8 @@ void FunctionImporter::importTargetIntrinsic(const llvm::CallBase& call) {
 
   ir::Instruction prototype = describeOperation(call, Op::Intrinsic, ir::voidType);
   prototype.immediate = uint64_t(intrinsic);
+  if (traitsOf(intrinsic) & ir::trait::Reads)
+    prototype.memory.scopes = aliasScopes.scopesOf(call);
   if (llvm::StringRef(name(intrinsic)).contains("buffer.") && !operands.empty()) {
     llvm::Type* data = call.getType()->isVoidTy() ? call.getArgOperand(0)->getType() : call.getType();
     prototype.memory.space = ir::AddressSpace::BufferResource;

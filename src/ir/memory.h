@@ -64,6 +64,21 @@ constexpr uint16_t FenceSkipsGlobal = 1 << 12;
 constexpr uint16_t UnusedResult = 1 << 13; ///< the input does not use the old value of this atomic
 } // namespace access
 
+/// LLVM's scoped alias metadata, with a bit for each scope of one function. They hold across the rounds of any loop.
+struct AliasScopes {
+  static constexpr unsigned capacity = 8;
+
+  uint8_t member = 0;   ///< `!alias.scope`
+  uint8_t excluded = 0; ///< `!noalias`
+
+  constexpr bool excludes(AliasScopes other) const { return (member & other.excluded) || (excluded & other.member); }
+  /// What holds for an access that stands for both.
+  constexpr AliasScopes commonWith(AliasScopes other) const {
+    return {uint8_t(member & other.member), uint8_t(excluded & other.excluded)};
+  }
+  constexpr bool operator==(const AliasScopes&) const = default;
+};
+
 /// How an instruction touches memory. Buffer intrinsics have `bytes` too.
 struct MemoryAccess {
   uint32_t bytes = 0;
@@ -76,6 +91,7 @@ struct MemoryAccess {
   AddressSpace sourceSpace = AddressSpace::Flat; ///< of a copy or a cast
   uint8_t sourceAlignmentLog2 = 0;
   uint8_t object = 0; ///< accesses with different numbers never overlap, unless one is 0
+  AliasScopes scopes;
 
   /// A plain access. `alignment` is a power of two.
   static constexpr MemoryAccess plain(AddressSpace space, unsigned bytes, uint64_t alignment, uint16_t flags = 0) {
@@ -93,6 +109,10 @@ struct MemoryAccess {
   constexpr uint64_t alignment() const { return uint64_t(1) << alignmentLog2; }
   constexpr bool has(uint16_t anyOf) const { return flags & anyOf; }
   constexpr bool isAtomic() const { return ordering != Ordering::NotAtomic; }
+  /// Whether the memory never changes.
+  constexpr bool isInvariant() const {
+    return has(access::Invariant) || space == AddressSpace::Constant || space == AddressSpace::Constant32;
+  }
   /// Whether the access may be merged, moved or dropped.
   constexpr bool isSimple() const { return !isAtomic() && !has(access::Volatile); }
   constexpr bool operator==(const MemoryAccess&) const = default;

@@ -21,12 +21,10 @@ struct CodeInstruction : target::Instruction {
   uint32_t referent = 0;
   uint32_t location = 0; ///< the source location, as the ir numbers it; 0 is none
   Reference reference = Reference::None;
-  uint8_t memorySpaces = memory::all;
   bool optionalWait : 1 = false; ///< a wait of the memory model, which may go if nothing is outstanding
   bool verbatim : 1 = false;     ///< from inline assembly: neither removed nor moved
   bool glued : 1 = false;        ///< nothing may come between it and the instruction before, as offsets rely on that
-  bool invariant : 1 = false;    ///< a load of memory that nothing writes
-  bool ordered : 1 = false;      ///< keeps its place among memory accesses
+  const ir::Footprint* footprint = &ir::anyMemory;
 };
 
 /// Straight-line code. Branches stand only at the end; without `s_branch` there, it falls into the next block.

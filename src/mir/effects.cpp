@@ -41,7 +41,7 @@ Effects effectsOfOpcode(const Instruction& instruction) {
   return {
       .readsScc = info.has(Flag::ReadsScc),
       .writesScc = info.has(Flag::WritesScc),
-      .readsMemory = info.readsMemory() && !instruction.invariant,
+      .readsMemory = info.readsMemory() && instruction.footprint->spaces,
       .writesMemory = info.writesMemory(),
       .ordered = info.has(Flag::SideEffects) || info.has(Flag::Wait),
       .barrier =

@@ -69,6 +69,7 @@ struct Limits {
   uint16_t sgprs = 102; ///< without VCC and the other special registers
   uint16_t vgprs = 256; ///< with a unified file, the accumulation registers count too
   uint8_t waves = 20;   ///< on one SIMD, as LDS and attributes allow: saving registers beyond that gains nothing
+  uint8_t groupWaves = 1; ///< of one work-group on one SIMD, which barriers keep in step
 };
 
 enum class FunctionKind : uint8_t { Kernel, Shader, Callable };
@@ -126,6 +127,9 @@ public:
   Instruction* create(Pseudo pseudo, llvm::ArrayRef<Operand> results = {}, llvm::ArrayRef<Operand> sources = {});
   /// A new instruction like `model`, with other operands.
   Instruction* create(const Instruction& model, llvm::ArrayRef<Operand> results, llvm::ArrayRef<Operand> sources);
+
+  /// A copy that lasts as long as the function.
+  const ir::Footprint* keep(const ir::Footprint& footprint) { return new (arena) ir::Footprint(footprint); }
 
   void addEdge(BlockId from, BlockId to);
 

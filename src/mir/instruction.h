@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/analysis/aliasing.h"
 #include "support/index.h"
 #include "target/encoding/instruction.h"
 
@@ -113,6 +114,8 @@ enum class Pseudo : uint8_t {
   InlineAssembly,
   /// Nothing is scheduled across it but the kinds in `modifiers.immediate`, a mask of `llvm.amdgcn.sched.barrier`.
   ScheduleBarrier,
+  /// `llvm.amdgcn.sched.group.barrier`: the kinds, their number and the pipeline, as literals. It ends with scheduling.
+  ScheduleGroup,
 
   // Made by the allocator.
   ParallelCopy, ///< reads all sources, then writes all results
@@ -139,14 +142,6 @@ enum class FloatMode : uint8_t {
   F32Denormals, ///< f32 denormals kept, as in the refinement of a division
 };
 
-/// Kinds of memory, as a bit set. A flat access touches all that it may.
-namespace memory {
-constexpr uint8_t global = 1;
-constexpr uint8_t lds = 2;
-constexpr uint8_t scratch = 4;
-constexpr uint8_t all = 7;
-} // namespace memory
-
 /// A machine instruction, followed in memory by its results and then its sources.
 ///
 /// A real instruction has the slots of `target::Instruction`; those at the end may be left out. Extra inputs (M0, the
@@ -161,18 +156,15 @@ struct Instruction {
   uint32_t sourceCount = 0;
   uint16_t resultCount = 0;
   uint8_t implicitSources : 3 = 0;
-  uint8_t memorySpaces : 3 = memory::all; ///< of a load, store or atomic
   FloatMode mode : 2 = FloatMode::Function;
-  bool invariant : 1 = false;    ///< a load of memory that nothing writes: it moves freely
   bool ordered : 1 = false;      ///< never removed, and keeps its place among memory accesses and other such
   bool mergesLanes : 1 = false;  ///< a phi of lane masks where each lane takes the bit from its own predecessor
   bool optionalWait : 1 = false; ///< a wait of the memory model, which may go if nothing is outstanding
   bool throughGot : 1 = false;   ///< of `Address`
-  /// A pseudo-instruction's side data. For a memory access, the object that it touches: accesses to different objects
-  /// other than 0 do not overlap.
-  uint32_t auxiliary = 0;
-  uint32_t location = 0; ///< the source location, as the ir numbers it; 0 is none
+  uint32_t auxiliary = 0;        ///< a pseudo-instruction's side data
+  uint32_t location = 0;         ///< the source location, as the ir numbers it; 0 is none
   target::Modifiers modifiers;
+  const ir::Footprint* footprint = &ir::anyMemory; ///< of a load, store or atomic; see `Function::keep`
 
   bool isReal() const { return pseudo == Pseudo::None; }
   bool is(Pseudo kind) const { return pseudo == kind; }
@@ -190,6 +182,6 @@ struct Instruction {
   Operand& source(unsigned index) { return operands()[resultCount + index]; }
   const Operand& source(unsigned index) const { return operands()[resultCount + index]; }
 };
-static_assert(sizeof(Instruction) == 36);
+static_assert(sizeof(Instruction) == 48);
 
 } // namespace swell::mir

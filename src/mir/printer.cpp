@@ -16,7 +16,7 @@ constexpr std::string_view pseudoNames[] = {"",
                                             "address",
                                             "call",
                                             "assembly",
-                                            "schedule_barrier",
+                                            "schedule_barrier", "schedule_group",
                                             "parallel_copy",
                                             "transfer",
                                             "jump",
@@ -73,7 +73,6 @@ void printModifiers(std::string& text, const Instruction& instruction) {
                                                          {"mode", int64_t(instruction.mode)},
                                                          {"aux", instruction.auxiliary},
                                                          {"merges_lanes", instruction.mergesLanes},
-                                                         {"invariant", instruction.invariant},
                                                          {"ordered", instruction.ordered}};
   for (auto [name, value] : fields)
     if (value)

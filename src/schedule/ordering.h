@@ -18,14 +18,13 @@ private:
 
   struct Access {
     uint32_t node;
-    const mir::Instruction* instruction; ///< null for one that may touch anything
+    const ir::Footprint* footprint;
   };
   struct Space {
     llvm::SmallVector<Access, 8> writes; ///< each follows the one before
     llvm::SmallVector<Access, 16> reads; ///< those that no write follows yet
   };
 
-  static bool mayOverlap(const Access& first, const Access& second);
   static void read(Space& space, const Access& access, llvm::SmallVectorImpl<uint32_t>& earlier);
   static void write(Space& space, const Access& access, llvm::SmallVectorImpl<uint32_t>& earlier);
 

@@ -17,7 +17,7 @@ uint8_t spacesWrittenBy(const Instruction& instruction) {
   if (instruction.isTerminator())
     return 0;
   Effects effects = effectsOf(instruction);
-  return effects.ordered || effects.barrier ? memory::all : effects.writesMemory ? instruction.memorySpaces : 0;
+  return effects.ordered || effects.barrier ? ir::spaces::all : effects.writesMemory ? instruction.footprint->spaces : 0;
 }
 
 class Sinker {
@@ -129,7 +129,7 @@ private:
       return id;
     if (effectsOf(instruction).readsMemory)
       for (unsigned space = 0; space < nextWriters.size(); ++space)
-        if ((instruction.memorySpaces >> space & 1) && ((writtenBelow >> space & 1) || nextWriters[space] < target))
+        if ((instruction.footprint->spaces >> space & 1) && ((writtenBelow >> space & 1) || nextWriters[space] < target))
           return id;
     return shrinks(instruction, target) ? target : id;
   }

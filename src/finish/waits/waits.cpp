@@ -1,5 +1,8 @@
 // A memory operation writes its result some time after it issues. Counters say how many are outstanding, and most
 // complete in order, so "at most N outstanding" proves that all but the last N are done.
+//
+// This pass follows the outstanding operations through the wave's graph by forward dataflow, and waits for each as late
+// as it can: before its register is touched or, for a load to LDS, before an access whose footprint it may overlap.
 
 #include "finish/finish.h"
 
@@ -15,20 +18,25 @@
 namespace swell::finish {
 namespace {
 
+using target::allCounters;
 using target::Feature;
 using target::Format;
+using target::PerCounter;
 
 /// Stands for the LDS that a load writes directly. No operand has this code.
 constexpr Range ldsContents{code::literal, 1};
+/// How many loads to LDS are told apart. Beyond what the counter holds, that gains nothing.
+constexpr ptrdiff_t distinctLoadsToLds = 64;
 
 /// Registers that an outstanding operation will write.
 struct Pending {
   Counter counter;
   bool isUnordered; ///< only a count of zero proves it done
   Range registers;
-  uint8_t later = 0; ///< how many operations are sure to complete after it
+  const ir::Footprint* footprint = nullptr; ///< of `ldsContents`
+  uint8_t later = 0;                        ///< how many operations are sure to complete after it
 
-  auto key() const { return std::tie(counter, isUnordered, registers); }
+  auto key() const { return std::tie(counter, isUnordered, registers, footprint); }
   bool operator==(const Pending&) const = default;
 };
 
@@ -40,7 +48,18 @@ struct Outstanding {
 
   bool operator==(const Outstanding&) const = default;
 
+  /// Once some load to LDS may write anywhere, all count as that one, so that the states of a loop only grow.
+  void boundLoadsToLds() {
+    if (std::ranges::count(results, ldsContents, &Pending::registers) <= distinctLoadsToLds &&
+        !std::ranges::count(results, &ir::anyMemory, &Pending::footprint))
+      return;
+    for (Pending& pending : results)
+      if (pending.footprint)
+        pending.footprint = &ir::anyMemory;
+  }
+
   void normalize() {
+    boundLoadsToLds();
     llvm::sort(results, [](const Pending& one, const Pending& other) {
       return std::pair(one.key(), one.later) < std::pair(other.key(), other.later);
     });
@@ -76,7 +95,8 @@ public:
       flush(instruction);
       complete(*explicitWait);
     } else {
-      if (pendingRegisters.overlaps(issue.reads) || pendingRegisters.overlaps(issue.writes) || touchesLds(issue))
+      if (pendingRegisters.overlaps(issue.reads) || pendingRegisters.overlaps(issue.writes) ||
+          (touchesLds(issue) && pendingRegisters.overlaps(ldsContents)))
         requireOperands(issue);
       if (issue.opcode() == Opcode::s_setpc_b64)
         requireAllResults();
@@ -85,7 +105,7 @@ public:
       flush(instruction);
     }
     issue.appendTo(output);
-    if (!issue.has(Flag::Valu))
+    if (!issue.has(Flag::Valu) && !issue.has(Flag::Wait))
       start(issue);
   }
 
@@ -109,9 +129,6 @@ private:
   std::vector<CodeInstruction>& output;
   RegisterSet pendingRegisters;
   Wait wanted; ///< before the next instruction
-
-  Counter storeCounter() const { return subtarget.has(Feature::StoreCounter) ? Counter::Store : Counter::Load; }
-  Counter scalarCounter() const { return subtarget.has(Feature::SplitCounters) ? Counter::Scalar : Counter::Lds; }
 
   void collectPendingRegisters() {
     pendingRegisters.clear();
@@ -137,7 +154,9 @@ private:
 
   void requireOperands(const Issue& issue) {
     for (const Pending& pending : state.results) {
-      bool isRead = pending.registers == ldsContents ? touchesLds(issue) : issue.reads.overlaps(pending.registers);
+      bool isRead = pending.footprint
+                        ? touchesLds(issue) && mayConflict(*pending.footprint, *issue.instruction().footprint, true)
+                        : issue.reads.overlaps(pending.registers);
       if (isRead || (issue.writes.overlaps(pending.registers) && !writesInOrder(issue, pending.counter)))
         require(pending);
     }
@@ -171,59 +190,41 @@ private:
     collectPendingRegisters();
   }
 
-  void count(Counter counter, Range result, bool isUnordered = false) {
-    state.isCounting[counter] = true;
-    unsigned highest = highestCount(subtarget, counter);
+  void count(target::Event event, Range result, const ir::Footprint* footprint) {
+    Pending started{event.counter, !event.isInOrder, result, footprint};
+    state.isCounting[event.counter] = true;
+    unsigned highest = highestCount(subtarget, event.counter);
     if (pendingRegisters.overlaps(result))
-      llvm::erase_if(state.results,
-                     [&](const Pending& pending) { return pending.counter == counter && pending.registers == result; });
+      llvm::erase_if(state.results, [&](const Pending& pending) {
+        return pending.counter == event.counter && pending.registers == result && pending.footprint == footprint;
+      });
     for (Pending& pending : state.results)
-      pending.later += pending.counter == counter && !isUnordered && !pending.isUnordered && pending.later < highest;
+      pending.later +=
+          pending.counter == event.counter && event.isInOrder && !pending.isUnordered && pending.later < highest;
     if (result.count)
-      state.results.push_back({counter, isUnordered, result});
+      state.results.push_back(started);
+    if (footprint && state.results.size() > code::end)
+      state.normalize();
     pendingRegisters.add(result);
   }
 
-  void startVectorMemory(const Issue& issue, Range result) {
-    Opcode opcode = issue.opcode();
-    if (!issue.info->accessBytes) {
-      if (opcode == Opcode::global_inv)
-        count(Counter::Load, {}, true);
-      else if (opcode == Opcode::global_wb || opcode == Opcode::global_wbinv || opcode == Opcode::buffer_wbl2)
-        count(storeCounter(), {}, true);
-      return;
-    }
-    if (issue.has(Flag::ToLds))
-      result = ldsContents;
-    Counter counter = result.count ? Counter::Load : storeCounter();
-    count(counter, result);
-    if (issue.info->format == Format::Flat) {
-      count(Counter::Lds, result);
-      state.hasFlat[counter] = state.hasFlat[Counter::Lds] = true;
-    }
-  }
-
-  /// Records the operation that an instruction starts.
+  /// Records the operations that an instruction starts.
   void start(const Issue& issue) {
-    using enum Opcode;
     const CodeInstruction& instruction = issue.instruction();
-    Range result = Range::of(instruction.results[0]);
-    Opcode opcode = issue.opcode();
-    if (issue.has(Flag::Vmem)) {
-      startVectorMemory(issue, result);
-    } else if (issue.isDs() && (instruction.modifiers.gds || issue.has(Flag::SideEffects))) {
+    bool toLds = issue.has(Flag::ToLds);
+    Range result = toLds                                                ? ldsContents
+                   : issue.opcode() == Opcode::s_barrier_signal_isfirst ? sccRange
+                                                                        : Range::of(instruction.results[0]);
+    for (target::Event event : eventsOf(subtarget, issue.opcode(), instruction.modifiers, result.count)) {
+      count(event, result, toLds ? instruction.footprint : nullptr);
+      state.hasFlat[event.counter] |= issue.info->format == Format::Flat;
+    }
+    if (issue.isDs() && (instruction.modifiers.gds || issue.has(Flag::SideEffects))) {
       // GDS keeps reading its data after it issues, and GWS demands a wait at once.
-      count(Counter::Lds, result, true);
       state.isCounting[Counter::Export] |= subtarget.has(Feature::Gds);
       requireAllResults();
-    } else if (issue.isDs()) {
-      count(Counter::Lds, result);
-    } else if (issue.isSmem() || opcode == s_sendmsg || opcode == s_sendmsghalt || opcode == s_sendmsg_rtn_b32 ||
-               opcode == s_sendmsg_rtn_b64 || opcode == s_get_barrier_state) {
-      count(scalarCounter(), result, true);
-    } else if (opcode == s_barrier_signal_isfirst) {
-      count(scalarCounter(), sccRange, true);
-    } else if (issue.isCall()) {
+    }
+    if (issue.isCall()) {
       complete(allResults(subtarget));
       state.isCounting[Counter::Store] = subtarget.has(Feature::StoreCounter);
     }
@@ -238,8 +239,6 @@ void waitForCaller(mir::Code& code) {
   CodeInstruction first = entry.empty() ? CodeInstruction() : entry.front();
   std::vector<CodeInstruction> waits;
   appendWait(*code.subtarget, allResults(*code.subtarget), first, waits);
-  if (code.subtarget->has(Feature::SplitCounters))
-    waits.push_back(makeControl(Opcode::s_wait_samplecnt, 0, first));
   entry.insert(entry.begin(), waits.begin(), waits.end());
 }
 

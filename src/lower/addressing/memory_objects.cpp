@@ -1,3 +1,7 @@
+// Traces each address to the objects that it may point into: `noalias` arguments, stack slots and LDS variables. That
+// numbers the accesses that touch one object alone, and finds the loads of global memory that no write can precede,
+// which the scalar cache may serve. It needs shaped control flow, and pointers that still lead to the arguments.
+
 #include "ir/analysis/loops.h"
 #include "ir/intrinsics.h"
 #include "ir/module.h"
@@ -25,6 +29,36 @@ constexpr Intrinsic harmlessIntrinsics[] = {
     Intrinsic::sched_barrier, Intrinsic::sched_group_barrier, Intrinsic::iglp_opt,       Intrinsic::s_setprio,
 };
 
+/// Intrinsics with an operand that points into LDS.
+constexpr std::pair<Intrinsic, unsigned> localPointers[] = {
+    {Intrinsic::ds_read_tr4_b64, 0},        {Intrinsic::ds_read_tr6_b96, 0},
+    {Intrinsic::ds_read_tr8_b64, 0},        {Intrinsic::ds_read_tr16_b64, 0},
+    {Intrinsic::global_load_lds, 1},        {Intrinsic::load_to_lds, 1},
+    {Intrinsic::raw_buffer_load_lds, 1},    {Intrinsic::raw_ptr_buffer_load_lds, 1},
+    {Intrinsic::struct_buffer_load_lds, 1}, {Intrinsic::struct_ptr_buffer_load_lds, 1},
+};
+
+std::optional<unsigned> localPointerOf(const Instruction& instruction) {
+  for (auto [intrinsic, operand] : localPointers)
+    if (instruction.is(intrinsic))
+      return operand;
+  return std::nullopt;
+}
+
+/// Whether the instruction may tell one wave that another has written something.
+bool synchronizes(const Instruction& instruction) {
+  return instruction.memory.ordering > Ordering::Monotonic || instruction.is(Intrinsic::s_barrier) ||
+         instruction.is(Intrinsic::s_barrier_signal) || instruction.is(Intrinsic::s_barrier_wait);
+}
+
+/// Whether it makes visible the writes of other work-groups, which may belong to other kernels. It does not
+/// invalidate the scalar cache.
+bool acquiresFromAfar(const Instruction& instruction) {
+  const MemoryAccess& memory = instruction.memory;
+  return (memory.ordering == Ordering::Acquire || memory.ordering >= Ordering::AcquireRelease) &&
+         memory.scope >= Scope::Agent;
+}
+
 class ObjectAnalysis {
 public:
   explicit ObjectAnalysis(Function& function) : function(function), objects(function.valueCount(), allObjects) {}
@@ -32,31 +66,51 @@ public:
   void numberObjects() {
     for (Block block : function.blocks()) {
       for (Value value : function.instructions(block)) {
+        Instruction& instruction = function[value];
         objects[value] = trace(value);
-        if (Objects touched = isAccess(function.op(value)) ? objects[function.operand(value, 0)] : 0;
-            std::has_single_bit(touched))
-          function[value].memory.object = uint8_t(std::bit_width(touched));
+        std::optional<unsigned> pointer = isAccess(instruction.op)          ? std::optional(0u)
+                                          : instruction.op == Op::Intrinsic ? localPointerOf(instruction)
+                                                                            : std::nullopt;
+        if (Objects touched = pointer ? objects[function.operand(value, *pointer)] : 0; std::has_single_bit(touched))
+          instruction.memory.object = uint8_t(std::bit_width(touched));
       }
     }
   }
 
   void markUnclobberedLoads() {
-    // What comes earlier in the order of blocks, or anywhere in the same nest of loops, counts as preceding.
+    // Another wave may take another way, so a write that it publishes anywhere may precede what follows any barrier.
     const LoopForest& loops = loopsOf(function);
+    Objects published = 0;
+    walk(
+        loops,
+        [&](Value value) {
+          written |= writtenBy(value);
+          published |= synchronizes(function[value]) ? written : 0;
+          readOnly = acquiresFromAfar(function[value]) ? 0 : readOnly;
+        },
+        [](Value) {});
+    written = 0;
+    walk(
+        loops, [&](Value value) { written |= writtenBy(value) | (synchronizes(function[value]) ? published : 0); },
+        [&](Value load) { mark(function[load].memory, objects[function.operand(load, 0)]); });
+  }
+
+private:
+  /// Visits each load after noting all that may precede it: what comes earlier, or anywhere in its nest of loops.
+  void walk(const LoopForest& loops, auto note, auto visit) {
     for (Block block : function.blocks()) {
       if (loops.isHeader(block) && !loops.parent(block))
         for (Block member : loops.blocks(block))
           for (Value value : function.instructions(member))
-            written |= writtenBy(value);
+            note(value);
       for (Value value : function.instructions(block)) {
-        written |= writtenBy(value);
+        note(value);
         if (function.op(value) == Op::Load)
-          mark(function[value].memory, objects[function.operand(value, 0)]);
+          visit(value);
       }
     }
   }
 
-private:
   Objects trace(Value value) {
     const Instruction& instruction = function[value];
     switch (instruction.op) {
@@ -105,6 +159,8 @@ private:
 
   Objects writtenBy(Value value) const {
     const Instruction& instruction = function[value];
+    if (acquiresFromAfar(instruction))
+      return allObjects;
     if (!(instruction.traits() & trait::Writes) || instruction.op == Op::Fence)
       return 0;
     if (instruction.op == Op::Intrinsic)
@@ -125,6 +181,8 @@ private:
       memory.flags |= access::Invariant;
     else if (!(read & written))
       memory.flags |= access::Unclobbered;
+    if (memory.has(access::Invariant | access::Unclobbered))
+      memory.scopes = {}; // so that equal loads are numbered alike
   }
 
   Function& function;

@@ -1,3 +1,4 @@
+#include "ir/analysis/aliasing.h"
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
 #include "lower/addressing/addressing.h"
@@ -32,14 +33,9 @@ struct Group {
   Value address;
   AddressSpace space;
   uint16_t flags;
-  uint8_t object;
-  bool isStable;
+  Footprint footprint; ///< of any member, its bytes aside
   llvm::SmallVector<Member, 4> members;
 };
-
-bool mayOverlap(AddressSpace a, AddressSpace b) {
-  return a == b || a == AddressSpace::Flat || b == AddressSpace::Flat || (!isSegment(a) && !isSegment(b));
-}
 
 /// Loads merge at the first of them, and stores at the last.
 class AccessMerger {
@@ -97,7 +93,9 @@ private:
     if ((instruction.op != Op::Load && instruction.op != Op::Store) || !instruction.memory.isSimple()) {
       Traits traits = instruction.traits();
       if (traits & (trait::Reads | trait::Writes))
-        closeIf([&](const Group& group) { return traits & trait::Writes ? !group.isStable : group.op == Op::Store; });
+        closeIf([&](const Group& group) {
+          return traits & trait::Writes ? group.footprint.spaces != 0 : group.op == Op::Store;
+        });
       return;
     }
 
@@ -106,13 +104,14 @@ private:
                  function.operand(value, 0),
                  instruction.memory.space,
                  uint16_t(instruction.memory.flags & ~access::SignExtend),
-                 instruction.memory.object,
-                 isStableLoad(instruction),
+                 isStableLoad(instruction) ? invariantMemory
+                                           : footprintOf(instruction.memory, instruction.op == Op::Store),
                  {member}};
     closeIf([&](const Group& group) { return conflicts(group, wanted) || group.members.size() == maxGroupSize; });
     auto home = std::ranges::find_if(groups, [&](const Group& group) {
       return function.resolve(group.address) == function.resolve(wanted.address) && group.op == wanted.op &&
-             group.space == wanted.space && group.flags == wanted.flags && group.object == wanted.object;
+             group.space == wanted.space && group.flags == wanted.flags &&
+             group.footprint.anywhere() == wanted.footprint.anywhere();
     });
     if (home != groups.end())
       return home->members.push_back(member);
@@ -123,8 +122,7 @@ private:
 
   /// Whether the one access of `later` must end `group`.
   bool conflicts(const Group& group, const Group& later) const {
-    if ((group.op == Op::Load && later.op == Op::Load) || group.isStable || later.isStable ||
-        !mayOverlap(group.space, later.space) || (group.object && later.object && group.object != later.object))
+    if (!mayConflict(group.footprint, later.footprint))
       return false;
     // A load still to come may be of any bytes, so any store ends a group of loads.
     if (group.op == Op::Load || function.resolve(group.address) != later.address || group.space != later.space)

@@ -55,10 +55,8 @@ private:
     std::ranges::transform(instruction.results(), result.results.begin(), physical);
     std::ranges::transform(instruction.sources().first(instruction.sourceCount - instruction.implicitSources),
                            result.sources.begin(), physical);
-    result.memorySpaces = instruction.memorySpaces;
+    result.footprint = instruction.footprint;
     result.optionalWait = instruction.optionalWait;
-    result.invariant = instruction.invariant;
-    result.ordered = instruction.ordered;
   }
 
   // Each relocation is relative to its own literal, so its addend is that literal's distance from what `s_getpc` read.

@@ -195,7 +195,7 @@ void CodeWriter::accessFrame(bool isStore, Operand vectors, uint32_t offset) {
     if (!flat)
       access.sources[target::slot::resource] = Operand::registers(mir::Frame::resource, 4);
     access.modifiers.immediate = immediate;
-    access.memorySpaces = mir::memory::scratch;
+    access.footprint = &ir::scratchMemory;
   }
 }
 

@@ -91,9 +91,7 @@ void Abi::selectAddress(ir::Value value) {
   compute.throughGot = needsGot(context.function.module->symbols[instruction.symbol()]);
   if (compute.throughGot) {
     Operand entry = std::exchange(address, context.machine.newValue(Bank::Scalar, 2));
-    mir::Instruction& load = context.append(Opcode::s_load_b64, {address}, {entry});
-    load.invariant = true;
-    load.memorySpaces = mir::memory::global;
+    context.append(Opcode::s_load_b64, {address}, {entry}).footprint = &ir::invariantMemory;
   }
   context.define(value, address.part(0, instruction.type.dwords()));
 }

@@ -71,6 +71,7 @@ constexpr Opcode formattedOpcodes[4][2][4] = {
 #undef CHANNELS
 
 constexpr uint64_t volatileBit = uint64_t(1) << 31;
+constexpr ir::MemoryAccess volatileAccess{.flags = ir::access::Volatile, .space = ir::AddressSpace::Global};
 
 bool writes(Action action) {
   return action == Action::Store || action == Action::FormattedStore || action == Action::TypedStore;
@@ -94,6 +95,9 @@ struct Memory::BufferCall {
   Action action;
   bool structured;
 
+  AccessKind kind() const {
+    return action >= Action::Atomic ? AccessKind::SilentAtomic : writes(action) ? AccessKind::Store : AccessKind::Load;
+  }
   unsigned resource() const { return action == Action::Swap ? 2 : writes(action) || action == Action::Atomic; }
   unsigned offset() const { return resource() + 1 + (action == Action::ToLds ? 2 : 0) + structured; }
   unsigned scalarOffset() const { return offset() + 1; }
@@ -104,12 +108,20 @@ struct Memory::BufferCall {
   }
 };
 
-uint8_t Memory::auxiliaryPolicy(uint64_t auxiliary) const {
+uint8_t Memory::auxiliaryPolicy(uint64_t auxiliary, AccessKind kind) const {
   namespace cache = target::cache;
-  if (context.atLeast(Generation::Gfx12))
-    return auxiliary & (cache::temporalHintMask | 3 << cache::scopeShift);
-  return auxiliary & (cache::glc | cache::slc | (context.atLeast(Generation::Gfx10) ? cache::dlc : 0) |
-                      (context.has(Feature::Gfx942MemoryModel) ? cache::sc1 : 0));
+  const uint8_t known = context.atLeast(Generation::Gfx12)
+                            ? cache::temporalHintMask | 3 << cache::scopeShift
+                            : cache::glc | cache::slc | (context.atLeast(Generation::Gfx10) ? cache::dlc : 0) |
+                                  (context.has(Feature::Gfx942MemoryModel) ? cache::sc1 : 0);
+  return (auxiliary & known) | (auxiliary & volatileBit ? model.cachePolicy(volatileAccess, kind) : 0);
+}
+
+void Memory::emitAfterIntrinsic(uint64_t auxiliary, mir::Instruction& instruction, AccessKind kind) {
+  if (!(auxiliary & volatileBit))
+    return;
+  instruction.ordered = true;
+  model.emitAfter(volatileAccess, kind);
 }
 
 Address Memory::bufferAddress(const BufferCall& call, Opcode opcode, unsigned skipped) {
@@ -123,19 +135,27 @@ Address Memory::bufferAddress(const BufferCall& call, Opcode opcode, unsigned sk
   Address address = addressing.matchBuffer(opcode, context.source(call.value, call.resource()), index,
                                            function.operand(call.value, call.offset()), skipped,
                                            context.source(call.value, call.scalarOffset()));
-  address.modifiers.cachePolicy = auxiliaryPolicy(context.immediate(call.value, call.auxiliary()));
+  address.modifiers.cachePolicy = auxiliaryPolicy(context.immediate(call.value, call.auxiliary()), call.kind());
+  if (writes(call.action))
+    model.emitBeforeStore(address.modifiers.cachePolicy);
   return address;
 }
 
-void Memory::finishBufferAccess(const BufferCall& call, mir::Instruction& instruction, AccessKind kind) {
-  instruction.memorySpaces = mir::memory::global;
-  instruction.ordered |= kind == AccessKind::Load && context.function[call.value].hasSideEffects();
-  if (!(context.immediate(call.value, call.auxiliary()) & volatileBit))
-    return;
-  const ir::MemoryAccess access{.flags = ir::access::Volatile, .space = ir::AddressSpace::Global};
-  instruction.ordered = true;
-  instruction.modifiers.cachePolicy |= model.cachePolicy(access, kind);
-  model.emitAfter(access, kind);
+void Memory::finishBufferAccess(const BufferCall& call, const Address& address, mir::Instruction& instruction) {
+  const ir::Instruction& intrinsic = context.function[call.value];
+  ir::Footprint footprint{
+      .spaces = ir::spaces::global, .writes = call.kind() != AccessKind::Load, .scopes = intrinsic.memory.scopes};
+  if (call.action <= Action::Store && !call.structured) {
+    auto key = [](const Operand& operand) { return std::bit_cast<uint64_t>(operand); };
+    const uint32_t fresh = context.function.valueCount() + bufferBases.size();
+    footprint.base =
+        bufferBases.try_emplace({key(address.scalar), key(address.vector), key(address.scalarOffset)}, fresh)
+            .first->second;
+    footprint.offsets = ir::ByteRange::of(address.modifiers.immediate, target::info(instruction.opcode).accessBytes);
+  }
+  instruction.footprint = context.machine.keep(footprint);
+  instruction.ordered |= call.kind() == AccessKind::Load && intrinsic.hasSideEffects();
+  emitAfterIntrinsic(context.immediate(call.value, call.auxiliary()), instruction, call.kind());
 }
 
 void Memory::selectBufferLoad(const BufferCall& call) {
@@ -147,7 +167,7 @@ void Memory::selectBufferLoad(const BufferCall& call) {
     const Opcode opcode = loadOpcode(Path::Buffer, bytes, load.memory.has(ir::access::SignExtend));
     const Address address = bufferAddress(call, opcode, skipped);
     pieces.push_back(context.machine.newValue(Bank::Vector, (bytes + 3) / 4));
-    finishBufferAccess(call, emitAccess(context, opcode, address, pieces.back().operand), AccessKind::Load);
+    finishBufferAccess(call, address, emitAccess(context, opcode, address, pieces.back().operand));
   }
   context.define(call.value, context.join(pieces));
 }
@@ -163,7 +183,7 @@ void Memory::selectBufferStore(const BufferCall& call) {
                             : context.part(context.source(value), skipped / 4, (bytes + 3) / 4);
     const Opcode opcode = storeOpcode(Path::Buffer, bytes, data.high);
     const Address address = bufferAddress(call, opcode, skipped);
-    finishBufferAccess(call, emitAccess(context, opcode, address, {}, {storable(data)}), AccessKind::Store);
+    finishBufferAccess(call, address, emitAccess(context, opcode, address, {}, {storable(data)}));
   }
 }
 
@@ -182,12 +202,12 @@ void Memory::selectFormattedAccess(const BufferCall& call) {
     address.modifiers.extra = uint16_t(context.immediate(call.value, call.extra()));
   if (isStore) {
     const Operand data = context.inVector(context.source(call.value, 0));
-    return finishBufferAccess(call, emitAccess(context, opcode, address, {}, {data}), AccessKind::Store);
+    return finishBufferAccess(call, address, emitAccess(context, opcode, address, {}, {data}));
   }
   const Operand result = context.machine.newValue(Bank::Vector, type.dwords());
   const bool keepsPart = target::info(opcode).has(target::Flag::ReadsResult);
   const Operand old = keepsPart ? Operand::undefined(type.dwords()) : Operand();
-  finishBufferAccess(call, emitAccess(context, opcode, address, result, {}, old), AccessKind::Load);
+  finishBufferAccess(call, address, emitAccess(context, opcode, address, result, {}, old));
   context.define(call.value, result);
 }
 
@@ -196,17 +216,24 @@ void Memory::selectScalarBufferLoad(ir::Value load) {
   const ir::Value offset = context.function.operand(load, 1);
   const Source resource = context.source(load, 0);
   const unsigned total = instruction.memory.bytes ? instruction.memory.bytes : instruction.type.bytes();
-  const uint8_t policy = auxiliaryPolicy(context.immediate(load, 2));
+  const uint8_t policy = auxiliaryPolicy(context.immediate(load, 2), AccessKind::Load);
   const Opcode scalarOpcode = loadOpcode(Path::ScalarBuffer, std::bit_ceil(total));
-  if (!context.function[offset].divergent && scalarOpcode != invalid && context.has(scalarOpcode)) {
+  // A vector load serves where the scalar one has no field for the cache controls.
+  const uint8_t scalarControls = context.atLeast(Generation::Gfx12)   ? UINT8_MAX
+                                 : context.atLeast(Generation::Gfx10) ? target::cache::glc | target::cache::dlc
+                                 : context.atLeast(Generation::Gfx8)  ? target::cache::glc
+                                                                      : 0;
+  if (!context.function[offset].divergent && scalarOpcode != invalid && context.has(scalarOpcode) &&
+      !(policy & ~scalarControls)) {
     Address address{.path = Path::ScalarBuffer, .scalar = context.inScalar(resource)};
+    address.modifiers.cachePolicy = policy;
     const Source where = context.source(offset);
     if (where.isConstant() && offsetRange(context.subtarget, scalarOpcode).contains(int64_t(where.bits)))
       address.modifiers.immediate = int32_t(where.bits);
     else
       address.scalarOffset = context.inScalar(where);
     const Operand result = context.machine.newValue(Bank::Scalar, (std::bit_ceil(total) + 3) / 4);
-    emitAccess(context, scalarOpcode, address, result.early()).invariant = true;
+    emitAccess(context, scalarOpcode, address, result.early()).footprint = &ir::invariantMemory;
     return context.define(load, result.part(0, instruction.type.dwords()));
   }
   llvm::SmallVector<Source, 4> pieces;
@@ -218,7 +245,7 @@ void Memory::selectScalarBufferLoad(ir::Value load) {
     Address address = addressing.matchBuffer(opcode, resource, {}, offset, skipped, Source::constant(0));
     address.modifiers.cachePolicy = policy;
     pieces.push_back(context.machine.newValue(Bank::Vector, (bytes + 3) / 4));
-    emitAccess(context, opcode, address, pieces.back().operand).invariant = true;
+    emitAccess(context, opcode, address, pieces.back().operand).footprint = &ir::invariantMemory;
   }
   context.define(load, context.join(pieces));
 }
@@ -250,12 +277,8 @@ bool Memory::selectBufferIntrinsic(ir::Value value) {
   } else if (call.action == Action::ToLds) {
     const Opcode opcode = ldsLoadOpcode(Path::Buffer, context.immediate(value, 2));
     const uint64_t offset = context.immediate(value, call.extra());
-    const Address address = bufferAddress(call, opcode, offset);
-    // The instruction's offset moves the LDS address too.
-    const Source destination = emitAdd(context, context.inScalar(context.source(value, 1)),
-                                       Source::constant(offset - address.modifiers.immediate));
-    mir::Instruction& load = emitAccess(context, opcode, address, {}, {}, context.inM0(destination));
-    load.memorySpaces = mir::memory::global | mir::memory::lds;
+    emitLoadToLds(value, opcode, bufferAddress(call, opcode, offset), offset,
+                  context.immediate(value, call.auxiliary()));
   } else if (call.action >= Action::Atomic) {
     const bool compares = call.action == Action::Swap;
     const Opcode opcode = compares ? compareAndSwapOpcode(Path::Buffer, instruction.type)
@@ -266,7 +289,7 @@ bool Memory::selectBufferIntrinsic(ir::Value value) {
     if (row->atomicOp == AtomicOp::FAdd && context.useCount(value) && !context.has(Feature::AtomicFaddReturns))
       context.unsupported(value);
     const Source data[] = {context.source(value, 0), context.source(value, 1)};
-    emitAtomic(value, opcode, address, {data, size_t(1 + compares)}).memorySpaces = mir::memory::global;
+    finishBufferAccess(call, address, emitAtomic(value, opcode, address, {data, size_t(1 + compares)}));
   } else {
     selectFormattedAccess(call);
   }

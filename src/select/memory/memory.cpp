@@ -21,10 +21,6 @@ bool isConstantSpace(AddressSpace space) {
   return space == AddressSpace::Constant || space == AddressSpace::Constant32;
 }
 
-bool isInvariant(const ir::MemoryAccess& access) {
-  return isConstantSpace(access.space) || access.has(ir::access::Invariant);
-}
-
 /// Whether the offset alone says where in one dword the bytes of `load` are.
 bool liesInKnownDword(Context& context, ir::Value load) {
   const ir::Instruction& instruction = context.function[load];
@@ -64,13 +60,31 @@ Address Memory::addressOf(ir::Value access, Path path, Opcode opcode, int64_t sk
                           int64_t(instruction.immediate + skipped), noWrap);
 }
 
-void Memory::describe(mir::Instruction& instruction, const ir::MemoryAccess& access, AccessKind kind) const {
-  instruction.memorySpaces = memorySpacesOf(access);
-  instruction.auxiliary = access.object;
-  instruction.ordered |= !access.isSimple();
-  instruction.invariant = kind == AccessKind::Load && access.isSimple() && isInvariant(access);
+ir::ByteRange Memory::boundsOf(ir::Value address, int64_t offset, unsigned bytes) {
+  const ir::KnownBits known = context.knownBits(address);
+  return ir::ByteRange::of(known.ones + offset, known.maybeOnes() - known.ones + bytes);
+}
+
+void Memory::describe(mir::Instruction& instruction, ir::Value value, AccessKind kind) {
+  const ir::MemoryAccess& access = context.function[value].memory;
+  const ir::Value address = context.function.operand(value, 0);
+  const int64_t offset = context.function[value].offset();
+  ir::Footprint footprint = footprintOf(access, kind != AccessKind::Load, address, offset);
+  if (footprint.spaces == ir::spaces::lds)
+    footprint.addresses = boundsOf(address, offset, access.bytes);
+  instruction.footprint = footprint.spaces ? context.machine.keep(footprint) : &ir::invariantMemory;
+  instruction.ordered |= footprint.isOrdered;
   if (target::info(instruction.opcode).has(target::Flag::Vmem))
     instruction.modifiers.cachePolicy = model.cachePolicy(access, kind);
+}
+
+ir::Footprint Memory::localFootprint(ir::Value call, unsigned operand, int64_t offset, unsigned bytes, bool writes) {
+  const ir::MemoryAccess& access = context.function[call].memory;
+  return {.spaces = ir::spaces::lds,
+          .writes = writes,
+          .object = access.object,
+          .scopes = access.scopes,
+          .addresses = boundsOf(context.function.operand(call, operand), offset, bytes)};
 }
 
 Operand Memory::storable(const Source& data) {
@@ -110,7 +124,7 @@ Source Memory::emitScalarLoad(ir::Value load) {
   if (access.bytes < 4 && !(context.has(s_load_u8) && access.alignment() >= access.bytes)) {
     const int within = access.alignment() >= 4 ? 0 : int(context.function[load].offset() & 3);
     const Operand dword = context.machine.newValue(Bank::Scalar);
-    describe(emitAccess(context, s_load_b32, addressOf(load, Path::Scalar, s_load_b32, -within), dword), access,
+    describe(emitAccess(context, s_load_b32, addressOf(load, Path::Scalar, s_load_b32, -within), dword), load,
              AccessKind::Load);
     return emitBitField(context, dword, within * 8, access.bytes * 8, signExtends);
   }
@@ -131,7 +145,7 @@ Source Memory::emitScalarLoad(ir::Value load) {
     // After a page fault the load runs again, so it must not have overwritten its address.
     const bool replays = result.dwords > 1 && (context.subtarget.xnack == target::Setting::Any ||
                                                context.subtarget.xnack == target::Setting::On);
-    describe(emitAccess(context, opcode, address, replays ? result.early() : result), access, AccessKind::Load);
+    describe(emitAccess(context, opcode, address, replays ? result.early() : result), load, AccessKind::Load);
     pieces.push_back(result.part(0, (std::min(bytes, left) + 3) / 4));
     skipped += bytes;
   }
@@ -147,7 +161,7 @@ Source Memory::emitVectorLoad(ir::Value load, Path path, unsigned skipped, unsig
   else
     address = addressOf(load, path, opcode, skipped);
   const Operand result = context.machine.newValue(Bank::Vector, (bytes + 3) / 4);
-  describe(emitAccess(context, opcode, *address, result), access, AccessKind::Load);
+  describe(emitAccess(context, opcode, *address, result), load, AccessKind::Load);
   return result;
 }
 
@@ -176,13 +190,13 @@ void Memory::emitStore(ir::Value store, Path path, unsigned skipped, unsigned by
     const Operand halves[] = {context.inVector(context.part(data, 0, half)),
                               context.inVector(context.part(data, half, half))};
     const Opcode opcode = bytes == 8 ? ds_store_2addr_b32 : ds_store_2addr_b64;
-    return describe(emitAccess(context, opcode, *address, {}, halves), access, AccessKind::Store);
+    return describe(emitAccess(context, opcode, *address, {}, halves), store, AccessKind::Store);
   }
   if (access.bytes <= 2 && context.has(storeOpcode(path, bytes, true)))
     data = halfSource(context, value);
   const Opcode opcode = storeOpcode(path, bytes, data.high);
   const Address address = addressOf(store, path, opcode, skipped);
-  describe(emitAccess(context, opcode, address, {}, {storable(data)}), access, AccessKind::Store);
+  describe(emitAccess(context, opcode, address, {}, {storable(data)}), store, AccessKind::Store);
 }
 
 void Memory::selectStore(ir::Value store) {
@@ -237,8 +251,21 @@ void Memory::selectAtomic(ir::Value atomic) {
 
   const AccessKind kind = context.useCount(atomic) ? AccessKind::ReturningAtomic : AccessKind::SilentAtomic;
   model.emitBefore(access, kind);
-  describe(emitAtomic(atomic, opcode, address, data), access, kind);
+  describe(emitAtomic(atomic, opcode, address, data), atomic, kind);
   model.emitAfter(access, kind);
+}
+
+/// Operand 1 is the LDS pointer and operand 2 the size. `offset` counts for both addresses.
+void Memory::emitLoadToLds(ir::Value load, Opcode opcode, const Address& address, int64_t offset, uint64_t auxiliary) {
+  // The instruction's offset moves the LDS address too.
+  const Source correction = Source::constant(offset - address.modifiers.immediate);
+  const Source destination = emitAdd(context, context.inScalar(context.source(load, 1)), correction);
+  mir::Instruction& instruction = emitAccess(context, opcode, address, {}, {}, context.inM0(destination));
+  const unsigned stride = std::bit_ceil(std::max<unsigned>(context.immediate(load, 2), 4));
+  ir::Footprint footprint = localFootprint(load, 1, offset, stride * context.subtarget.waveSize, true);
+  footprint.alsoReadsGlobal = true;
+  instruction.footprint = context.machine.keep(footprint);
+  emitAfterIntrinsic(auxiliary, instruction, AccessKind::Load);
 }
 
 /// The operands are the global pointer, the LDS pointer, the size, an offset for both, and cache controls.
@@ -247,14 +274,10 @@ void Memory::selectLoadToLds(ir::Value load) {
   const Opcode opcode = ldsLoadOpcode(Path::Global, context.immediate(load, 2));
   if (opcode == invalid || !context.has(opcode) || context.function.type(pointer) != ir::i64)
     context.unsupported(load);
-  Address address =
-      addressing.match(Path::Global, opcode, AddressSpace::Global, pointer, int32_t(context.immediate(load, 3)), false);
-  // The instruction's offset moves the LDS address too.
-  const Source correction = Source::constant(context.immediate(load, 3) - address.modifiers.immediate);
-  const Source destination = emitAdd(context, context.inScalar(context.source(load, 1)), correction);
-  address.modifiers.cachePolicy = auxiliaryPolicy(context.immediate(load, 4));
-  mir::Instruction& instruction = emitAccess(context, opcode, address, {}, {}, context.inM0(destination));
-  instruction.memorySpaces = mir::memory::global | mir::memory::lds;
+  const auto offset = int32_t(context.immediate(load, 3));
+  Address address = addressing.match(Path::Global, opcode, AddressSpace::Global, pointer, offset, false);
+  address.modifiers.cachePolicy = auxiliaryPolicy(context.immediate(load, 4), AccessKind::Load);
+  emitLoadToLds(load, opcode, address, offset, context.immediate(load, 4));
 }
 
 bool Memory::selectIntrinsic(ir::Value value) {
@@ -267,7 +290,9 @@ bool Memory::selectIntrinsic(ir::Value value) {
   };
   const auto transposedLoad = [&](AddressSpace space, Opcode opcode) {
     const Operand result = context.machine.newValue(Bank::Vector, type.dwords());
-    emitAccess(context, opcode, matched(space, opcode), result).memorySpaces = memorySpacesOf({.space = space});
+    const ir::Footprint footprint = space == AddressSpace::Local ? localFootprint(value, 0, 0, type.bytes(), false)
+                                                                 : ir::footprintOf({.space = space}, false);
+    emitAccess(context, opcode, matched(space, opcode), result).footprint = context.machine.keep(footprint);
     context.define(value, result);
     return true;
   };

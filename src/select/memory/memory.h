@@ -3,6 +3,8 @@
 #include "select/memory/addressing.h"
 #include "select/memory/memory_model.h"
 
+#include <map>
+
 namespace swell::select {
 
 /// Selects all that touches memory.
@@ -33,20 +35,29 @@ private:
   std::optional<Address> twoElementAddress(ir::Value access, unsigned skipped, unsigned bytes);
   mir::Instruction& emitAtomic(ir::Value atomic, Opcode opcode, const Address& address, llvm::ArrayRef<Source> data);
   mir::Operand storable(const Source& data);
-  void describe(mir::Instruction& instruction, const ir::MemoryAccess& access, AccessKind kind) const;
+  /// Gives an instruction that does all or part of `value` its footprint and its cache controls.
+  void describe(mir::Instruction& instruction, ir::Value value, AccessKind kind);
+  /// The footprint of an intrinsic that reaches `bytes` bytes of LDS, from `offset` bytes past one of its operands.
+  ir::Footprint localFootprint(ir::Value call, unsigned operand, int64_t offset, unsigned bytes, bool writes);
+  ir::ByteRange boundsOf(ir::Value address, int64_t offset, unsigned bytes);
+  void emitLoadToLds(ir::Value load, Opcode opcode, const Address& address, int64_t offset, uint64_t auxiliary);
 
   Address bufferAddress(const BufferCall& call, Opcode opcode, unsigned skipped = 0);
-  void finishBufferAccess(const BufferCall& call, mir::Instruction& instruction, AccessKind kind);
+  void finishBufferAccess(const BufferCall& call, const Address& address, mir::Instruction& instruction);
   void selectBufferLoad(const BufferCall& call);
   void selectBufferStore(const BufferCall& call);
   void selectFormattedAccess(const BufferCall& call);
   void selectScalarBufferLoad(ir::Value load);
   void selectLoadToLds(ir::Value load);
-  uint8_t auxiliaryPolicy(uint64_t auxiliary) const;
+  /// The cache controls that an intrinsic's last operand asks for.
+  uint8_t auxiliaryPolicy(uint64_t auxiliary, AccessKind kind) const;
+  void emitAfterIntrinsic(uint64_t auxiliary, mir::Instruction& instruction, AccessKind kind);
 
   Context& context;
   Addressing addressing;
   MemoryModel model;
+  /// Numbers the registers that buffer accesses count from, above the numbers of values.
+  std::map<std::array<uint64_t, 3>, uint32_t> bufferBases;
 };
 
 } // namespace swell::select

@@ -4,7 +4,7 @@
 
 #include "ir/intrinsics.h"
 #include "target/encoding/opcodes.h"
-#include "target/isa/immediates.h"
+#include "target/model/counters.h"
 
 namespace swell::select {
 namespace {
@@ -13,7 +13,7 @@ using enum target::Opcode;
 using ir::Ordering;
 using ir::Scope;
 namespace cache = target::cache;
-namespace memory = mir::memory;
+namespace memory = ir::spaces;
 
 // gfx12's temporal hints.
 constexpr uint8_t nonTemporalHint = 1;
@@ -29,23 +29,10 @@ bool releases(Ordering ordering) {
 
 bool isPlainVolatile(const ir::MemoryAccess& access, AccessKind kind) {
   return access.has(ir::access::Volatile) && !access.isAtomic() && kind <= AccessKind::Store &&
-         memorySpacesOf(access) != memory::lds;
+         spacesOf(access) != memory::lds;
 }
 
 } // namespace
-
-uint8_t memorySpacesOf(const ir::MemoryAccess& access) {
-  switch (access.space) {
-  case ir::AddressSpace::Flat:
-    return access.has(ir::access::NotPrivate) ? memory::global | memory::lds : memory::all;
-  case ir::AddressSpace::Local:
-    return memory::lds;
-  case ir::AddressSpace::Private:
-    return memory::scratch;
-  default:
-    return memory::global;
-  }
-}
 
 void emitMemoryBarrier(Context& context) {
   constexpr int32_t anyAluInstruction = 0x40f;
@@ -55,7 +42,7 @@ void emitMemoryBarrier(Context& context) {
 }
 
 MemoryModel::Order MemoryModel::orderOf(const ir::MemoryAccess& access) {
-  const uint8_t touched = memorySpacesOf(access);
+  const uint8_t touched = spacesOf(access);
   const Scope widest = touched == memory::scratch ? Scope::SingleThread
                        : touched == memory::lds   ? Scope::Workgroup
                                                   : Scope::System;
@@ -140,29 +127,19 @@ MemoryModel::Counters MemoryModel::countersFor(Order order, bool loads, bool sto
 }
 
 void MemoryModel::emitWait(Counters counters, bool optional) {
-  const auto wait = [&](Opcode opcode, int32_t immediate, llvm::ArrayRef<mir::Operand> sources = {}) {
-    mir::Instruction& instruction = context.append(opcode, {}, sources);
+  using enum target::Counter;
+  target::Wait wait;
+  for (auto [wanted, counter] :
+       {std::pair(counters.loads, Load), {counters.stores, Store}, {counters.lds, Lds}, {counters.scalars, Scalar}})
+    if (wanted)
+      wait.require(physicalCounter(context.subtarget, counter), 0);
+  const mir::Operand null = mir::Operand::registers(target::code::null);
+  for (auto [opcode, immediate] : encodeWait(context.subtarget, wait)) {
+    mir::Instruction& instruction = context.append(opcode, {}, {&null, target::info(opcode).sourceCount});
     instruction.modifiers.immediate = immediate;
     instruction.ordered = true;
     instruction.optionalWait = optional;
-  };
-  if (context.has(Feature::SplitCounters)) {
-    for (auto [wanted, opcode] :
-         {std::pair(counters.loads, s_wait_loadcnt), {counters.stores, s_wait_storecnt}, {counters.lds, s_wait_dscnt}})
-      if (wanted)
-        wait(opcode, 0);
-    return;
   }
-  const bool apart = context.has(Feature::StoreCounter);
-  target::WaitCounts counts;
-  if (counters.loads || (counters.stores && !apart))
-    counts.vm = 0;
-  if (counters.lds)
-    counts.lgkm = 0;
-  if (counts != target::WaitCounts())
-    wait(s_waitcnt, packWaitCounts(context.subtarget.generation, counts));
-  if (counters.stores && apart)
-    wait(s_waitcnt_vscnt, 0, {mir::Operand::registers(target::code::null)});
 }
 
 void MemoryModel::emitRelease(Order order) {
@@ -205,10 +182,16 @@ void MemoryModel::emitBefore(const ir::MemoryAccess& access, AccessKind kind) {
       emitWait(countersFor(orderOf(access), true, true, true));
   } else if (releases(access.ordering)) {
     emitRelease(orderOf(access));
-  } else if (isPlainVolatile(access, kind) && context.has(Feature::WaitsBeforeSystemScopeStores)) {
-    context.appendOrdered(s_wait_kmcnt).optionalWait = true;
-    emitWait({.loads = true, .stores = true});
+  } else if (kind == AccessKind::Store && !access.isAtomic()) {
+    emitBeforeStore(cachePolicy(access, kind));
   }
+}
+
+void MemoryModel::emitBeforeStore(uint8_t cachePolicy) {
+  if (!context.has(Feature::WaitsBeforeSystemScopeStores))
+    return;
+  if (const uint8_t system = scopeBits(Scope::System); (cachePolicy & system) == system)
+    emitWait({.loads = true, .stores = true, .scalars = true});
 }
 
 void MemoryModel::emitAfter(const ir::MemoryAccess& access, AccessKind kind) {
@@ -218,8 +201,8 @@ void MemoryModel::emitAfter(const ir::MemoryAccess& access, AccessKind kind) {
   if (kind == AccessKind::Store || !acquires(access.ordering))
     return;
   const Order order = orderOf(access);
-  emitWait(countersFor({order.scope, memorySpacesOf(access), order.crossesSpaces}, returns, !returns,
-                       releases(access.ordering)));
+  emitWait(
+      countersFor({order.scope, spacesOf(access), order.crossesSpaces}, returns, !returns, releases(access.ordering)));
   emitInvalidation(order);
 }
 

@@ -7,9 +7,6 @@ namespace swell::select {
 /// What an access does, as the memory model sees it.
 enum class AccessKind : uint8_t { Load, Store, ReturningAtomic, SilentAtomic };
 
-/// The kinds of memory that an access to `space` may touch: bits of `mir::memory`.
-uint8_t memorySpacesOf(const ir::MemoryAccess& access);
-
 /// The cache controls, waits, write-backs and invalidations that give accesses their ordering.
 class MemoryModel {
 public:
@@ -18,6 +15,8 @@ public:
   /// The cache controls of a vector memory instruction.
   uint8_t cachePolicy(const ir::MemoryAccess& access, AccessKind kind) const;
   void emitBefore(const ir::MemoryAccess& access, AccessKind kind);
+  /// The waits that a store with these cache controls needs, whatever its ordering.
+  void emitBeforeStore(uint8_t cachePolicy);
   void emitAfter(const ir::MemoryAccess& access, AccessKind kind);
   void emitFence(const ir::MemoryAccess& fence);
 
@@ -32,6 +31,7 @@ private:
     bool loads = false;
     bool stores = false;
     bool lds = false;
+    bool scalars = false;
   };
 
   static Order orderOf(const ir::MemoryAccess& access);

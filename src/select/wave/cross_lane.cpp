@@ -268,7 +268,7 @@ private:
 
   Source emitLaneExchange(Opcode opcode, const Address& address, llvm::ArrayRef<Operand> data) {
     const Operand result = newVector();
-    emitAccess(context, opcode, address, result, data).memorySpaces = 0;
+    emitAccess(context, opcode, address, result, data).footprint = &ir::invariantMemory;
     return result;
   }
 
