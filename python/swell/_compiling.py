@@ -3,7 +3,7 @@ import subprocess
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from . import _native
 from ._commands import find_command
@@ -30,6 +30,7 @@ class KernelReport:
     limited_by: str
     registers_to_save: int
     peak_lines: list[str]
+    loops: list[dict[str, Any]]
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
   const std::vector<emit::Usage> usages = sumUsage(module, calls, code);
   for (size_t index = 0; index < code.size(); ++index)
     if (const ir::Function& function = *module.functions[index]; isEntryPoint(function.signature.convention))
-      output.kernels.push_back(reportOn(function, usages[index], code[index].peakLocations, options.dynamicLdsBytes));
+      output.kernels.push_back(reportOn(function, usages[index], code[index], options.dynamicLdsBytes));
   const emit::Program program = buildProgram(module, imported.subtarget, code, usages, options.needsListing());
   if (options.withAssembly)
     output.assembly = writeAssembly(program);

@@ -94,6 +94,8 @@ void buildCode(Unit& unit) {
 void encode(Unit& unit) {
   unit.result.code = emit::encodeFunction(unit.function, unit.code, unit.options.needsListing());
   unit.result.code.peakLocations = std::move(unit.peakLocations);
+  if (unit.options.findPressurePeaks)
+    unit.result.code.hotLoops = emit::findHotLoops(unit.code);
   unit.result.code.hasDynamicObjects = unit.machine.frame.hasDynamicObjects;
 }
 
@@ -105,6 +107,7 @@ constexpr MachinePass machinePasses[] = {
     {"combine",           onMachine<combine::combineInstructions>,   1,     Form::LaneGraph},
     {"merge-tuples",      onMachine<combine::mergeTuples>,              1,     Form::LaneGraph},
     {"sweep",             onMachine<mir::removeDeadCode>,           0,     Form::LaneGraph},
+    {"pipeline-loops",    onMachine<schedule::pipelineMatrixLoops>, 2,     Form::LaneGraph},
     {"schedule",          scheduleInstructions,                     0,     Form::LaneGraph},
     {"mode-switches",     onMachine<schedule::insertModeSwitches>,  0,     Form::LaneGraph},
     {"split-tuples",      onMachine<combine::splitTuples>,              1,     Form::LaneGraph},

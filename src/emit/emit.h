@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emit/loop_report.h"
 #include "emit/program.h"
 #include "ir/analysis/call_graph.h"
 #include "mir/code.h"
@@ -17,6 +18,7 @@ struct FunctionCode {
   Definition definition; ///< all but its section
   std::vector<LineEntry> lines;
   std::vector<uint32_t> peakLocations; ///< where register pressure is highest, if a report is wanted
+  std::vector<HotLoop> hotLoops;       ///< likewise
   mir::Resources resources;
   bool hasDynamicObjects = false; ///< on its stack
 };

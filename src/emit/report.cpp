@@ -69,9 +69,33 @@ std::string describeOccupancy(const KernelReport& report) {
   return text;
 }
 
+std::string describeLoop(const LoopReport& loop) {
+  auto at = [](const std::string& line) { return line.empty() ? line : " at " + line; };
+  std::string text =
+      concat("\n  loop       ", loop.instructions, " instructions", at(loop.line), "; modelled: ", loop.cycles,
+             " cycles a round for ", loop.waves, loop.waves == 1 ? " wave" : " waves");
+  for (auto [index, busy] : llvm::enumerate(loop.busy))
+    append(text, index ? ", " : "\n    busy     ", busy.unit, ' ', busy.percent, '%');
+  for (auto [index, wait] : llvm::enumerate(loop.waits))
+    append(text, index ? "\n             " : "\n    waits    ", wait.percent, "% for ", wait.cause, at(wait.line));
+  return text;
+}
+
+llvm::json::Value asJson(const LoopReport& loop) {
+  llvm::json::Object busy;
+  for (const LoopReport::Busy& each : loop.busy)
+    busy[each.unit] = each.percent;
+  llvm::json::Array waits;
+  for (const LoopReport::Wait& wait : loop.waits)
+    waits.push_back(llvm::json::Object{{"for", wait.cause}, {"line", asJson(wait.line)}, {"percent", wait.percent}});
+  return llvm::json::Object{{"line", asJson(loop.line)}, {"instructions", loop.instructions},
+                            {"waves", loop.waves},       {"modelled_cycles", loop.cycles},
+                            {"busy", std::move(busy)},   {"waits", std::move(waits)}};
+}
+
 } // namespace
 
-KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<const uint32_t> peakLocations,
+KernelReport reportOn(const ir::Function& kernel, const Usage& usage, const FunctionCode& code,
                       std::optional<uint32_t> dynamicLdsBytes) {
   constexpr size_t maxPeakLines = 5;
   const target::Subtarget& subtarget = kernel.subtarget;
@@ -91,14 +115,13 @@ KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<
                       .limitedBy = "unknown"};
   if (report.dynamicLdsBytes)
     findLimit(kernel, report);
-  for (uint32_t index : peakLocations) {
-    const ir::SourceLocation& location = kernel.module->locations[index];
-    if (location.line == 0 || report.peakLines.size() == maxPeakLines)
-      continue;
-    std::string line = concat(kernel.module->files[location.file].name, ':', location.line);
-    if (!std::ranges::count(report.peakLines, line))
+  for (uint32_t index : code.peakLocations) {
+    std::string line = describeLocation(*kernel.module, index);
+    if (!line.empty() && report.peakLines.size() < maxPeakLines && !std::ranges::count(report.peakLines, line))
       report.peakLines.push_back(std::move(line));
   }
+  for (const HotLoop& loop : code.hotLoops)
+    report.loops.push_back(reportOnLoop(kernel, loop, report.occupancy));
   return report;
 }
 
@@ -117,6 +140,8 @@ std::string printReports(std::span<const KernelReport> reports) {
     append(text, "  occupancy  ", describeOccupancy(report));
     if (!report.peakLines.empty())
       append(text, "\n  pressure   peaks at ", llvm::join(report.peakLines, ", "));
+    for (const LoopReport& loop : report.loops)
+      text += describeLoop(loop);
     text += '\n';
   }
   return text;
@@ -147,6 +172,10 @@ std::string printReportsAsJson(std::span<const KernelReport> reports) {
     json.attributeArray("peak_lines", [&] {
       for (const std::string& line : report.peakLines)
         json.value(asJson(line));
+    });
+    json.attributeArray("loops", [&] {
+      for (const LoopReport& loop : report.loops)
+        json.value(asJson(loop));
     });
     json.objectEnd();
   }

@@ -8,6 +8,26 @@
 
 namespace swell::emit {
 
+/// One round of a hot loop, on the machine model.
+struct LoopReport {
+  struct Busy {
+    const char* unit;
+    uint32_t percent;
+  };
+  struct Wait {
+    std::string cause;
+    std::string line; ///< of the instruction that is waited for
+    uint32_t percent; ///< of a wave's time
+  };
+
+  std::string line; ///< `file:line` of its branch, or empty
+  uint32_t instructions = 0;
+  uint32_t waves = 0;
+  uint32_t cycles = 0; ///< for those waves together
+  std::vector<Busy> busy;
+  std::vector<Wait> waits;
+};
+
 /// What a kernel takes from the hardware, with all that it calls.
 struct KernelReport {
   std::string name;
@@ -26,6 +46,7 @@ struct KernelReport {
   const char* limitedBy = "";         ///< "vgprs", "sgprs", "lds", "work-group size", "nothing" or "unknown"
   uint32_t registersToSave = 0;       ///< of the kind that limits it, for a higher occupancy; 0 if that would not help
   std::vector<std::string> peakLines; ///< each `file:line` where the most vector registers are live
+  std::vector<LoopReport> loops;
 };
 
 /// The reports, for people.

@@ -31,7 +31,7 @@ std::vector<Usage> sumUsage(const ir::Module& module, const ir::CallGraph& calls
 unsigned occupancyOf(const ir::Function& function, const Usage& usage);
 
 /// What `--report` says of a kernel. `dynamicLdsBytes` is what a launch adds, if the kernel uses dynamic LDS.
-KernelReport reportOn(const ir::Function& kernel, const Usage& usage, std::span<const uint32_t> peakLocations,
+KernelReport reportOn(const ir::Function& kernel, const Usage& usage, const FunctionCode& code,
                       std::optional<uint32_t> dynamicLdsBytes);
 
 } // namespace swell::emit

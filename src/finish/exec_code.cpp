@@ -1,6 +1,7 @@
 #include "finish/finish.h"
 
 #include "finish/scalar_liveness.h"
+#include "target/model/timing.h"
 
 #include <optional>
 
@@ -118,25 +119,23 @@ void narrowByCompares(const target::Subtarget& subtarget, mir::CodeBlock& block,
   }
 }
 
-/// A taken branch costs about as much as this many plain instructions.
-constexpr unsigned skipCost = 6;
-
 /// What running the instruction with no active lane costs, or more than a skip if that could change anything.
-unsigned idleCost(const Issue& issue, const ScalarSet& liveAtTarget) {
+unsigned idleCost(const Issue& issue, const ScalarSet& liveAtTarget, unsigned skipCost) {
   bool isLaneLocal =
       !issue.has(Flag::IgnoresExec) && !issue.has(Flag::CrossLane) && !issue.isSmem() && !issue.has(Flag::ToLds);
   if (!isLaneLocal || issue.isBarrier() || issue.instruction().modifiers.gds || liveAtTarget.overlaps(issue.writes))
     return skipCost + 1;
-  return issue.isVectorMemory() || issue.has(Flag::Trans) || issue.has(Flag::Double) ? 3 : 1;
+  return issue.isVectorMemory() || issue.has(Flag::Trans) || issue.has(Flag::Double) ? skipCost / 2 : 1;
 }
 
 bool isWorthSkipping(const mir::Code& code, uint32_t first, uint32_t target, const ScalarSet& liveAtTarget) {
+  unsigned skipCost = target::MachineModel(*code.subtarget).pipeline.skipSlots;
   if (target < first || target - first > skipCost)
     return true;
   unsigned cost = 0;
   for (uint32_t index = first; index < target; ++index)
     for (const CodeInstruction& instruction : code.blocks[mir::BlockId(index)].instructions)
-      if ((cost += idleCost(Issue(*code.subtarget, &instruction), liveAtTarget)) > skipCost)
+      if ((cost += idleCost(Issue(*code.subtarget, &instruction), liveAtTarget, skipCost)) > skipCost)
         return true;
   return false;
 }

@@ -51,36 +51,6 @@ Issue::Issue(const target::Subtarget& subtarget, const CodeInstruction* first)
     writes.add(m0Range);
 }
 
-unsigned Issue::latency() const {
-  using enum target::LatencyClass;
-  switch (info->latency) {
-  case Control:
-    return 1;
-  case Salu:
-    return 2;
-  case SaluFloat:
-    return 4;
-  case Valu:
-    return 5;
-  case Valu64:
-    return 6;
-  case QuarterRate:
-    return 8;
-  case Trans:
-    return 10;
-  case Smem:
-  case Lds:
-    return 20;
-  case Double:
-  case DoubleTrans:
-  case Matrix:
-    return 32;
-  case Vmem:
-    break;
-  }
-  return 320;
-}
-
 CodeInstruction makeControl(Opcode opcode, unsigned immediate, const CodeInstruction& next) {
   CodeInstruction control;
   control.opcode = opcode;

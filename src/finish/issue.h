@@ -134,8 +134,6 @@ struct Issue {
     for (const CodeInstruction& half : instructions)
       output.push_back(half);
   }
-  /// The cycles until another instruction can use the result, on RDNA. For memory, a guess at a cache hit.
-  unsigned latency() const;
   bool isDs() const { return info->format == target::Format::Ds; }
   bool isSmem() const { return info->format == target::Format::Smem; }
   bool isVectorMemory() const { return has(Flag::Vmem) || isDs(); }

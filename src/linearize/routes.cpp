@@ -3,6 +3,7 @@
 #include "mir/effects.h"
 #include "support/error.h"
 #include "support/shared_sets.h"
+#include "target/model/timing.h"
 
 #include <algorithm>
 
@@ -12,9 +13,6 @@ using namespace mir;
 
 namespace {
 
-/// A skip costs about as much as this many instructions that run for no lane.
-constexpr uint64_t skipCost = 12;
-
 /// Whether the block sets a uniform phi further on. With no lane, it would overwrite what another predecessor has set.
 bool setsUniformPhi(const Function& function, BlockId id) {
   return std::ranges::any_of(function.blocks[id].successors, [&](BlockId successor) {
@@ -23,7 +21,8 @@ bool setsUniformPhi(const Function& function, BlockId id) {
   });
 }
 
-uint64_t costOf(const Block& block) {
+/// What the block costs when it runs for no lane; more than `skipCost` if it must not.
+uint64_t costOf(const Block& block, uint64_t skipCost) {
   uint64_t cost = 0;
   for (const Instruction* instruction : block.instructions) {
     if (needsActiveLane(*instruction) || instruction->is(Pseudo::Transfer))
@@ -41,7 +40,7 @@ uint64_t costOf(const Block& block) {
 struct Waiting {
   SharedSets::Set blocks = SharedSets::empty;
   /// Some lane is either active or waiting for a block up to this one.
-  BlockId witness = BlockId(0);
+  BlockId laneBound = BlockId(0);
 };
 
 class Router {
@@ -58,7 +57,7 @@ public:
     costBefore.push_back(0);
     for (BlockId id : function.blockIds()) {
       bool needsLane = loops.isHeader(id) || setsUniformPhi(function, id);
-      costBefore.push_back(costBefore.back() + (needsLane ? skipCost + 1 : costOf(function.blocks[id])));
+      costBefore.push_back(costBefore.back() + (needsLane ? skipCost + 1 : costOf(function.blocks[id], skipCost)));
     }
     for (BlockId id : function.blockIds())
       route(id);
@@ -119,7 +118,7 @@ private:
 
   void defer(Waiting& state, BlockId block) {
     add(state, block);
-    state.witness = std::max(state.witness, block);
+    state.laneBound = std::max(state.laneBound, block);
   }
 
   /// Sends the wave to the first block that is waiting, and returns that block.
@@ -129,7 +128,7 @@ private:
       return {};
     passedOver.push_back(sets.above(state.blocks, next.index));
     Waiting& merged = waiting[next];
-    merged = {sets.unite(merged.blocks, passedOver.back()), std::max(merged.witness, state.witness)};
+    merged = {sets.unite(merged.blocks, passedOver.back()), std::max(merged.laneBound, state.laneBound)};
     return next;
   }
 
@@ -155,7 +154,7 @@ private:
 
     // A uniform condition means nothing without a lane, so it must not decide whether a loop goes on.
     bool needsLane = isLatch && block.terminator().is(Pseudo::BranchOnScc);
-    bool mayBeEmpty = firstOf(state) <= state.witness;
+    bool mayBeEmpty = firstOf(state) <= state.laneBound;
     bool active = !mayBeEmpty || (route.equivalent && knownActive[route.equivalent]) || loops.isHeader(id);
     if (!active && (needsLane || costBefore[subtreeEnds[id]] - costBefore[id.index] > skipCost)) {
       route.skip = proceed(state);
@@ -163,7 +162,7 @@ private:
     }
     knownActive[id] = active;
     if (active)
-      state.witness = BlockId(0);
+      state.laneBound = BlockId(0);
     for (BlockId exit : routes.exits[id.index]) {
       add(state, exit);
       routes.blocks[exit].deferred = true;
@@ -186,6 +185,7 @@ private:
 
   const Function& function;
   const LoopNest& loops;
+  uint64_t skipCost = target::MachineModel(function.subtarget).pipeline.skipSlots;
   Routes routes;
   SharedSets sets;
   IndexMap<BlockId, Waiting> waiting;

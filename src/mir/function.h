@@ -66,9 +66,9 @@ struct Frame {
 
 /// The most that a function may use, from its attributes and its work-group size.
 struct Limits {
-  uint16_t sgprs = 102; ///< without VCC and the other special registers
-  uint16_t vgprs = 256; ///< with a unified file, the accumulation registers count too
-  uint8_t waves = 20;   ///< on one SIMD, as LDS and attributes allow: saving registers beyond that gains nothing
+  uint16_t sgprs = 102;   ///< without VCC and the other special registers
+  uint16_t vgprs = 256;   ///< with a unified file, the accumulation registers count too
+  uint8_t waves = 20;     ///< on one SIMD, as LDS and attributes allow: saving registers beyond that gains nothing
   uint8_t groupWaves = 1; ///< of one work-group on one SIMD, which barriers keep in step
 };
 

@@ -1,7 +1,7 @@
 #include "schedule/graph.h"
 
 #include "mir/effects.h"
-#include "schedule/ordering.h"
+#include "target/encoding/opcodes.h"
 
 #include <numeric>
 
@@ -10,7 +10,8 @@ namespace swell::schedule {
 using namespace mir;
 
 Graph::Graph(const Function& function, const Liveness& liveness)
-    : function(function), liveness(liveness), values(function.values.size()), exported(function.values.size()) {
+    : model(function.subtarget), function(function), liveness(liveness), values(function.values.size()),
+      exported(function.values.size()) {
   for (BlockId id : function.blockIds())
     for (const Instruction* instruction : function.blocks[id].instructions)
       for (const Operand& source : instruction->sources())
@@ -55,20 +56,25 @@ void Graph::addUses(NodeId id, const Operand& source) {
   ValueState& state = stateOf(source.value());
   unsigned dwords = function.values[source.value()].dwords;
   bool inParts = state.inParts && !state.liveOut;
-  if (state.firstUnit == UINT32_MAX) {
-    state.firstUnit = allUnits.size();
+  if (state.firstRange == UINT32_MAX) {
+    state.firstRange = ranges.size();
     Pressure weight = state.liveOut ? weighExported(source.value()) : weigh(source.value(), inParts ? 1 : dwords);
     for (unsigned count = inParts ? dwords : 1; count > 0; --count) {
-      allUnits.push_back({weight, state.definition, state.liveOut, state.liveOut});
-      lastReaders.push_back(Unit::outside);
+      ranges.push_back({weight, state.definition, state.liveOut, state.liveOut});
+      lastReaders.push_back(LiveRange::outside);
     }
   }
-  uint32_t first = state.firstUnit + (inParts ? source.offset : 0);
-  for (uint32_t unit = first; unit < first + (inParts ? source.dwords : 1); ++unit) {
-    if (std::exchange(lastReaders[unit], id) == id)
+  if (source.code == target::code::m0) {
+    nodes[id].readsM0 = true;
+    if (state.definition != LiveRange::outside)
+      nodes[state.definition].feedsM0 = true;
+  }
+  uint32_t first = state.firstRange + (inParts ? source.offset : 0);
+  for (uint32_t range = first; range < first + (inParts ? source.dwords : 1); ++range) {
+    if (std::exchange(lastReaders[range], id) == id)
       continue;
-    unitUses.push_back(unit);
-    ++allUnits[unit].readers;
+    rangeUses.push_back(range);
+    ++ranges[range].readers;
   }
 }
 
@@ -87,6 +93,7 @@ void Graph::addOperands(NodeId id, const Instruction& instruction) {
     if (result.earlyClobber && !result.isTied())
       node.early += weight;
     if (state.liveOut) {
+      node.isAwaitedLater = true;
       node.defined += weighExported(result.value());
       entryPressure -= weighExported(result.value());
     }
@@ -94,48 +101,69 @@ void Graph::addOperands(NodeId id, const Instruction& instruction) {
 }
 
 void Graph::weighNodes() {
-  for (uint32_t index = 0; index < allUnits.size(); ++index) {
-    const Unit& unit = allUnits[index];
-    if (unit.readers && !unit.liveOut)
-      (unit.definition == Unit::outside ? entryPressure : nodes[unit.definition].defined) += unit.weight;
+  for (uint32_t index = 0; index < ranges.size(); ++index) {
+    const LiveRange& range = ranges[index];
+    if (range.readers && !range.liveOut)
+      (range.definition == LiveRange::outside ? entryPressure : nodes[range.definition].defined) += range.weight;
   }
   for (Node& node : nodes)
     node.transient -= node.defined;
 }
 
+void Graph::timeNode(Node& node, const Instruction& instruction) const {
+  target::Timing timing;
+  if (instruction.isReal()) {
+    timing = model.timingOf(instruction.opcode, instruction.modifiers);
+    const target::OpcodeInfo& info = target::info(instruction.opcode);
+    node.isLoad |= info.has(target::Flag::Load);
+    node.isAwaitedLater |= info.writesMemory() && instruction.footprint->spaces == ir::spaces::lds;
+  } else if (instruction.is(Pseudo::Copy)) {
+    bool isScalar = function.bankOf(instruction.result()) == Bank::Scalar;
+    timing = model.timingOf(isScalar ? target::Opcode::s_mov_b32 : target::Opcode::v_mov_b32);
+  }
+  if (timing.unit >= node.timing.unit)
+    std::tie(node.timing.unit, node.timing.busy) = std::pair(timing.unit, timing.busy);
+  node.timing.latency = std::max<uint16_t>(node.timing.latency, node.timing.issue + timing.latency);
+  node.timing.issue += timing.issue;
+  if (FloatMode mode = modeNeededBy(instruction); mode != FloatMode::Any)
+    node.mode = mode;
+}
+
 void Graph::addDependences(const Block& block) {
   dependences.clear();
-  OrderingRules rules;
+  OrderingRules rules(function);
   std::vector<Buckets<Dependence>::Entry> reversed;
-  reversed.reserve(unitUses.size() + nodes.size());
-  lastReaders.assign(nodes.size(), Unit::outside);
-  llvm::SmallVector<NodeId, 32> earlier;
+  reversed.reserve(rangeUses.size() + nodes.size());
+  lastReaders.assign(nodes.size(), LiveRange::outside);
+  llvm::SmallVector<Dependence, 32> earlier;
+  NodeId lastM0Reader = LiveRange::outside;
   for (NodeId id = 0; id < size(); ++id) {
     Node& node = nodes[id];
     node.firstPredecessor = dependences.size();
-    auto depend = [&](NodeId on, uint16_t latency, bool isData) {
-      if (on == id || std::exchange(lastReaders[on], id) == id)
-        return;
-      dependences.push_back({on, latency, isData});
-      reversed.push_back({on, {id, latency, isData}});
-    };
-    for (uint32_t unit : uses(id))
-      if (NodeId definition = allUnits[unit].definition; definition != Unit::outside)
-        depend(definition, nodes[definition].timing.latency, true);
-
     earlier.clear();
+    // A matrix instruction takes the sum of the one before as that is made.
+    const Instruction& first = *block.instructions[node.first];
+    std::optional<unsigned> slot = matrixAccumulator(first);
+    NodeId sum = slot && first.source(*slot).isValue() ? values[first.source(*slot).value()].definition : id;
+    for (uint32_t range : uses(id))
+      if (NodeId definition = ranges[range].definition; definition != LiveRange::outside)
+        earlier.push_back({definition, true, definition != sum || nodes[sum].timing.unit != target::Unit::Matrix});
     for (uint32_t place = node.first; place < node.end; ++place) {
-      const Instruction& instruction = *block.instructions[place];
-      rules.add(id, instruction, earlier);
-      Timing timing = timingOf(function.subtarget, instruction);
-      node.timing.latency = std::max<uint16_t>(node.timing.latency, node.timing.issue + timing.latency);
-      node.timing.issue += timing.issue;
-      node.isLoad |= instruction.isReal() && target::info(instruction.opcode).has(target::Flag::Load);
-      if (FloatMode mode = modeNeededBy(instruction); mode != FloatMode::Any)
-        node.mode = mode;
+      rules.add(id, *block.instructions[place], earlier);
+      timeNode(node, *block.instructions[place]);
     }
-    for (NodeId on : earlier)
-      depend(on, 0, false);
+    // There is one M0, so a value that is made for it too early would have to wait in another register.
+    if (node.feedsM0 && lastM0Reader != LiveRange::outside)
+      earlier.push_back({lastM0Reader});
+    if (node.readsM0)
+      lastM0Reader = id;
+
+    for (const Dependence& dependence : earlier) {
+      if (dependence.node == id || std::exchange(lastReaders[dependence.node], id) == id)
+        continue;
+      dependences.push_back(dependence);
+      reversed.push_back({dependence.node, {id, dependence.isData, dependence.awaitsResult}});
+    }
   }
   nodes.back().firstPredecessor = dependences.size();
   dependents = {size(), reversed};
@@ -144,14 +172,14 @@ void Graph::addDependences(const Block& block) {
 void Graph::build(BlockId id, bool withDependences) {
   const Block& block = function.blocks[id];
   ++builds;
-  allUnits.clear();
+  ranges.clear();
   lastReaders.clear();
-  unitUses.clear();
+  rangeUses.clear();
   current = id;
   entryPressure = exitPressures[id.index];
   formNodes(block);
   for (NodeId node = 0; node < nodes.size(); ++node) {
-    nodes[node].firstUse = unitUses.size();
+    nodes[node].firstUse = rangeUses.size();
     for (uint32_t place = nodes[node].first; place < nodes[node].end; ++place)
       addOperands(node, *block.instructions[place]);
   }
@@ -168,16 +196,16 @@ Order Graph::givenOrder() const {
 
 Pressure Graph::measure(const Order& order, std::vector<Pressure>* profile) const {
   remaining.clear();
-  for (const Unit& unit : allUnits)
-    remaining.push_back(unit.readers);
+  for (const LiveRange& range : ranges)
+    remaining.push_back(range.readers);
   Pressure live = entryPressure;
   Pressure peak = live;
   for (NodeId id : order) {
     const Node& node = nodes[id];
     Pressure before = live + node.early;
-    for (uint32_t unit : uses(id))
-      if (--remaining[unit] == 0)
-        live -= allUnits[unit].weight;
+    for (uint32_t range : uses(id))
+      if (--remaining[range] == 0)
+        live -= ranges[range].weight;
     live += node.defined;
     Pressure highest = before.max(live + node.transient);
     peak = peak.max(highest);

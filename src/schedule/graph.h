@@ -1,7 +1,8 @@
 #pragma once
 
 #include "mir/analysis/liveness.h"
-#include "schedule/latency.h"
+#include "schedule/ordering.h"
+#include "target/model/timing.h"
 
 #include <algorithm>
 #include <bit>
@@ -32,7 +33,6 @@ struct Pressure {
   int32_t allVectors() const { return vector + accumulator; }
 };
 
-using NodeId = uint32_t;
 using Order = std::vector<NodeId>;
 
 /// What the scheduler moves as one: an instruction, or all from a writer of SCC to its last reader.
@@ -41,22 +41,19 @@ struct Node {
   uint32_t end = 0;
   uint32_t firstPredecessor = 0;
   uint32_t firstUse = 0;
-  Timing timing;
+  target::Timing timing;
   Pressure defined;   ///< the results that something needs
   Pressure transient; ///< what else it takes for a moment: unused results
   Pressure early;     ///< results that cannot take the registers of its sources
   mir::FloatMode mode = mir::FloatMode::Any;
   bool isLoad = false;
-};
-
-struct Dependence {
-  NodeId node;
-  uint16_t latency;
-  bool isData;
+  bool isAwaitedLater = false; ///< another block may wait for it at once: its result is live out, or it writes LDS
+  bool feedsM0 = false;
+  bool readsM0 = false;
 };
 
 /// Dwords that die together: a value, or one dword of a tuple that is read in parts.
-struct Unit {
+struct LiveRange {
   static constexpr NodeId outside = UINT32_MAX;
 
   Pressure weight;
@@ -70,6 +67,8 @@ class Graph {
 public:
   Graph(const mir::Function& function, const mir::Liveness& liveness);
 
+  const target::MachineModel model;
+
   /// Replaces the graph by that of a block. Without `withDependences` it can only measure pressure.
   void build(mir::BlockId block, bool withDependences);
 
@@ -79,12 +78,26 @@ public:
     return {dependences.data() + nodes[id].firstPredecessor, dependences.data() + nodes[id + 1].firstPredecessor};
   }
   std::span<const Dependence> successors(NodeId id) const { return dependents[id]; }
-  /// The units that a node reads, each once.
+  /// The live ranges that a node reads, each once.
   std::span<const uint32_t> uses(NodeId id) const {
-    return {unitUses.data() + nodes[id].firstUse, unitUses.data() + nodes[id + 1].firstUse};
+    return {rangeUses.data() + nodes[id].firstUse, rangeUses.data() + nodes[id + 1].firstUse};
   }
-  const std::vector<Unit>& units() const { return allUnits; }
+  const std::vector<LiveRange>& liveRanges() const { return ranges; }
   Pressure onEntry() const { return entryPressure; }
+
+  /// Visits a node after all that it depends on, depth first. `visit` must make `isDone` true of its node.
+  void visitAfterPredecessors(NodeId root, auto isDone, auto visit) const {
+    llvm::SmallVector<std::pair<NodeId, uint32_t>, 32> path{{root, 0}};
+    while (!path.empty()) {
+      auto& [id, next] = path.back();
+      if (isDone(id))
+        path.pop_back();
+      else if (next < predecessors(id).size())
+        path.push_back({predecessors(id)[next++].node, 0});
+      else
+        visit(id);
+    }
+  }
 
   Order givenOrder() const;
   /// The highest pressure in this order. `profile`, if given, gets the highest at each of its nodes.
@@ -97,8 +110,8 @@ private:
     uint32_t build = 0; ///< the number of the build that last saw it
     bool inParts = false;
     bool liveOut = false;
-    NodeId definition = Unit::outside;
-    uint32_t firstUnit = UINT32_MAX;
+    NodeId definition = LiveRange::outside;
+    uint32_t firstRange = UINT32_MAX;
   };
 
   Pressure weigh(mir::Value value, unsigned dwords) const;
@@ -109,6 +122,7 @@ private:
   void addUses(NodeId id, const mir::Operand& source);
   void addOperands(NodeId id, const mir::Instruction& instruction);
   void weighNodes();
+  void timeNode(Node& node, const mir::Instruction& instruction) const;
   void addDependences(const mir::Block& block);
 
   const mir::Function& function;
@@ -119,9 +133,9 @@ private:
   uint32_t builds = 0;
   mir::BlockId current;
   std::vector<Node> nodes; ///< with one more at the end, which closes the lists
-  std::vector<Unit> allUnits;
+  std::vector<LiveRange> ranges;
   std::vector<NodeId> lastReaders;
-  std::vector<uint32_t> unitUses;
+  std::vector<uint32_t> rangeUses;
   std::vector<Dependence> dependences;
   Buckets<Dependence> dependents;
   Pressure entryPressure;

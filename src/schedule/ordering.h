@@ -2,34 +2,56 @@
 
 #include "mir/effects.h"
 #include "mir/function.h"
+#include "schedule/hints.h"
+#include "target/model/counters.h"
 
 namespace swell::schedule {
 
-/// Finds the dependences that are not through values: memory, side effects and barriers. It looks at a bounded number
-/// of earlier accesses, and assumes the worst of the others.
+using NodeId = uint32_t;
+
+struct Dependence {
+  NodeId node;
+  bool isData = false;
+  bool awaitsResult = false; ///< the later one waits until the earlier is complete, and not only issued
+};
+
+/// Finds the dependences that are not through values: memory, side effects, waits and scheduling barriers.
 class OrderingRules {
 public:
+  explicit OrderingRules(const mir::Function& function) : function(function) {}
+
   /// Takes the next instruction, which belongs to `node`, and appends the nodes that it must follow.
-  void add(uint32_t node, const mir::Instruction& instruction, llvm::SmallVectorImpl<uint32_t>& earlier);
+  void add(NodeId node, const mir::Instruction& instruction, llvm::SmallVectorImpl<Dependence>& earlier);
 
 private:
-  static constexpr uint32_t none = UINT32_MAX;
+  using Dependences = llvm::SmallVectorImpl<Dependence>;
+  static constexpr NodeId none = UINT32_MAX;
   static constexpr unsigned spaceCount = 3;
 
   struct Access {
-    uint32_t node;
+    NodeId node;
     const ir::Footprint* footprint;
   };
   struct Space {
     llvm::SmallVector<Access, 8> writes; ///< each follows the one before
     llvm::SmallVector<Access, 16> reads; ///< those that no write follows yet
   };
+  /// The instructions of one kind, since the last scheduling barrier that holds that kind.
+  struct Stretch {
+    NodeId barrier = none;
+    llvm::SmallVector<NodeId, 0> nodes;
+  };
 
-  static void read(Space& space, const Access& access, llvm::SmallVectorImpl<uint32_t>& earlier);
-  static void write(Space& space, const Access& access, llvm::SmallVectorImpl<uint32_t>& earlier);
+  static void read(Space& space, const Access& access, Dependences& earlier);
+  static void write(Space& space, const Access& access, Dependences& earlier);
+  void addToCounters(NodeId node, const mir::Instruction& instruction, Dependences& earlier);
+  void addPartialBarrier(NodeId node, Kinds passing, Dependences& earlier);
 
+  const mir::Function& function;
   Space spaces[spaceCount];
-  uint32_t lastBarrier = none;
+  std::array<Stretch, kindCount> stretches;
+  target::PerCounter<llvm::SmallVector<NodeId, 16>> outstanding;
+  NodeId lastBarrier = none; ///< that nothing passes
 };
 
 } // namespace swell::schedule

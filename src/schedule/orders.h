@@ -15,9 +15,25 @@ enum class Sweep : uint8_t {
 /// and what frees at least as much as it takes runs at once.
 Order orderForPressure(const Graph& graph, Sweep sweep);
 
-/// Moves instructions of `base` up so that fewer wait for their operands, but never takes more registers than
-/// `budget` or than `base` took at the same point, unless that is more than the `limit` of VGPRs. With `groupsModes`,
-/// it keeps equal floating-point modes together.
-Order orderForLatency(const Graph& graph, const Order& base, Pressure budget, int32_t limit, bool groupsModes);
+struct LatencyGoal {
+  Pressure budget;
+  int32_t vgprLimit; ///< a block whose base order needs more will spill
+  int32_t waves;     ///< that run the block in step, and share the units
+  int32_t lookAhead; ///< in cycles; see `budgets`
+  int32_t longStall;
+  bool groupsModes; ///< keep equal floating-point modes together
+};
+
+struct TimedOrder {
+  Order order;
+  int32_t cycles; ///< modelled, until the next block can go on
+};
+
+/// Moves instructions of `base` up so that the wave and the units wait less, but never takes more registers than the
+/// budget, or than `base` took at the same point.
+TimedOrder orderForLatency(const Graph& graph, const Order& base, const LatencyGoal& goal);
+
+/// Gives a block the order that its `ScheduleGroup`s ask for, and replaces them by `ScheduleBarrier`s.
+void arrangeGroups(mir::Function& function, Graph& graph, mir::BlockId block);
 
 } // namespace swell::schedule

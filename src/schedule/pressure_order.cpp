@@ -1,3 +1,5 @@
+// Orders a block for few live values, in the manner of Sethi and Ullman: a value is made just before it is needed.
+
 #include "schedule/orders.h"
 
 #include <algorithm>
@@ -11,12 +13,12 @@ public:
     std::vector<Buckets<NodeId>::Entry> entries;
     for (NodeId id = 0; id < graph.size(); ++id) {
       states[id].waitingFor = graph.predecessors(id).size();
-      for (uint32_t unit : graph.uses(id))
-        entries.push_back({unit, id});
+      for (uint32_t range : graph.uses(id))
+        entries.push_back({range, id});
     }
-    readers = {uint32_t(graph.units().size()), entries};
-    for (const Unit& unit : graph.units())
-      remaining.push_back(unit.readers);
+    readers = {uint32_t(graph.liveRanges().size()), entries};
+    for (const LiveRange& range : graph.liveRanges())
+      remaining.push_back(range.readers);
   }
 
   Order run(Sweep sweep) {
@@ -33,7 +35,8 @@ public:
     }
     // The terminator depends on everything, so it takes along what nothing else has asked for.
     for (NodeId id : drivers)
-      demand(id);
+      graph.visitAfterPredecessors(
+          id, [&](NodeId each) { return states[each].done; }, [&](NodeId each) { placeWithFollowers(each); });
     return std::move(order);
   }
 
@@ -53,20 +56,20 @@ private:
     const Node& node = graph.node(id);
     State& state = states[id];
     bool usesUp = false;
-    NodeId lastShared = Unit::outside;
+    NodeId lastShared = LiveRange::outside;
     unsigned sharedOperands = 0;
     state.loaded = node.isLoad;
     for (uint32_t index : graph.uses(id)) {
-      const Unit& unit = graph.units()[index];
-      if (unit.weight.allVectors() == 0)
+      const LiveRange& range = graph.liveRanges()[index];
+      if (range.weight.allVectors() == 0)
         continue;
-      bool inside = unit.definition != Unit::outside;
-      if (!inside || !states[unit.definition].lazy) {
-        usesUp |= unit.readers == 1;
-      } else if (states[unit.definition].loaded) {
+      bool inside = range.definition != LiveRange::outside;
+      if (!inside || !states[range.definition].lazy) {
+        usesUp |= range.readers == 1;
+      } else if (states[range.definition].loaded) {
         state.loaded = true;
-        if (unit.readers > 1)
-          sharedOperands += std::exchange(lastShared, unit.definition) != unit.definition;
+        if (range.readers > 1)
+          sharedOperands += std::exchange(lastShared, range.definition) != range.definition;
       }
     }
     bool makesValue = node.defined.allVectors() > 0 || node.defined.scalar > 0;
@@ -94,9 +97,9 @@ private:
 
   bool paysAtOnce(NodeId id) const {
     Pressure freed;
-    for (uint32_t unit : graph.uses(id))
-      if (remaining[unit] == 1)
-        freed += graph.units()[unit].weight;
+    for (uint32_t range : graph.uses(id))
+      if (remaining[range] == 1)
+        freed += graph.liveRanges()[range].weight;
     Pressure change = graph.node(id).defined - freed;
     if (states[id].lazy)
       return change.allVectors() < 0 || (change.allVectors() == 0 && change.scalar < 0);
@@ -106,11 +109,11 @@ private:
   void place(NodeId id) {
     states[id].done = true;
     order.push_back(id);
-    for (uint32_t unit : graph.uses(id)) {
-      if (--remaining[unit] != 1 || graph.units()[unit].liveOut)
+    for (uint32_t range : graph.uses(id)) {
+      if (--remaining[range] != 1 || graph.liveRanges()[range].liveOut)
         continue;
       // Its last reader now frees it.
-      for (NodeId reader : readers[unit])
+      for (NodeId reader : readers[range])
         if (!states[reader].done)
           eager.push_back(reader);
     }
@@ -129,29 +132,11 @@ private:
     }
   }
 
-  /// Places a node after all that it depends on, depth first.
-  void demand(NodeId root) {
-    path.assign(1, {root, 0});
-    while (!path.empty()) {
-      auto& [id, next] = path.back();
-      std::span<const Dependence> predecessors = graph.predecessors(id);
-      if (states[id].done) {
-        path.pop_back();
-      } else if (next < predecessors.size()) {
-        NodeId predecessor = predecessors[next++].node;
-        path.emplace_back(predecessor, 0);
-      } else {
-        placeWithFollowers(id);
-      }
-    }
-  }
-
   const Graph& graph;
   std::vector<State> states;
   Buckets<NodeId> readers;
   std::vector<uint32_t> remaining;
   std::vector<NodeId> eager;
-  std::vector<std::pair<NodeId, uint32_t>> path;
   Order order;
   uint32_t deepest = 0;
 };

@@ -1,6 +1,10 @@
+// Schedules in two phases, as Mesa's ACO and LLVM's GCN scheduler do: first for few registers, which settles the
+// occupancy, and then for time, within the registers that this occupancy leaves. It works on the lane's graph, in SSA.
+
 #include "schedule/schedule.h"
 
 #include "schedule/accumulators.h"
+#include "schedule/budgets.h"
 #include "schedule/orders.h"
 #include "schedule/sinking.h"
 #include "target/model/occupancy.h"
@@ -14,18 +18,16 @@ using namespace mir;
 
 namespace {
 
-/// Scalars that values cannot have: lane masks that linearisation adds, spares, and the scratch resource.
-constexpr int32_t scalarReserve = 16;
 constexpr int32_t addressableVgprs = 256;
-constexpr size_t smallestWorthOrdering = 3;
 
 class Scheduler {
 public:
   /// `accumulators` is the share of the vector file that accumulation registers take.
   Scheduler(Function& function, int32_t accumulators)
       : function(function), accumulators(accumulators), liveness(function), graph(function, liveness),
-        budget{function.limits.sgprs - scalarReserve, vectorBudget(0), addressableVgprs} {
+        budget{function.limits.sgprs - budgets::reservedScalars, vectorBudget(0), addressableVgprs} {
     for (BlockId id : function.blockIds()) {
+      arrangeGroups(function, graph, id);
       graph.build(id, false);
       pressures.emplace_back(graph.measure(graph.givenOrder()), id);
       function.scalarPressure = std::max<unsigned>(function.scalarPressure, pressures.back().first.scalar);
@@ -48,7 +50,7 @@ public:
   void reducePressure() {
     std::ranges::stable_sort(pressures, {}, [](const auto& entry) { return -entry.first.vector; });
     for (auto& [pressure, id] : pressures) {
-      if (pressure.fitsIn(budget) || function.blocks[id].instructions.size() < smallestWorthOrdering) {
+      if (pressure.fitsIn(budget) || function.blocks[id].instructions.size() < budgets::smallestBlock) {
         budget.vector = std::max(budget.vector, vectorBudget(pressure.vector));
         continue;
       }
@@ -60,33 +62,57 @@ public:
 
   /// Where the file has room beyond the addressable VGPRs, frees some of those.
   unsigned useAccumulators() {
-    constexpr int32_t roomForLatency = 32;
     int32_t beyond = function.limits.vgprs - addressableVgprs;
     if (beyond <= 0 || worstPressure() <= addressableVgprs - addressableVgprs / 32)
       return 0;
-    return moveToAccumulators(function, liveness, addressableVgprs - roomForLatency, beyond);
+    return moveToAccumulators(function, liveness, addressableVgprs - budgets::vgprsForLatency, beyond);
   }
 
   void hideLatency() {
-
-    // Tuples leave gaps, so a file that is filled to the brim needs copies.
-    Pressure room{int32_t(target::sgprBudget(function.subtarget, function.limits.waves)) - scalarReserve,
-                  budget.vector - budget.vector / 24};
+    Pressure room{int32_t(target::sgprBudget(function.subtarget, function.limits.waves)) - budgets::reservedScalars,
+                  budget.vector - budget.vector / budgets::fragmentationShare};
     room.scalar = std::min(room.scalar, budget.scalar);
     room.accumulator =
         accumulators ? std::max(accumulators, (function.limits.vgprs - budget.vector) * 7 / 8) : room.vector;
     for (BlockId id : function.blockIds()) {
       Block& block = function.blocks[id];
-      if (block.instructions.size() < smallestWorthOrdering)
+      if (block.instructions.size() < budgets::smallestBlock)
         continue;
       graph.build(id, true);
-      graph.apply(orderForLatency(graph, graph.givenOrder(), room, vectorBudget(addressableVgprs),
-                                  function.f32Denormals != Denormals::Kept),
-                  block);
+      graph.apply(bestOrder(room), block);
     }
   }
 
 private:
+  /// A block with matrix instructions is worth several tries, of which the model picks the fastest.
+  Order bestOrder(Pressure room) const {
+    int32_t slot = graph.model.pipeline.slot;
+    LatencyGoal goal{room,
+                     vectorBudget(addressableVgprs),
+                     1,
+                     budgets::lookAheadSlots * slot,
+                     budgets::longStallSlots * slot,
+                     function.f32Denormals != Denormals::Kept};
+    Order given = graph.givenOrder();
+    if (std::ranges::none_of(given, [&](NodeId id) { return graph.node(id).timing.unit == target::Unit::Matrix; }))
+      return orderForLatency(graph, given, goal).order;
+    goal.waves = std::min<unsigned>(function.limits.groupWaves, budgets::wavesInStep);
+    TimedOrder best{{}, INT32_MAX};
+    Pressure allowed = room.max(graph.measure(given));
+    for (const Order& base :
+         {given, orderForPressure(graph, Sweep::AsGiven), orderForPressure(graph, Sweep::ByDepth)}) {
+      if (!graph.measure(base).fitsIn(allowed))
+        continue;
+      for (int32_t lookAhead : budgets::matrixLookAheads) {
+        goal.lookAhead = lookAhead;
+        TimedOrder found = orderForLatency(graph, base, goal);
+        if (found.cycles < best.cycles)
+          best = std::move(found);
+      }
+    }
+    return best.order;
+  }
+
   int32_t worstPressure() const {
     return std::ranges::max(pressures, {}, [](const auto& entry) { return entry.first.vector; }).first.vector;
   }

@@ -4,6 +4,9 @@
 
 namespace swell::schedule {
 
+/// Moves the last matrix instructions of a round to the top of the next, where they hide its barrier and first reads.
+void pipelineMatrixLoops(mir::Function& function);
+
 /// Orders the instructions of each block.
 ///
 /// First it finds the fewest registers that the function can do with, and from those its occupancy. Then it hides

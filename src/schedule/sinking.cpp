@@ -17,7 +17,9 @@ uint8_t spacesWrittenBy(const Instruction& instruction) {
   if (instruction.isTerminator())
     return 0;
   Effects effects = effectsOf(instruction);
-  return effects.ordered || effects.barrier ? ir::spaces::all : effects.writesMemory ? instruction.footprint->spaces : 0;
+  return effects.ordered || effects.barrier ? ir::spaces::all
+         : effects.writesMemory             ? instruction.footprint->spaces
+                                            : 0;
 }
 
 class Sinker {
@@ -129,7 +131,8 @@ private:
       return id;
     if (effectsOf(instruction).readsMemory)
       for (unsigned space = 0; space < nextWriters.size(); ++space)
-        if ((instruction.footprint->spaces >> space & 1) && ((writtenBelow >> space & 1) || nextWriters[space] < target))
+        if ((instruction.footprint->spaces >> space & 1) &&
+            ((writtenBelow >> space & 1) || nextWriters[space] < target))
           return id;
     return shrinks(instruction, target) ? target : id;
   }

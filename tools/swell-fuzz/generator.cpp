@@ -1,6 +1,7 @@
 #include "generator.h"
 
 #include "body.h"
+#include "tiled_loop.h"
 
 namespace swell::fuzz {
 namespace {
@@ -130,6 +131,11 @@ TestCase generate(uint64_t seed, const std::vector<std::string>& processors) {
   Plan plan = choosePlan(test.options, random);
   unsigned variables = chooseVariableCount(plan, random);
   append(test.module, "target triple = \"", test.options.triple, "\"\n\n");
+  if (random.oneIn(6)) {
+    test.module += writeTiledLoop(plan, random);
+    test.launch = chooseLaunch(plan, random);
+    return test;
+  }
   append(test.module, "@pads = internal addrspace(3) global [", plan.items * padBytes, " x i8] poison, align 16\n\n");
   for (int callees = random.pick({0, 0, 0, 0, 1, 1, 2}); callees; --callees)
     test.module += writeCallee(plan, random);

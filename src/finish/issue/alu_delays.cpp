@@ -4,6 +4,7 @@
 #include "finish/finish.h"
 
 #include "finish/dataflow.h"
+#include "target/model/timing.h"
 
 namespace swell::finish {
 namespace {
@@ -33,7 +34,7 @@ constexpr size_t longestSkip = 5;
 
 class Delays {
 public:
-  explicit Delays(const target::Subtarget& subtarget) : subtarget(subtarget) {}
+  explicit Delays(const target::Subtarget& subtarget) : subtarget(subtarget), model(subtarget) {}
 
   void run(mir::CodeBlock& block) {
     output.clear();
@@ -44,6 +45,7 @@ public:
 
 private:
   const target::Subtarget& subtarget;
+  target::MachineModel model;
   std::array<Write, code::end> writes{};
   Time now;
   std::vector<CodeInstruction> output;
@@ -65,7 +67,7 @@ private:
     Write write{issue.has(Flag::Trans)  ? Write::Trans
                 : issue.has(Flag::Valu) ? Write::Valu
                                         : Write::Salu,
-                now, isAlu ? now.cycle + int32_t(issue.latency()) : 0};
+                now, isAlu ? now.cycle + model.timingOf(issue.opcode()).latency : 0};
     for (Range written : issue.writes)
       std::fill_n(writes.begin() + written.first, written.count, write);
     now.cycle += drains ? drained : 1;

@@ -5,6 +5,7 @@
 
 #include "finish/dataflow.h"
 #include "finish/hazards/recent_instructions.h"
+#include "target/model/timing.h"
 
 namespace swell::finish {
 namespace {
@@ -14,7 +15,8 @@ constexpr size_t window = 16;
 class StallFiller {
 public:
   explicit StallFiller(const target::Subtarget& subtarget)
-      : subtarget(subtarget), rules(subtarget), isGcn(subtarget.generation < target::Generation::Gfx10) {}
+      : subtarget(subtarget), rules(subtarget), model(subtarget), units(model.pipeline),
+        isGcn(subtarget.generation < target::Generation::Gfx10) {}
 
   void run(mir::CodeBlock& block) {
     if (block.instructions.size() < 3)
@@ -42,13 +44,15 @@ private:
 
   const target::Subtarget& subtarget;
   WaitStateRules rules;
-  bool isGcn; ///< a wave issues every fourth cycle, so ALU results are always ready but for the hazards
+  target::MachineModel model;
+  target::Units units;
+  bool isGcn; ///< has wait states
   std::vector<Issue> issues;
   std::vector<const Issue*> order;
   std::vector<CodeInstruction> output;
   RecentInstructions recent;
-  std::array<uint32_t, code::end> readyAt{};
-  uint32_t now = 0;
+  std::array<int32_t, code::end> readyAt{};
+  int32_t now = 0;
   bool followsMemory = false;
 
   static bool isMemory(const Issue& issue) { return issue.isVectorMemory() || issue.isSmem(); }
@@ -57,19 +61,23 @@ private:
     return isGcn ? recent.missingWaitStates(rules, issue, rules.rolesOf(issue)) : 0;
   }
 
+  /// In cycles, like the other stalls. A matrix instruction loses nothing while its unit is busy anyway.
   unsigned operandStall(const Issue& issue) const {
-    uint32_t ready = now;
+    int32_t ready = now;
     for (Range read : issue.reads)
       ready = std::max({ready, readyAt[read.first], readyAt[read.end() - 1]});
-    return ready - now;
+    return issue.has(Flag::Matrix) && ready <= units.acceptsAt(target::Unit::Matrix) ? 0 : ready - now;
   }
+
+  unsigned hazardStall(const Issue& issue) const { return missingWaitStates(issue) * model.pipeline.slot; }
 
   /// The first instruction that can issue at once, or else the one that can issue soonest.
   Choice choose(std::span<const Issue* const> rest) const {
     const Issue& first = *rest.front();
-    Choice best{0, std::max(operandStall(first), missingWaitStates(first))};
+    Choice best{0, std::max(operandStall(first), hazardStall(first))};
     // A run of memory instructions stays together, for the sake of its clause.
-    if (best.stall == 0 || first.instruction().glued || (followsMemory && isMemory(first) && best.stall <= 1))
+    if (best.stall == 0 || first.instruction().glued ||
+        (followsMemory && isMemory(first) && best.stall <= model.pipeline.slot))
       return best;
     RegisterSet read;
     RegisterSet written;
@@ -86,7 +94,7 @@ private:
           read.overlaps(candidate.writes) || written.overlaps(candidate.writes))
         continue;
       unsigned stall = operandStall(candidate);
-      if (stall < best.stall && (stall = std::max(stall, missingWaitStates(candidate))) < best.stall)
+      if (stall < best.stall && (stall = std::max(stall, hazardStall(candidate))) < best.stall)
         best = {position, stall};
     }
     return best;
@@ -94,11 +102,15 @@ private:
 
   void emit(const Issue& issue, unsigned stall) {
     issue.appendTo(output);
-    now += stall;
-    unsigned latency = !isGcn ? issue.latency() : isMemory(issue) ? issue.latency() / 4 : 0;
+    target::Timing timing = model.timingOf(issue.opcode(), issue.instruction().modifiers);
+    now = std::max<int32_t>(now + stall, units.acceptsAt(timing.unit));
+    int32_t complete = units.start(timing, now);
+    // On GCN, wait states say how long an ALU's result takes.
+    if (isGcn && !isMemory(issue))
+      complete = now;
     for (Range written : issue.writes)
-      std::fill_n(readyAt.begin() + written.first, written.count, written == sccRange ? 0 : now + latency);
-    ++now;
+      std::fill_n(readyAt.begin() + written.first, written.count, written == sccRange ? 0 : complete);
+    now += timing.issue;
     followsMemory = isMemory(issue);
     if (isGcn) {
       recent.advance(1 + (stall ? missingWaitStates(issue) : 0));

@@ -9,6 +9,8 @@
 #include "finish/dataflow.h"
 #include "finish/waits/counters.h"
 #include "finish/waits/loop_summary.h"
+#include "target/encoding/forms.h"
+#include "target/model/occupancy.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -116,6 +118,14 @@ public:
     for (const Pending& pending : state.results)
       if (loop.needsEarly(pending.counter, pending.registers))
         require(pending);
+  }
+
+  /// A wave ends only when its stores have, and the next one need not wait that long for its registers.
+  void releaseVgprs(const CodeInstruction& end) {
+    if (!state.isCounting[Counter::Store] || !state.results.empty())
+      return;
+    output.push_back(makeControl(Opcode::s_nop, 0, end)); // the hardware needs one before this message
+    output.push_back(makeControl(Opcode::s_sendmsg, target::deallocateVgprsMessage, end));
   }
 
   void finish() {
@@ -233,6 +243,14 @@ private:
   }
 };
 
+/// The message releases scratch too, and gains nothing unless VGPRs limit the occupancy.
+bool releasesVgprs(const mir::Code& code) {
+  const target::Subtarget& subtarget = *code.subtarget;
+  return subtarget.generation >= target::Generation::Gfx11 && code.kind == mir::FunctionKind::Kernel &&
+         !code.resources.usesScratch &&
+         occupancyForVgprs(subtarget, code.resources.vgprs) < subtarget.processor->maxWavesPerSimd;
+}
+
 /// A caller leaves its operations outstanding, and its callee starts by waiting for them.
 void waitForCaller(mir::Code& code) {
   std::vector<CodeInstruction>& entry = code.blocks[mir::BlockId(0)].instructions;
@@ -249,6 +267,7 @@ void insertWaits(mir::Code& code) {
   bool isCallable = code.kind == mir::FunctionKind::Callable;
   Outstanding entry;
   entry.isCounting[Counter::Store] = isCallable && subtarget.has(Feature::StoreCounter);
+  bool releases = releasesVgprs(code);
   LoopSummaries loops = summarizeInnermostLoops(code);
   const mir::CodeBlock* last = &code.blocks[mir::BlockId(code.blocks.size() - 1)];
   bool fallsOffEnd =
@@ -257,7 +276,11 @@ void insertWaits(mir::Code& code) {
   rewriteForward(code, entry,
                  [&](const mir::CodeBlock& block, Outstanding& state, std::vector<CodeInstruction>& output) {
                    BlockWaits waits(subtarget, state, output);
-                   forEachIssue(subtarget, block, [&](const Issue& issue) { waits.add(issue); });
+                   forEachIssue(subtarget, block, [&](const Issue& issue) {
+                     if (releases && issue.opcode() == Opcode::s_endpgm && !issue.instruction().verbatim)
+                       waits.releaseVgprs(issue.instruction());
+                     waits.add(issue);
+                   });
                    if (fallsOffEnd && &block == last)
                      waits.requireAllResults();
                    if (auto loop = loops.find(&block); loop != loops.end())

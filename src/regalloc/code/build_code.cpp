@@ -113,7 +113,6 @@ private:
       std::ranges::for_each(copy.results, substitute);
       std::ranges::for_each(copy.sources, substitute);
       copy.verbatim = true;
-      copy.ordered = true;
     }
     for (auto [block, index] : branches) {
       auto& successors = code.blocks[block].successors;
@@ -190,6 +189,7 @@ private:
     case Pseudo::ScheduleBarrier: // a wait for nothing: no later pass moves across it, and then it goes
       writer.emit({Opcode::s_waitcnt, target::Encoding::Native, {.immediate = UINT16_MAX}}).optionalWait = true;
       return;
+    case Pseudo::ScheduleGroup:
     case Pseudo::Transfer:
     case Pseudo::Phi:
     case Pseudo::BranchOnLanes:

@@ -50,7 +50,8 @@ mir::Limits limitsOf(const ir::Function& function) {
     vgprs = std::min(vgprs, std::max(wanted * (subtarget.has(Feature::UnifiedRegisterFile) ? 2 : 1), fewestVgprs));
   if (unsigned wanted = numbersOf(function, "amdgpu-num-sgpr").first)
     sgprs = std::min(sgprs, std::max(wanted, fewestSgprs) - extraSgprs(subtarget, true, true));
-  return {uint16_t(sgprs), uint16_t(vgprs), uint8_t(std::max(mostWaves, 1u))};
+  return {uint16_t(sgprs), uint16_t(vgprs), uint8_t(std::max(mostWaves, 1u)),
+          uint8_t(minimumOccupancy(subtarget, function.maxFlatWorkgroupSize))};
 }
 
 mir::Denormals denormalsOf(ir::DenormalMode mode) {

@@ -6,6 +6,7 @@
 #include "select/integer/integers.h"
 #include "support/error.h"
 #include "target/encoding/opcodes.h"
+#include "target/model/occupancy.h"
 
 namespace swell::select {
 namespace {
@@ -62,6 +63,18 @@ Address Memory::addressOf(ir::Value access, Path path, Opcode opcode, int64_t sk
 
 ir::ByteRange Memory::boundsOf(ir::Value address, int64_t offset, unsigned bytes) {
   const ir::KnownBits known = context.knownBits(address);
+  // The size of dynamic LDS is known only at the launch, but the addresses show roughly what it is.
+  if (context.function.abi.usesDynamicLds) {
+    const uint64_t capacity = context.subtarget.processor->ldsBytes;
+    const uint64_t highest = known.maybeOnes() + offset + bytes;
+    const uint64_t reached = highest <= capacity ? highest : known.ones + offset + bytes;
+    if (reached > ldsReached && reached <= capacity) {
+      ldsReached = reached;
+      uint8_t& waves = context.machine.limits.waves;
+      waves = std::min<unsigned>(
+          waves, occupancyForWorkGroup(context.subtarget, context.function.maxFlatWorkgroupSize, reached));
+    }
+  }
   return ir::ByteRange::of(known.ones + offset, known.maybeOnes() - known.ones + bytes);
 }
 

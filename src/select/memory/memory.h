@@ -56,6 +56,7 @@ private:
   Context& context;
   Addressing addressing;
   MemoryModel model;
+  uint64_t ldsReached = 0;
   /// Numbers the registers that buffer accesses count from, above the numbers of values.
   std::map<std::array<uint64_t, 3>, uint32_t> bufferBases;
 };

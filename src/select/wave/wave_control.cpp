@@ -89,7 +89,9 @@ public:
       scheduleBarrier(int32_t(context.immediate(value, 0)));
       break;
     case Intrinsic::sched_group_barrier:
-    case Intrinsic::iglp_opt:
+      scheduleGroup();
+      break;
+    case Intrinsic::iglp_opt: // asks for the interleaving that every block with matrix instructions gets
     case Intrinsic::s_prefetch_data:
     case Intrinsic::s_buffer_prefetch_data:
       break;
@@ -183,6 +185,13 @@ private:
     mir::Instruction& instruction = context.append(mir::Pseudo::ScheduleBarrier);
     instruction.modifiers.immediate = allowed;
     instruction.ordered = true;
+  }
+
+  void scheduleGroup() {
+    auto literal = [&](unsigned index) {
+      return Operand::constant({target::code::literal, 1, uint32_t(context.immediate(value, index))});
+    };
+    context.append(mir::Pseudo::ScheduleGroup, {}, {literal(0), literal(1), literal(2)});
   }
 
   void barrier() {
