@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mir/function.h"
+#include "mir/analysis/analyses.h"
 
 namespace swell::combine {
 
@@ -10,11 +10,11 @@ void combineInstructions(mir::Function& function);
 
 /// Keeps tuples whole where that saves copies: phis whose values travel together become one phi, and a join of parts
 /// that already lie side by side goes away.
-void mergeTuples(mir::Function& function);
+void mergeTuples(mir::Function& function, mir::Analyses& analyses);
 
 /// Splits each tuple after the last instruction that needs it whole, so that its parts free their registers one by
 /// one. It depends on the order of instructions, so it runs after scheduling.
-void splitTuples(mir::Function& function);
+void splitTuples(mir::Function& function, mir::Analyses& analyses);
 
 /// Who defines each value of a function, and how often it is read.
 struct ValueFacts {

@@ -1,5 +1,4 @@
 #include "combine/combine.h"
-#include "mir/analysis/loops.h"
 #include "mir/edges.h"
 #include "support/buckets.h"
 
@@ -12,7 +11,7 @@ using namespace mir;
 
 class TupleMerger {
 public:
-  explicit TupleMerger(Function& function) : function(function), loops(function), facts(function.values.size()) {}
+  TupleMerger(Function& function, const LoopForest& loops) : function(function), loops(loops), facts(function.values.size()) {}
 
   void run() {
     for (BlockId id : function.blockIds())
@@ -212,7 +211,7 @@ private:
   }
 
   Function& function;
-  LoopNest loops;
+  const LoopForest& loops;
   IndexMap<Value, Facts> facts;
   std::vector<Instruction*> joins;
   std::vector<Buckets<Instruction*>::Entry> newPhis;
@@ -221,8 +220,8 @@ private:
 
 } // namespace
 
-void mergeTuples(Function& function) {
-  TupleMerger(function).run();
+void mergeTuples(Function& function, Analyses& analyses) {
+  TupleMerger(function, analyses.loops()).run();
 }
 
 } // namespace swell::combine

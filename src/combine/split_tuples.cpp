@@ -1,5 +1,4 @@
 #include "combine/combine.h"
-#include "mir/analysis/liveness.h"
 
 #include <algorithm>
 
@@ -32,7 +31,7 @@ struct Pieces {
 
 class TupleSplitter {
 public:
-  explicit TupleSplitter(Function& function) : function(function), liveness(function), tuples(function.values.size()) {}
+  TupleSplitter(Function& function, const Liveness& liveness) : function(function), liveness(liveness), tuples(function.values.size()) {}
 
   void run() {
     for (BlockId id : function.blockIds())
@@ -167,7 +166,7 @@ private:
   }
 
   Function& function;
-  Liveness liveness;
+  const Liveness& liveness;
   IndexMap<Value, Tuple> tuples;
   std::vector<Value> open;
   std::vector<Plan> plans; ///< last position first
@@ -176,8 +175,8 @@ private:
 
 } // namespace
 
-void splitTuples(Function& function) {
-  TupleSplitter(function).run();
+void splitTuples(Function& function, Analyses& analyses) {
+  TupleSplitter(function, analyses.liveness()).run();
 }
 
 } // namespace swell::combine

@@ -26,12 +26,16 @@ namespace swell::driver {
 
 namespace {
 
+using enum mir::Bank;
+using enum mir::Preserved;
+
 /// A function on its way through the back end.
 struct Unit {
   ir::Function& function;
   const Options& options;
   CompiledFunction& result;
   mir::Function machine{function.subtarget};
+  mir::Analyses analyses{machine};
   regalloc::Allocation allocation{.check = options.verify};
   mir::Code code;
   std::vector<uint32_t> peakLocations;
@@ -45,6 +49,7 @@ struct MachinePass {
   void (*run)(Unit&);
   unsigned level; ///< the lowest `-O` level that runs it
   Form form;
+  mir::Preserved preserved = mir::Preserved::Nothing;
 };
 
 template <void (*pass)(mir::Function&)>
@@ -52,9 +57,14 @@ void onMachine(Unit& unit) {
   pass(unit.machine);
 }
 
-template <void (*pass)(mir::Function&, regalloc::Allocation&)>
-void onAllocation(Unit& unit) {
-  pass(unit.machine, unit.allocation);
+template <void (*pass)(mir::Function&, mir::Analyses&)>
+void onMachine(Unit& unit) {
+  pass(unit.machine, unit.analyses);
+}
+
+template <auto pass, mir::Bank bank>
+void onBank(Unit& unit) {
+  pass(unit.machine, unit.analyses, unit.allocation, bank);
 }
 
 template <void (*pass)(mir::Code&)>
@@ -78,17 +88,16 @@ void selectInstructions(Unit& unit) {
 }
 
 void scheduleInstructions(Unit& unit) {
-  schedule::scheduleFunction(unit.machine, unit.options.optimization >= 2);
+  schedule::scheduleFunction(unit.machine, unit.analyses, unit.options.optimization >= 2);
 }
 
-void allocateVectors(Unit& unit) {
+void findPeak(Unit& unit) {
   if (unit.options.findPressurePeaks && !unit.function.module->files.empty())
-    unit.peakLocations = findPressurePeak(unit.machine);
-  regalloc::allocateVectors(unit.machine, unit.allocation);
+    unit.peakLocations = findPressurePeak(unit.machine, unit.analyses.liveness());
 }
 
 void buildCode(Unit& unit) {
-  unit.code = regalloc::buildCode(unit.machine, unit.allocation);
+  unit.code = regalloc::buildCode(unit.machine, unit.analyses, unit.allocation);
 }
 
 void encode(Unit& unit) {
@@ -102,30 +111,36 @@ void encode(Unit& unit) {
 /// These follow `lower::passes()`.
 // clang-format off
 constexpr MachinePass machinePasses[] = {
-    // name               function                                  level  leaves
-    {"select",            selectInstructions,                       0,     Form::LaneGraph},
-    {"combine",           onMachine<combine::combineInstructions>,   1,     Form::LaneGraph},
-    {"merge-tuples",      onMachine<combine::mergeTuples>,              1,     Form::LaneGraph},
-    {"sweep",             onMachine<mir::removeDeadCode>,           0,     Form::LaneGraph},
-    {"pipeline-loops",    onMachine<schedule::pipelineMatrixLoops>, 2,     Form::LaneGraph},
-    {"schedule",          scheduleInstructions,                     0,     Form::LaneGraph},
-    {"mode-switches",     onMachine<schedule::insertModeSwitches>,  0,     Form::LaneGraph},
-    {"split-tuples",      onMachine<combine::splitTuples>,              1,     Form::LaneGraph},
-    {"allocate-vectors",  allocateVectors,                          0,     Form::LaneGraph},
-    {"linearize",         onMachine<linearize::linearize>,          0,     Form::WaveGraph},
-    {"allocate-scalars",  onAllocation<regalloc::allocateScalars>,  0,     Form::WaveGraph},
-    {"build-code",        buildCode,                                0,     Form::Code},
-    {"peepholes",         onCode<finish::applyPeepholes>,           1,     Form::Code},
-    {"exec-code",         onCode<finish::simplifyExecCode>,         1,     Form::Code},
-    {"encodings",         onCode<finish::chooseEncodings>,          0,     Form::Code},
-    {"dual-issue",        onCode<finish::pairInstructions>,         2,     Form::Code},
-    {"fill-stalls",       onCode<finish::fillStalls>,               2,     Form::Code},
-    {"waits",             onCode<finish::insertWaits>,              0,     Form::Code},
-    {"hazards",           onCode<finish::resolveHazards>,           0,     Form::Code},
-    {"clauses",           onCode<finish::formClauses>,              1,     Form::Code},
-    {"alu-delays",        onCode<finish::insertAluDelays>,          1,     Form::Code},
-    {"long-branches",     onCode<finish::relaxBranches>,            0,     Form::Code},
-    {"encode",            encode,                                   0,     Form::Bytes},
+    // name               function                                      level  leaves           analyses kept
+    {"select",            selectInstructions,                           0,     Form::LaneGraph, Nothing},
+    {"combine",           onMachine<combine::combineInstructions>,      1,     Form::LaneGraph, ControlFlow},
+    {"merge-tuples",      onMachine<combine::mergeTuples>,              1,     Form::LaneGraph, ControlFlow},
+    {"sweep",             onMachine<mir::removeDeadCode>,               0,     Form::LaneGraph, ControlFlow},
+    {"pipeline",          onMachine<schedule::pipelineMatrixLoops>,     2,     Form::LaneGraph, Nothing},
+    {"schedule",          scheduleInstructions,                         0,     Form::LaneGraph, All},
+    {"split-tuples",      onMachine<combine::splitTuples>,              1,     Form::LaneGraph, ControlFlow},
+    {"mode-switches",     onMachine<schedule::insertModeSwitches>,      0,     Form::LaneGraph, ControlFlow},
+    {"find-peak",         findPeak,                                     0,     Form::LaneGraph, All},
+    {"prepare-agprs",     onBank<regalloc::prepareBank, Accumulator>,   0,     Form::LaneGraph, ControlFlow},
+    {"allocate-agprs",    onBank<regalloc::allocateBank, Accumulator>,  0,     Form::LaneGraph, Nothing},
+    {"prepare-vectors",   onBank<regalloc::prepareBank, Vector>,        0,     Form::LaneGraph, ControlFlow},
+    {"allocate-vectors",  onBank<regalloc::allocateBank, Vector>,       0,     Form::LaneGraph, Nothing},
+    {"return-last",       onMachine<linearize::moveReturnToEnd>,        0,     Form::LaneGraph, Nothing},
+    {"linearize",         onMachine<linearize::linearize>,              0,     Form::WaveGraph, Nothing},
+    {"prepare-scalars",   onBank<regalloc::prepareBank, Scalar>,        0,     Form::WaveGraph, ControlFlow},
+    {"allocate-scalars",  onBank<regalloc::allocateBank, Scalar>,       0,     Form::WaveGraph, Nothing},
+    {"build-code",        buildCode,                                    0,     Form::Code},
+    {"peepholes",         onCode<finish::applyPeepholes>,               1,     Form::Code},
+    {"exec-code",         onCode<finish::simplifyExecCode>,             1,     Form::Code},
+    {"encodings",         onCode<finish::chooseEncodings>,              0,     Form::Code},
+    {"dual-issue",        onCode<finish::pairInstructions>,             2,     Form::Code},
+    {"fill-stalls",       onCode<finish::fillStalls>,                   2,     Form::Code},
+    {"waits",             onCode<finish::insertWaits>,                  0,     Form::Code},
+    {"hazards",           onCode<finish::resolveHazards>,               0,     Form::Code},
+    {"clauses",           onCode<finish::formClauses>,                  1,     Form::Code},
+    {"alu-delays",        onCode<finish::insertAluDelays>,              1,     Form::Code},
+    {"long-branches",     onCode<finish::relaxBranches>,                0,     Form::Code},
+    {"encode",            encode,                                       0,     Form::Bytes},
 };
 // clang-format on
 
@@ -189,8 +204,10 @@ void compileFunction(ir::Function& function, const Options& options, CompiledFun
   };
   for (const opt::Pass& pass : lower::passes())
     step(pass, function, pass.form == ir::Form::LoopClosed ? Form::IrWithDivergence : Form::Ir);
-  for (const MachinePass& pass : machinePasses)
+  for (const MachinePass& pass : machinePasses) {
     step(pass, unit, pass.form);
+    unit.analyses.keepOnly(pass.preserved);
+  }
   function.discardBody();
 }
 

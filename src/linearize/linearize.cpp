@@ -34,8 +34,8 @@ using Variables = llvm::SmallVector<std::pair<Variable, Operand>, 4>;
 
 class Linearizer {
 public:
-  explicit Linearizer(Function& function)
-      : function(function), loops(function), routes(findRoutes(function, loops)), lanes(std::move(function.blocks)),
+  Linearizer(Function& function, const LoopForest& loops)
+      : function(function), loops(loops), routes(findRoutes(function, loops)), lanes(std::move(function.blocks)),
         facts(lanes.size()), masks(function, code) {
     function.blocks = {};
     for (BlockId id : IndexRange<BlockId>{lanes.size()})
@@ -247,7 +247,7 @@ private:
     for (BlockId exit : routes.exits[header.index])
       forEachVariableOf(exit, carry);
     if (!lanes[header].divergentLoop)
-      here.savedExec = facts[std::ranges::min(lanes[header].predecessors)].savedExec;
+      here.savedExec = facts[loops.preheader(header)].savedExec;
   }
 
   MaskBuilder::Condition conditionOf(BlockId from, BlockId to) const {
@@ -322,7 +322,7 @@ private:
   }
 
   Function& function;
-  LoopNest loops;
+  const LoopForest& loops;
   Routes routes;
   IndexMap<BlockId, Block> lanes;
   IndexMap<BlockId, Facts> facts;
@@ -333,7 +333,8 @@ private:
   MaskBuilder masks;
 };
 
-/// The wave must not end while lanes wait for a later block, so the return goes last.
+} // namespace
+
 void moveReturnToEnd(Function& function) {
   for (uint32_t index = 0; index + 1 < function.blocks.size(); ++index) {
     Instruction*& terminator = function.blocks[BlockId(index)].instructions.back();
@@ -344,13 +345,9 @@ void moveReturnToEnd(Function& function) {
   }
 }
 
-} // namespace
-
-void linearize(Function& function) {
-  if (function.blocks.size() == 1)
-    return;
-  moveReturnToEnd(function);
-  Linearizer(function).run();
+void linearize(Function& function, Analyses& analyses) {
+  if (function.blocks.size() > 1)
+    Linearizer(function, analyses.loops()).run();
 }
 
 } // namespace swell::linearize

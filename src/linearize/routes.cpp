@@ -45,7 +45,7 @@ struct Waiting {
 
 class Router {
 public:
-  Router(const Function& function, const LoopNest& loops)
+  Router(const Function& function, const LoopForest& loops)
       : function(function), loops(loops), sets(function.blocks.size()), waiting(function.blocks.size()),
         subtreeEnds(function.blocks.size()), knownActive(function.blocks.size()) {
     routes.blocks.resize(function.blocks.size());
@@ -184,7 +184,7 @@ private:
   }
 
   const Function& function;
-  const LoopNest& loops;
+  const LoopForest& loops;
   uint64_t skipCost = target::MachineModel(function.subtarget).pipeline.skipSlots;
   Routes routes;
   SharedSets sets;
@@ -197,7 +197,7 @@ private:
 
 } // namespace
 
-Routes findRoutes(const Function& function, const LoopNest& loops) {
+Routes findRoutes(const Function& function, const LoopForest& loops) {
   return Router(function, loops).run();
 }
 

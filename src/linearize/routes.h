@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mir/analysis/loops.h"
+#include "mir/analysis/analyses.h"
 #include "support/buckets.h"
 
 #include <array>
@@ -31,6 +31,6 @@ struct Routes {
   Buckets<mir::BlockId> exits; ///< the sorted exit targets of each divergent loop, by its header
 };
 
-Routes findRoutes(const mir::Function& function, const mir::LoopNest& loops);
+Routes findRoutes(const mir::Function& function, const mir::LoopForest& loops);
 
 } // namespace swell::linearize

@@ -1,7 +1,5 @@
 #include "mir/edges.h"
 
-#include "mir/analysis/loops.h"
-
 #include <algorithm>
 
 namespace swell::mir {
@@ -17,7 +15,7 @@ struct Place {
   BlockId block;
 };
 
-Place placeOf(const LoopNest& loops, const EdgeCode& edge, BlockId block) {
+Place placeOf(const ir::LoopForest& loops, const EdgeCode& edge, BlockId block) {
   if (edge.to <= edge.from)
     return {edge.from, Rank::BackEdge, edge.to, block};
   if (BlockId left = loops.outermostLoopLeft(edge.from, edge.to))
@@ -56,10 +54,9 @@ void renumber(Function& function, const std::vector<BlockId>& order) {
 
 } // namespace
 
-void splitEdges(Function& function, std::vector<EdgeCode> edges) {
+void splitEdges(Function& function, const ir::LoopForest& loops, std::vector<EdgeCode> edges) {
   if (edges.empty())
     return;
-  LoopNest loops(function);
   IndexRange<BlockId> oldBlocks = function.blockIds();
   std::vector<Place> places;
   for (EdgeCode& edge : edges) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/analysis/loops.h"
 #include "mir/function.h"
 
 namespace swell::mir {
@@ -13,7 +14,7 @@ struct EdgeCode {
 };
 
 /// Puts a block on each of these edges, in a place that keeps the block order valid. It renumbers the blocks.
-void splitEdges(Function& function, std::vector<EdgeCode> edges);
+void splitEdges(Function& function, const ir::LoopForest& loops, std::vector<EdgeCode> edges);
 
 /// Inserts `instructions` before the block's terminator.
 void insertAtEnd(Block& block, llvm::ArrayRef<Instruction*> instructions);

@@ -7,6 +7,7 @@
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/Support/Allocator.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -104,8 +105,12 @@ public:
   IndexMap<Value, ValueInfo> values;
   std::vector<std::vector<AssemblyInstruction>> assemblies;
 
+  uint32_t blockCount() const { return blocks.size(); }
+  const Block& operator[](BlockId id) const { return blocks[id]; }
   IndexRange<BlockId> blockIds() const { return {blocks.size()}; }
   IndexRange<Value> valueIds() const { return {values.size()}; }
+
+  bool hasValuesIn(Bank bank) const { return std::ranges::find(values, bank, &ValueInfo::bank) != values.end(); }
 
   /// A new value, as an operand.
   Operand newValue(Bank bank, unsigned dwords = 1) { return Operand::of(values.add({bank, uint8_t(dwords)}), dwords); }

@@ -9,7 +9,7 @@
 namespace swell::mir {
 
 using Value = Index<struct ValueTag>;
-using BlockId = Index<struct BlockTag>;
+using BlockId = ir::Block;
 
 enum class Bank : uint8_t { Scalar, Vector, Accumulator };
 

@@ -1,7 +1,6 @@
 #include "mir/verifier.h"
 
-#include "mir/analysis/dominators.h"
-#include "mir/analysis/loops.h"
+#include "mir/analysis/analyses.h"
 #include "mir/effects.h"
 #include "mir/printer.h"
 #include "support/error.h"
@@ -15,7 +14,7 @@ namespace {
 class Verifier {
 public:
   Verifier(const Function& function, Graph graph)
-      : function(function), graph(graph), dominators(function), loops(function), definitions(function.values.size()) {}
+      : function(function), graph(graph), dominators(function), loops(LoopForest::ofLayout(function)), definitions(function.values.size()) {}
 
   void run() {
     for (BlockId id : function.blockIds()) {
@@ -126,8 +125,8 @@ private:
 
   const Function& function;
   Graph graph;
-  Dominators dominators;
-  LoopNest loops;
+  DominatorTree dominators;
+  LoopForest loops;
   IndexMap<Value, BlockId> definitions;
   bool sccIsSet = false;
   bool pastPhis = false;

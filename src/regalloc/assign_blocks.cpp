@@ -14,7 +14,7 @@ Register Borders::atExit(BlockId block, Value value) const {
 }
 
 Assigner::Assigner(Function& function, Bank bank, const RegisterSupply& supply, const Liveness& liveness,
-                   const LoopNest& loops, const Lifetimes& lifetimes, SpillSlots& slots)
+                   const LoopForest& loops, const Lifetimes& lifetimes, SpillSlots& slots)
     : function(function), bank(bank), liveness(liveness), loops(loops), lifetimes(lifetimes), slots(slots),
       file(function, bank, lifetimes, supply), planner(function, bank, lifetimes, file),
       transfers(function, bank, lifetimes, slots) {

@@ -26,7 +26,7 @@ struct Borders {
 class Assigner {
 public:
   Assigner(mir::Function& function, mir::Bank bank, const RegisterSupply& supply, const mir::Liveness& liveness,
-           const mir::LoopNest& loops, const Lifetimes& lifetimes, SpillSlots& slots);
+           const mir::LoopForest& loops, const Lifetimes& lifetimes, SpillSlots& slots);
 
   Borders run();
 
@@ -64,7 +64,7 @@ private:
   mir::Function& function;
   mir::Bank bank;
   const mir::Liveness& liveness;
-  const mir::LoopNest& loops;
+  const mir::LoopForest& loops;
   const Lifetimes& lifetimes;
   SpillSlots& slots;
   RegisterFile file;

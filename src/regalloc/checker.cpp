@@ -1,6 +1,6 @@
 #include "regalloc/checker.h"
 
-#include "mir/analysis/dominators.h"
+#include "ir/analysis/dominators.h"
 #include "mir/effects.h"
 #include "mir/printer.h"
 #include "regalloc/assigner.h"
@@ -178,7 +178,7 @@ private:
 
   const Function& function;
   Bank bank;
-  Dominators dominators;
+  ir::DominatorTree dominators;
   IndexMap<BlockId, State> entries;
   IndexMap<Value, Definition> definitions;
 };

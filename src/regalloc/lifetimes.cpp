@@ -15,7 +15,7 @@ std::optional<unsigned> accumulatorOf(const Instruction& instruction) {
   return std::nullopt;
 }
 
-Lifetimes::Lifetimes(Function& function, Bank bank, const Liveness& liveness, const LoopNest& loops)
+Lifetimes::Lifetimes(Function& function, Bank bank, const Liveness& liveness, const LoopForest& loops)
     : function(function), bank(bank), liveness(liveness), loops(loops), lifetimes(function.values.size()),
       liveIn(function.values.size()), loopPeaks(function.blocks.size()) {
   blockStarts.push_back(0);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "mir/analysis/liveness.h"
-#include "mir/analysis/loops.h"
 #include "regalloc/register_mask.h"
 
 #include <optional>
@@ -26,7 +25,7 @@ struct Lifetime {
 /// The lifetimes of one bank's values. Building it also sets `Operand::last` on their operands.
 class Lifetimes {
 public:
-  Lifetimes(mir::Function& function, mir::Bank bank, const mir::Liveness& liveness, const mir::LoopNest& loops);
+  Lifetimes(mir::Function& function, mir::Bank bank, const mir::Liveness& liveness, const mir::LoopForest& loops);
 
   const Lifetime& operator[](mir::Value value) const { return lifetimes[value]; }
   bool inBank(mir::Value value) const { return function.values[value].bank == bank; }
@@ -67,7 +66,7 @@ private:
   mir::Function& function;
   mir::Bank bank;
   const mir::Liveness& liveness;
-  const mir::LoopNest& loops;
+  const mir::LoopForest& loops;
   IndexMap<mir::Value, Lifetime> lifetimes;
   IndexMap<mir::Value, mir::BlockId> liveIn; ///< during a walk: the block, once a use there has made the value live
   std::vector<Position> blockStarts;

@@ -1,13 +1,15 @@
 #pragma once
 
+#include "mir/analysis/analyses.h"
 #include "mir/code.h"
 #include "regalloc/register_mask.h"
 
 namespace swell::regalloc {
 
-/// What the allocation of one bank leaves for the steps after it.
+/// What is settled about the registers of one bank.
 struct BankUse {
-  RegisterMask allowed;    ///< all that the function may touch, with what was kept back from values
+  RegisterMask allowed;    ///< all that the function may touch
+  RegisterMask usable;     ///< those that values may have
   RegisterMask wholeWave;  ///< written in inactive lanes too
   unsigned slotDwords = 0; ///< of spilled values
 };
@@ -21,15 +23,25 @@ struct Allocation {
   BankUse scalar;
   BankUse vector;
   BankUse accumulator;
+  unsigned agprs = 0; ///< one more than the highest that is taken
+
+  BankUse& of(mir::Bank bank) {
+    return bank == mir::Bank::Scalar ? scalar : bank == mir::Bank::Vector ? vector : accumulator;
+  }
+  /// The VGPRs that are left of `total`, where the accumulation registers share their file.
+  unsigned vgprsLeft(const target::Subtarget& subtarget, unsigned total) const;
 };
 
-/// Assigns vector and accumulation registers, on the lane's graph, and removes their phis.
-void allocateVectors(mir::Function& function, Allocation& allocation);
+// The banks go through these two steps in turn: accumulation registers and VGPRs on the lane's graph, and then scalars
+// on the wave's.
 
-/// Assigns scalar registers, on the wave's graph, and removes the remaining phis.
-void allocateScalars(mir::Function& function, Allocation& allocation);
+/// Says which registers the bank's values may have, and adds the copies that assignment cannot make by itself.
+void prepareBank(mir::Function& function, mir::Analyses& analyses, Allocation& allocation, mir::Bank bank);
+
+/// Gives registers or spill slots to the bank's values, and removes their phis.
+void allocateBank(mir::Function& function, mir::Analyses& analyses, Allocation& allocation, mir::Bank bank);
 
 /// Expands the pseudo-instructions, adds the prologue and epilogue, and lays out the branches.
-mir::Code buildCode(const mir::Function& function, const Allocation& allocation);
+mir::Code buildCode(const mir::Function& function, mir::Analyses& analyses, const Allocation& allocation);
 
 } // namespace swell::regalloc

@@ -22,6 +22,14 @@ class RegisterMask {
 public:
   static constexpr unsigned capacity = 256;
 
+  /// The registers from 0 up to `limit`, as far as there are any.
+  static RegisterMask below(unsigned limit) {
+    RegisterMask mask;
+    for (unsigned first = 0; first < std::min(limit, capacity); first += 32)
+      mask.add(first, std::min(32u, limit - first));
+    return mask;
+  }
+
   /// `count` registers, at most 32, from `first`; they must end within the capacity.
   void add(unsigned first, unsigned count = 1) {
     uint64_t bits = (uint64_t(1) << count) - 1;

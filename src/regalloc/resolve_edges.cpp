@@ -10,7 +10,7 @@ namespace {
 
 class EdgeResolver {
 public:
-  EdgeResolver(Function& function, Bank bank, const Borders& borders, const Liveness& liveness, const LoopNest& loops,
+  EdgeResolver(Function& function, Bank bank, const Borders& borders, const Liveness& liveness, const LoopForest& loops,
                const Lifetimes& lifetimes, SpillSlots& slots)
       : function(function), bank(bank), borders(borders), liveness(liveness), loops(loops), slots(slots),
         transfers(function, bank, lifetimes, slots), hoistedFrom(function.blocks.size()),
@@ -153,7 +153,7 @@ private:
   Bank bank;
   const Borders& borders;
   const Liveness& liveness;
-  const LoopNest& loops;
+  const LoopForest& loops;
   SpillSlots& slots;
   Transfers transfers;
   IndexMap<BlockId, bool> hoistedFrom;
@@ -163,7 +163,7 @@ private:
 } // namespace
 
 std::vector<EdgeCode> resolveEdges(Function& function, Bank bank, const Borders& borders, const Liveness& liveness,
-                                   const LoopNest& loops, const Lifetimes& lifetimes, SpillSlots& slots) {
+                                   const LoopForest& loops, const Lifetimes& lifetimes, SpillSlots& slots) {
   return EdgeResolver(function, bank, borders, liveness, loops, lifetimes, slots).run();
 }
 

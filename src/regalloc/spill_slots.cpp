@@ -11,7 +11,7 @@ namespace swell::regalloc {
 
 using namespace mir;
 
-SpillSlots::SpillSlots(Function& function, const Lifetimes& lifetimes, const Liveness& liveness, const LoopNest& loops)
+SpillSlots::SpillSlots(Function& function, const Lifetimes& lifetimes, const Liveness& liveness, const LoopForest& loops)
     : function(function), lifetimes(lifetimes), liveness(liveness), loops(loops), slots(function.values.size()) {}
 
 bool SpillSlots::isConstant(Value value) const {
@@ -95,35 +95,32 @@ std::vector<Value> SpillSlots::storedAtDefinition() const {
   return values;
 }
 
+/// Visits each operand that is a slot, with its instruction, block and position. Code that an edge will get counts as
+/// standing at the branch.
+template <typename Visit>
+void SpillSlots::forEachAccess(Bank bank, std::span<const EdgeCode> edges, Visit visit) const {
+  auto visitAll = [&](Instruction* instruction, BlockId block, Position position) {
+    for (Operand& operand : instruction->operands())
+      if (operand.isSlot() && operand.code == firstCodeOf(bank))
+        visit(operand, *instruction, block, position);
+  };
+  for (BlockId id : function.blockIds())
+    for (auto [index, instruction] : llvm::enumerate(function.blocks[id].instructions))
+      visitAll(instruction, id, blockStarts[id.index] + index);
+  for (const EdgeCode& edge : edges)
+    for (Instruction* instruction : edge.instructions)
+      visitAll(instruction, edge.from, blockStarts[edge.from.index + 1] - 1);
+}
+
 // A slot is in use from its first access to its last, and throughout any loop that its value comes into from outside.
-void SpillSlots::measureUse(Bank bank) {
-  LoopNest nest(function);
-  std::vector<Position> starts{0};
-  for (const Block& block : function.blocks)
-    starts.push_back(starts.back() + block.instructions.size());
-  IndexMap<Value, BlockId> definedIn(slots.size());
-  for (BlockId id : function.blockIds()) {
-    Position position = starts[id.index];
-    for (const Instruction* instruction : function.blocks[id].instructions) {
-      // Splitting an edge may have added phis of lane masks, which have no lifetime here.
-      for (const Operand& result : instruction->results())
-        if (!instruction->mergesLanes && result.payload < function.values.size() &&
-            lifetimes[result.value()].definition == instruction)
-          definedIn[result.value()] = id;
-      for (const Operand& operand : instruction->operands()) {
-        if (!operand.isSlot() || operand.code != firstCodeOf(bank))
-          continue;
-        Slot& slot = slots[slots[operand.value()].owner];
-        BlockId home = definedIn[operand.value()];
-        BlockId loop = home ? nest.outermostLoopLeft(id, home) : BlockId();
-        slot.start = std::min(slot.start, loop ? starts[loop.index] : position);
-        slot.end = std::max(slot.end, loop ? starts[nest.latch(loop).index + 1] : position + 1);
-        if (instruction->is(Pseudo::Phi) && nest.isHeader(id))
-          slot.end = std::max(slot.end, starts[nest.latch(id).index + 1]);
-      }
-      ++position;
-    }
-  }
+void SpillSlots::noteAccess(Value value, BlockId block, Position position, bool isPhi) {
+  Slot& slot = slots[slots[value].owner];
+  bool isTemporary = value.index >= function.values.size();
+  BlockId loop = isTemporary ? BlockId() : loops.outermostLoopLeft(block, liveness.definingBlock(value));
+  slot.start = std::min(slot.start, loop ? blockStarts[loop.index] : position);
+  slot.end = std::max(slot.end, loop ? blockStarts[loops.latch(loop).index + 1] : position + 1);
+  if (isPhi && loops.isHeader(block))
+    slot.end = std::max(slot.end, blockStarts[loops.latch(block).index + 1]);
 }
 
 /// Linear scan, with first fit.
@@ -156,16 +153,16 @@ unsigned SpillSlots::pack() {
   return free.size();
 }
 
-unsigned SpillSlots::finish(Bank bank) {
+unsigned SpillSlots::finish(Bank bank, std::span<const EdgeCode> edges) {
   if (opened.empty())
     return 0;
-  measureUse(bank);
+  for (const Block& block : function.blocks)
+    blockStarts.push_back(blockStarts.back() + block.instructions.size());
+  forEachAccess(bank, edges, [&](Operand& slot, const Instruction& instruction, BlockId block, Position position) {
+    noteAccess(slot.value(), block, position, instruction.is(Pseudo::Phi));
+  });
   unsigned total = pack();
-  for (Block& block : function.blocks)
-    for (Instruction* instruction : block.instructions)
-      for (Operand& operand : instruction->operands())
-        if (operand.isSlot() && operand.code == firstCodeOf(bank))
-          operand.payload = slots[slots[operand.value()].owner].offset;
+  forEachAccess(bank, edges, [&](Operand& slot, auto&&...) { slot.payload = slots[ownerOf(slot.value())].offset; });
   return total;
 }
 

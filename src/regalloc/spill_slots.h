@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mir/edges.h"
 #include "regalloc/lifetimes.h"
 
 namespace swell::regalloc {
@@ -30,7 +31,7 @@ inline mir::Operand inSlot(const mir::Operand& part, mir::Bank bank) {
 class SpillSlots {
 public:
   SpillSlots(mir::Function& function, const Lifetimes& lifetimes, const mir::Liveness& liveness,
-             const mir::LoopNest& loops);
+             const mir::LoopForest& loops);
 
   /// Notes that the value loses its register inside `block`, and says whether it must be stored there and then.
   bool evict(mir::Value value, mir::BlockId block);
@@ -52,8 +53,8 @@ public:
 
   /// The values that must be stored at the end of the blocks that define them.
   std::vector<mir::Value> storedAtDefinition() const;
-  /// Packs the slots, renumbers them in the code, and returns how many dwords they take.
-  unsigned finish(mir::Bank bank);
+  /// Packs the slots, renumbers them in the blocks and on the `edges`, and returns how many dwords they take.
+  unsigned finish(mir::Bank bank, std::span<const mir::EdgeCode> edges);
 
 private:
   enum class Store : uint8_t { AtEvictions, AtDefinition, Done };
@@ -71,15 +72,18 @@ private:
   void open(mir::Value value);
   bool diesInto(mir::Value source, mir::Value result) const;
   void mergeIfApart(mir::Value first, mir::Value second);
-  void measureUse(mir::Bank bank);
+  template <typename Visit>
+  void forEachAccess(mir::Bank bank, std::span<const mir::EdgeCode> edges, Visit visit) const;
+  void noteAccess(mir::Value value, mir::BlockId block, Position position, bool isPhi);
   unsigned pack();
 
   mir::Function& function;
   const Lifetimes& lifetimes;
   const mir::Liveness& liveness;
-  const mir::LoopNest& loops;
+  const mir::LoopForest& loops;
   IndexMap<mir::Value, Slot> slots;
   std::vector<mir::Value> opened;
+  std::vector<Position> blockStarts{0}; ///< counting the transfers too
 };
 
 } // namespace swell::regalloc

@@ -1,7 +1,5 @@
 #include "regalloc/whole_wave.h"
 
-#include "mir/analysis/liveness.h"
-#include "mir/analysis/loops.h"
 #include "mir/effects.h"
 #include "support/error.h"
 #include "target/isa/opcode_info.h"
@@ -21,13 +19,11 @@ bool writesWholeWave(const Function& function, const Instruction& instruction, B
 }
 
 /// The blocks in which an inactive lane may hold a vector value.
-IndexMap<BlockId, bool> findSharedBlocks(const Function& function) {
+IndexMap<BlockId, bool> findSharedBlocks(const Function& function, Analyses& analyses) {
   if (function.kind == FunctionKind::Callable)
     return IndexMap<BlockId, bool>(function.blocks.size(), true);
-  Liveness liveness(function);
-  LoopNest loops(function);
   const std::vector<unsigned> vectors =
-      liveness.weighIns([&](Value value) { return unsigned(function.values[value].bank != Bank::Scalar); });
+      analyses.liveness().weighIns([&](Value value) { return unsigned(function.values[value].bank != Bank::Scalar); });
   IndexMap<BlockId, bool> holdsVectors(function.blocks.size());
   for (BlockId id : function.blockIds())
     holdsVectors[id] = !function.blocks[id].phis().empty() || vectors[id.index] > 0;
@@ -37,7 +33,7 @@ IndexMap<BlockId, bool> findSharedBlocks(const Function& function) {
   for (BlockId id : function.blockIds()) {
     const Block& block = function.blocks[id];
     if (block.divergentLoop)
-      apartUntil = std::max(apartUntil, loops.latch(id).index + 1);
+      apartUntil = std::max(apartUntil, analyses.loops().latch(id).index + 1);
     shared[id] = id.index < apartUntil;
     if (shared[id] || block.terminator().is(Pseudo::BranchOnLanes))
       for (BlockId successor : block.successors)
@@ -79,7 +75,7 @@ void isolate(Function& function, Block& block, Bank bank, target::OperandCode wi
 
 } // namespace
 
-RegisterMask isolateWholeWaveWrites(Function& function, Bank bank, const RegisterMask& candidates) {
+RegisterMask isolateWholeWaveWrites(Function& function, Analyses& analyses, Bank bank, const RegisterMask& candidates) {
   IndexMap<BlockId, unsigned> widest(function.blocks.size());
   for (BlockId id : function.blockIds())
     for (const Instruction* instruction : function.blocks[id].instructions)
@@ -89,7 +85,7 @@ RegisterMask isolateWholeWaveWrites(Function& function, Bank bank, const Registe
   if (std::ranges::max(widest) == 0 && named == 0)
     return {};
 
-  IndexMap<BlockId, bool> shared = findSharedBlocks(function);
+  IndexMap<BlockId, bool> shared = findSharedBlocks(function, analyses);
   unsigned dwords = named;
   for (BlockId id : function.blockIds())
     dwords = std::max(dwords, shared[id] ? widest[id] : 0);

@@ -1,6 +1,5 @@
 #include "schedule/accumulators.h"
 
-#include "mir/analysis/loops.h"
 #include "mir/effects.h"
 #include "target/isa/opcode_info.h"
 
@@ -58,7 +57,7 @@ struct Web {
 
 class AccumulatorMover {
 public:
-  AccumulatorMover(Function& function, const Liveness& liveness)
+  AccumulatorMover(Function& function, Analyses& analyses)
       : function(function), classes(function.values.size()), intervals(function.values.size()) {
     for (const Block& block : function.blocks)
       for (const Instruction* instruction : block.instructions)
@@ -67,7 +66,7 @@ public:
             classes.join(source.payload, instruction->result().payload);
     classes.compress();
     webs.resize(classes.getNumClasses());
-    survey(liveness);
+    survey(analyses.liveness(), analyses.loops());
   }
 
   unsigned run(int32_t comfortable, int32_t most) {
@@ -99,8 +98,7 @@ public:
 private:
   Web& webOf(Value value) { return webs[classes[value.index]]; }
 
-  void survey(const Liveness& liveness) {
-    LoopNest loops(function);
+  void survey(const Liveness& liveness, const LoopForest& loops) {
     IndexMap<BlockId, uint32_t> blockEnds(function.blocks.size());
     uint32_t position = 0;
     for (BlockId id : function.blockIds()) {
@@ -204,8 +202,8 @@ private:
 
 } // namespace
 
-unsigned moveToAccumulators(Function& function, const Liveness& liveness, unsigned comfortable, unsigned most) {
-  return AccumulatorMover(function, liveness).run(comfortable, most);
+unsigned moveToAccumulators(Function& function, Analyses& analyses, unsigned comfortable, unsigned most) {
+  return AccumulatorMover(function, analyses).run(comfortable, most);
 }
 
 } // namespace swell::schedule

@@ -23,8 +23,8 @@ constexpr int32_t addressableVgprs = 256;
 class Scheduler {
 public:
   /// `accumulators` is the share of the vector file that accumulation registers take.
-  Scheduler(Function& function, int32_t accumulators)
-      : function(function), accumulators(accumulators), liveness(function), graph(function, liveness),
+  Scheduler(Function& function, Analyses& analyses, int32_t accumulators)
+      : function(function), accumulators(accumulators), analyses(analyses), graph(function, analyses.liveness()),
         budget{function.limits.sgprs - budgets::reservedScalars, vectorBudget(0), addressableVgprs} {
     for (BlockId id : function.blockIds()) {
       arrangeGroups(function, graph, id);
@@ -43,7 +43,7 @@ public:
       return false;
     for (auto [pressure, id] : pressures)
       crowded[id] = pressure.vector > std::max(roomy, std::min(worst, addressableVgprs) * 2 / 3);
-    return sinkPastCrowdedBlocks(function, crowded);
+    return sinkPastCrowdedBlocks(function, analyses, crowded);
   }
 
   /// The worst block sets the occupancy, and the others need do no better.
@@ -65,7 +65,7 @@ public:
     int32_t beyond = function.limits.vgprs - addressableVgprs;
     if (beyond <= 0 || worstPressure() <= addressableVgprs - addressableVgprs / 32)
       return 0;
-    return moveToAccumulators(function, liveness, addressableVgprs - budgets::vgprsForLatency, beyond);
+    return moveToAccumulators(function, analyses, addressableVgprs - budgets::vgprsForLatency, beyond);
   }
 
   void hideLatency() {
@@ -148,7 +148,7 @@ private:
 
   Function& function;
   int32_t accumulators;
-  Liveness liveness;
+  Analyses& analyses;
   Graph graph;
   Pressure budget;
   std::vector<std::pair<Pressure, BlockId>> pressures;
@@ -156,15 +156,18 @@ private:
 
 } // namespace
 
-void scheduleFunction(Function& function, bool reorder) {
-  std::optional<Scheduler> scheduler(std::in_place, function, 0);
+void scheduleFunction(Function& function, Analyses& analyses, bool reorder) {
+  std::optional<Scheduler> scheduler(std::in_place, function, analyses, 0);
   if (!reorder)
     return;
-  if (scheduler->sink())
-    scheduler.emplace(function, 0);
+  if (scheduler->sink()) {
+    analyses.keepOnly(Preserved::ControlFlow);
+    scheduler.emplace(function, analyses, 0);
+  }
   scheduler->reducePressure();
   if (unsigned accumulators = scheduler->useAccumulators()) {
-    scheduler.emplace(function, accumulators);
+    analyses.keepOnly(Preserved::ControlFlow);
+    scheduler.emplace(function, analyses, accumulators);
     scheduler->reducePressure();
   }
   scheduler->hideLatency();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mir/function.h"
+#include "mir/analysis/analyses.h"
 
 namespace swell::schedule {
 
@@ -11,7 +11,7 @@ void pipelineMatrixLoops(mir::Function& function);
 ///
 /// First it finds the fewest registers that the function can do with, and from those its occupancy. Then it hides
 /// latency, with all the registers that cost no occupancy. Without `reorder` it only measures the pressure.
-void scheduleFunction(mir::Function& function, bool reorder);
+void scheduleFunction(mir::Function& function, mir::Analyses& analyses, bool reorder);
 
 /// Switches the denormal mode around the instructions that need another than the function's.
 void insertModeSwitches(mir::Function& function);

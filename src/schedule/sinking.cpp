@@ -1,7 +1,5 @@
 #include "schedule/sinking.h"
 
-#include "mir/analysis/dominators.h"
-#include "mir/analysis/loops.h"
 #include "mir/effects.h"
 
 #include <algorithm>
@@ -24,8 +22,8 @@ uint8_t spacesWrittenBy(const Instruction& instruction) {
 
 class Sinker {
 public:
-  Sinker(Function& function, const IndexMap<BlockId, bool>& crowded)
-      : function(function), crowded(crowded), loops(function), dominators(function), uses(function.values.size()),
+  Sinker(Function& function, Analyses& analyses, const IndexMap<BlockId, bool>& crowded)
+      : function(function), crowded(crowded), loops(analyses.loops()), dominators(analyses.dominators()), uses(function.values.size()),
         cheapToKeep(function.values.size()), arrivals(function.blocks.size()) {
     IndexMap<Value, uint32_t> readers(function.values.size());
     for (const Block& block : function.blocks) {
@@ -70,7 +68,7 @@ private:
     if (!source.isValue())
       return;
     Uses& known = uses[source.value()];
-    known = {known.common ? dominators.common(known.common, block) : block, std::max(known.last, block)};
+    known = {known.common ? dominators.commonDominator(known.common, block) : block, std::max(known.last, block)};
   }
 
   bool isMovable(const Instruction& instruction) const {
@@ -125,7 +123,7 @@ private:
     if (!target || target == id)
       return id;
     if (BlockId loop = loops.outermostLoopLeft(target, id))
-      target = std::ranges::min(function.blocks[loop].predecessors);
+      target = loops.preheader(loop);
     // A barrier may change the floating-point mode, or be there to keep the order.
     if (target <= nextCrowded || target > nextBarrier || loops.loopOf(target) != loops.loopOf(id))
       return id;
@@ -139,8 +137,8 @@ private:
 
   Function& function;
   const IndexMap<BlockId, bool>& crowded;
-  LoopNest loops;
-  Dominators dominators;
+  const LoopForest& loops;
+  const DominatorTree& dominators;
   IndexMap<Value, Uses> uses;
   /// Sources that serve many results, or that come from LDS and so are likely to follow their user.
   IndexMap<Value, bool> cheapToKeep;
@@ -153,8 +151,8 @@ private:
 
 } // namespace
 
-bool sinkPastCrowdedBlocks(Function& function, const IndexMap<BlockId, bool>& crowded) {
-  return Sinker(function, crowded).run();
+bool sinkPastCrowdedBlocks(Function& function, Analyses& analyses, const IndexMap<BlockId, bool>& crowded) {
+  return Sinker(function, analyses, crowded).run();
 }
 
 } // namespace swell::schedule

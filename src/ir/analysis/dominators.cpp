@@ -7,12 +7,12 @@
 
 namespace swell::ir {
 
-DominatorTree::DominatorTree(const Function& function) : nodes(function.blockCount()) {
-  nodes[Function::entry()].parent = Function::entry();
-  nodes[Function::entry()].jump = Function::entry();
-  for (Block block : function.blocks()) {
+DominatorTree::DominatorTree(FlowGraph graph) : nodes(graph.size()) {
+  nodes[Block(0)].parent = Block(0);
+  nodes[Block(0)].jump = Block(0);
+  for (Block block : graph.blocks()) {
     Block dominator;
-    for (Block predecessor : function[block].predecessors)
+    for (Block predecessor : graph.predecessors(block))
       if (predecessor < block)
         dominator = dominator ? commonDominator(dominator, predecessor) : predecessor;
     if (dominator)

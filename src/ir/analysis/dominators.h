@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/analysis/flow_graph.h"
 #include "ir/function.h"
 
 namespace swell::ir {
@@ -7,7 +8,7 @@ namespace swell::ir {
 /// Which blocks lie on every path to which. The blocks must be numbered in topological order but for back edges.
 class DominatorTree {
 public:
-  explicit DominatorTree(const Function& function);
+  explicit DominatorTree(FlowGraph graph);
 
   /// The immediate dominator. That of the entry is the entry.
   Block parent(Block block) const { return nodes[block].parent; }

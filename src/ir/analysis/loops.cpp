@@ -2,6 +2,8 @@
 
 #include "ir/analysis/loops.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 namespace swell::ir {
@@ -19,13 +21,13 @@ Block outermost(IndexMap<Block, Block>& enclosing, Block block) {
 
 } // namespace
 
-LoopForest::LoopForest(const Function& function) : nodes(function.blockCount()) {
-  IndexMap<Block, Block> enclosing(function.blockCount());
+LoopForest::LoopForest(FlowGraph graph) : nodes(graph.size()) {
+  IndexMap<Block, Block> enclosing(graph.size());
   std::vector<Block> pending;
   // Inner loops come first, so that each counts as one block in the walk back from the latches of an outer one.
-  for (uint32_t index = function.blockCount(); index-- > 0;) {
+  for (uint32_t index = graph.size(); index-- > 0;) {
     Block header(index);
-    for (Block predecessor : function[header].predecessors) {
+    for (Block predecessor : graph.predecessors(header)) {
       (predecessor < header ? nodes[header].preheader : nodes[header].latch) = predecessor;
       if (predecessor >= header)
         pending.push_back(predecessor);
@@ -41,12 +43,12 @@ LoopForest::LoopForest(const Function& function) : nodes(function.blockCount()) 
         continue;
       enclosing[block] = header;
       (isHeader(block) ? nodes[block].parent : nodes[block].loop) = header;
-      pending.insert(pending.end(), function[block].predecessors.begin(), function[block].predecessors.end());
+      llvm::append_range(pending, graph.predecessors(block));
     }
   }
   std::ranges::reverse(allHeaders);
 
-  for (Block block : function.blocks()) {
+  for (Block block : graph.blocks()) {
     Block around = isHeader(block) ? parent(block) : loopOf(block);
     nodes[block].depth = (around ? depth(around) : 0) + isHeader(block);
   }
@@ -56,6 +58,33 @@ const LoopForest& loopsOf(const Function& function) {
   if (!function.analyses.loops)
     function.analyses.loops = std::make_shared<LoopForest>(function);
   return *function.analyses.loops;
+}
+
+LoopForest LoopForest::ofLayout(FlowGraph graph) {
+  LoopForest loops;
+  loops.nodes.resize(graph.size());
+  Block current;
+  for (Block block : graph.blocks()) {
+    while (current && block > loops.latch(current))
+      current = loops.parent(current);
+    Node& node = loops.nodes[block];
+    for (Block predecessor : graph.predecessors(block))
+      (predecessor < block ? node.preheader : node.latch) = predecessor;
+    node.depth = (current ? loops.depth(current) : 0) + bool(node.latch);
+    if (node.latch) {
+      node.parent = std::exchange(current, block);
+      loops.allHeaders.push_back(block);
+    }
+    node.loop = current;
+  }
+  return loops;
+}
+
+Block LoopForest::outermostLoopLeft(Block inside, Block outside) const {
+  Block left;
+  for (Block loop = loopOf(inside); loop && !contains(loop, outside); loop = parent(loop))
+    left = loop;
+  return left;
 }
 
 } // namespace swell::ir

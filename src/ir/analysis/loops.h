@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/analysis/flow_graph.h"
 #include "ir/function.h"
 
 namespace swell::ir {
@@ -8,7 +9,10 @@ namespace swell::ir {
 /// header, and "no block" stands for the function around all loops.
 class LoopForest {
 public:
-  explicit LoopForest(const Function& function);
+  explicit LoopForest(FlowGraph graph);
+  /// Reads the loops off the order of a shaped function: a loop is all from its header to its latch. That takes in the
+  /// code on an exit's edge, where that stands among the loop's blocks.
+  static LoopForest ofLayout(FlowGraph graph);
 
   /// Every loop, each before those inside it.
   std::span<const Block> headers() const { return allHeaders; }
@@ -26,8 +30,12 @@ public:
   /// No loop contains "no block", where constants are.
   bool contains(Block header, Block block) const { return header <= block && block <= latch(header); }
   Function::BlockRange blocks(Block header) const { return {header.index, latch(header).index + 1}; }
+  /// The outermost loop that holds `inside` but not `outside`, or none.
+  Block outermostLoopLeft(Block inside, Block outside) const;
 
 private:
+  LoopForest() = default;
+
   struct Node {
     Block loop;
     Block parent;

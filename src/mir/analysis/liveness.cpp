@@ -3,7 +3,6 @@
 
 #include "mir/analysis/liveness.h"
 
-#include "mir/analysis/loops.h"
 #include "support/error.h"
 
 #include <algorithm>
@@ -49,7 +48,7 @@ std::vector<Buckets<Value>::Entry> findNeeds(const Function& function, IndexMap<
 
 } // namespace
 
-Liveness::Liveness(const Function& function)
+Liveness::Liveness(const Function& function, const LoopForest& loops)
     : definitions(function.values.size()), numbers(function.values.size(), unnumbered), ins(function.blocks.size()),
       outs(function.blocks.size()) {
   const std::vector<Buckets<Value>::Entry> allNeeds = findNeeds(function, definitions);
@@ -73,7 +72,7 @@ Liveness::Liveness(const Function& function)
     outs[id.index] = sets.below(withNeeds(live, endOf(id)), firstNumbers[id.index + 1]);
     ins[id.index] = sets.below(withNeeds(outs[id.index], startOf(id)), firstNumbers[id.index]);
   }
-  extendThroughLoops(function);
+  extendThroughLoops(function, loops);
 }
 
 /// Returns the first number of each block's values, and then their count.
@@ -97,8 +96,7 @@ std::vector<uint32_t> Liveness::numberValues(std::span<const Buckets<Value>::Ent
   return firstNumbers;
 }
 
-void Liveness::extendThroughLoops(const Function& function) {
-  const LoopNest loops(function);
+void Liveness::extendThroughLoops(const Function& function, const LoopForest& loops) {
   for (BlockId id : function.blockIds()) {
     // The code on an exit's edge may stand among the blocks of a loop without being part of it.
     BlockId loop = loops.loopOf(id);

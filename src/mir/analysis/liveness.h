@@ -1,10 +1,13 @@
 #pragma once
 
+#include "ir/analysis/loops.h"
 #include "mir/function.h"
 #include "support/buckets.h"
 #include "support/shared_sets.h"
 
 namespace swell::mir {
+
+using ir::LoopForest;
 
 /// Which values are live at the borders of blocks, on whichever graph the function has at the time.
 ///
@@ -15,7 +18,7 @@ namespace swell::mir {
 /// Listing the live values of every block would cost values times blocks, so users ask about one value, or for sums.
 class Liveness {
 public:
-  explicit Liveness(const Function& function);
+  Liveness(const Function& function, const LoopForest& loops);
 
   bool isLiveIn(Value value, BlockId block) const { return holds(ins[block.index], value); }
   bool isLiveOut(Value value, BlockId block) const { return holds(outs[block.index], value); }
@@ -47,7 +50,7 @@ private:
     return numbers[value] != unnumbered && sets.contains(set, numbers[value]);
   }
   std::vector<uint32_t> numberValues(std::span<const Buckets<Value>::Entry> needs, uint32_t blockCount);
-  void extendThroughLoops(const Function& function);
+  void extendThroughLoops(const Function& function, const LoopForest& loops);
 
   IndexMap<Value, BlockId> definitions;
   /// Only values that cross a border have a number. The numbers follow the order of the defining blocks.

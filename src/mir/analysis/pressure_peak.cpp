@@ -1,15 +1,12 @@
 #include "mir/analysis/pressure_peak.h"
 
-#include "mir/analysis/liveness.h"
-
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 
 namespace swell::mir {
 
-std::vector<uint32_t> findPressurePeak(const Function& function) {
-  const Liveness liveness(function);
+std::vector<uint32_t> findPressurePeak(const Function& function, const Liveness& liveness) {
   auto weigh = [&](Value value) {
     return function.values[value].bank == Bank::Scalar ? 0u : function.values[value].dwords;
   };

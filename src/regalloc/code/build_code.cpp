@@ -1,4 +1,3 @@
-#include "mir/analysis/loops.h"
 #include "mir/printer.h"
 #include "regalloc/code/copies.h"
 #include "regalloc/code/frame.h"
@@ -25,8 +24,7 @@ public:
     code.spareSgprs = writer.spare(CodeWriter::Spare::General);
   }
 
-  Code run() {
-    LoopNest loops(function);
+  Code run(const LoopForest& loops) {
     for (BlockId id : function.blockIds()) {
       firstBlocks[id] = startBlock(loops.depth(id));
       code.blocks[current].instructions.reserve(function.blocks[id].instructions.size() + 1);
@@ -212,8 +210,8 @@ private:
 
 } // namespace
 
-Code buildCode(const Function& function, const Allocation& allocation) {
-  return CodeBuilder(function, allocation).run();
+Code buildCode(const Function& function, Analyses& analyses, const Allocation& allocation) {
+  return CodeBuilder(function, allocation).run(analyses.loops());
 }
 
 } // namespace swell::regalloc
