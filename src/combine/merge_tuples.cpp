@@ -11,7 +11,8 @@ using namespace mir;
 
 class TupleMerger {
 public:
-  TupleMerger(Function& function, const LoopForest& loops) : function(function), loops(loops), facts(function.values.size()) {}
+  TupleMerger(Function& function, const LoopForest& loops)
+      : function(function), loops(loops), facts(function.values.size()) {}
 
   void run() {
     for (BlockId id : function.blockIds())

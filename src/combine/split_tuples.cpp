@@ -31,7 +31,8 @@ struct Pieces {
 
 class TupleSplitter {
 public:
-  TupleSplitter(Function& function, const Liveness& liveness) : function(function), liveness(liveness), tuples(function.values.size()) {}
+  TupleSplitter(Function& function, const Liveness& liveness)
+      : function(function), liveness(liveness), tuples(function.values.size()) {}
 
   void run() {
     for (BlockId id : function.blockIds())

@@ -14,7 +14,8 @@ namespace {
 class Verifier {
 public:
   Verifier(const Function& function, Graph graph)
-      : function(function), graph(graph), dominators(function), loops(LoopForest::ofLayout(function)), definitions(function.values.size()) {}
+      : function(function), graph(graph), dominators(function), loops(LoopForest::ofLayout(function)),
+        definitions(function.values.size()) {}
 
   void run() {
     for (BlockId id : function.blockIds()) {

@@ -1,6 +1,9 @@
-// What the assigner does at the borders of blocks.
+// What the assigner does at the borders of blocks. A block starts from the registers of one predecessor, which the
+// order of blocks has had assigned already; the other edges are put right afterwards.
 
 #include "regalloc/assigner.h"
+
+#include "regalloc/budgets.h"
 
 #include <algorithm>
 
@@ -14,9 +17,9 @@ Register Borders::atExit(BlockId block, Value value) const {
 }
 
 Assigner::Assigner(Function& function, Bank bank, const RegisterSupply& supply, const Liveness& liveness,
-                   const LoopForest& loops, const Lifetimes& lifetimes, SpillSlots& slots)
+                   const LoopForest& loops, const Lifetimes& lifetimes, const Webs& webs, SpillSlots& slots)
     : function(function), bank(bank), liveness(liveness), loops(loops), lifetimes(lifetimes), slots(slots),
-      file(function, bank, lifetimes, supply), planner(function, bank, lifetimes, file),
+      planner(function, bank, lifetimes, webs, supply), file(function, bank, lifetimes, supply, planner),
       transfers(function, bank, lifetimes, slots) {
   borders.entries.resize(function.blocks.size());
   borders.exits.resize(function.blocks.size());
@@ -82,8 +85,10 @@ void Assigner::enter(BlockId id) {
       model = std::max(model, predecessor);
   inherit(id, model);
   if (loops.isHeader(id))
-    prepareLoop(id);
-  placePhis(id);
+    enterLoop(id);
+  else
+    placePhis(id);
+  commitPhis(id);
 
   borders.entries[id] = placements([&](Value value) { return liveness.isLiveIn(value, id); });
   for (auto [value, first] : borders.exits[model])
@@ -91,13 +96,12 @@ void Assigner::enter(BlockId id) {
       slots.evictOnEdge(value, model);
 }
 
-/// Evicts before a loop what it would evict inside, and brings back what it uses.
-void Assigner::prepareLoop(BlockId header) {
+/// Evicts before a loop what it would evict inside. Returns the evicted values that it uses and has room for.
+llvm::SmallVector<Value, 32> Assigner::evictIdleValues(BlockId header) {
   int excess = int(lifetimes.peakPressureIn(header)) - int(file.supply().usable.count());
   const bool isCrowded = excess > 0;
   llvm::SmallVector<Value, 32> idle;
   llvm::SmallVector<Value, 32> missing;
-  constexpr unsigned mostConsidered = 1024;
   unsigned considered = 0;
   liveness.forEachLiveInWhile(header, [&](Value value) {
     if (lifetimes.inBank(value) && file.registerOf(value) == noRegister) {
@@ -106,7 +110,7 @@ void Assigner::prepareLoop(BlockId header) {
       else
         excess -= file.sizeOf(value);
     }
-    return ++considered < mostConsidered;
+    return ++considered < budgets::valuesAtLoopEntry;
   });
   std::ranges::sort(missing);
   if (isCrowded)
@@ -114,67 +118,122 @@ void Assigner::prepareLoop(BlockId header) {
       idle.push_back(placement.value);
 
   std::ranges::stable_sort(idle, {}, [&](Value value) { return lifetimes.distanceToUse(value, position, header); });
-  // Tuples do not pack perfectly, so a few registers more are worth a few more stores outside the loop.
-  constexpr int slack = 2;
-  for (; excess > -slack && !idle.empty(); idle.pop_back()) {
+  for (; excess > -budgets::sparesInCrowdedLoop && !idle.empty(); idle.pop_back()) {
     excess -= file.sizeOf(idle.back());
     file.lift(idle.back());
   }
   if (excess > 0)
-    return;
-  for (Value value : missing) {
-    unsigned dwords = file.sizeOf(value);
-    if (lifetimes[value].crossesCall)
-      continue;
-    if (Register first = file.comfortablyFree(Phase::Both).findRun(dwords, file.alignmentOf(dwords));
-        first != noRegister)
-      file.put(value, first);
-  }
+    missing.clear();
+  return missing;
 }
 
-Register Assigner::freeHomeOfPhi(const Instruction& phi, BlockId id) const {
-  constexpr unsigned predecessorsTried = 4;
-  Value value = phi.result().value();
-  unsigned dwords = file.sizeOf(value);
+/// Sends values to the places that are booked for them, and lifts those that sit in the `booked` places of others.
+std::vector<Placement> Assigner::liftMisplaced(const RegisterMask& booked) {
+  std::vector<Placement> misplaced = placements([&](Value value) {
+    return planner.hasBooked(value, position) ? file.registerOf(value) != planner.homeOf(value)
+                                              : booked.hasAny(file.registerOf(value), file.sizeOf(value));
+  });
+  for (Placement placement : misplaced)
+    file.lift(placement.value);
+  std::erase_if(misplaced, [&](Placement placement) {
+    const Register home = planner.homeOf(placement.value);
+    if (!planner.hasBooked(placement.value, position) ||
+        !file.fits(file.supply().usable - file.occupied(), home, file.sizeOf(placement.value)))
+      return false;
+    file.put(placement.value, home);
+    return true;
+  });
+  return misplaced;
+}
+
+/// Does on the way into a loop the moves, stores and reloads that would otherwise happen in every round.
+void Assigner::enterLoop(BlockId header) {
+  const llvm::SmallVector<Value, 32> missing = evictIdleValues(header);
+  const Position end = lifetimes.lastOf(loops.latch(header)) + 1;
+  std::vector<Placement> misplaced = liftMisplaced(planner.booked(position, end));
+  placePhis(header);
+
+  const RegisterMask booked = planner.booked(position, end);
+  auto tryPut = [&](Value value, const RegisterMask& among, Register first) {
+    if (!file.fits(among, first, file.sizeOf(value)))
+      first = among.findRun(file.sizeOf(value), file.alignmentOf(file.sizeOf(value)));
+    if (first != noRegister)
+      file.put(value, first);
+    return first != noRegister;
+  };
+  const bool isCrowded = lifetimes.peakPressureIn(header) > file.supply().usable.count();
+  std::ranges::stable_sort(misplaced, {}, [&](Placement placement) {
+    return std::pair(!lifetimes.isUsedIn(placement.value, header), -int(file.sizeOf(placement.value)));
+  });
+  std::erase_if(misplaced, [&](Placement old) {
+    return tryPut(old.value, file.freeFor(old.value, Phase::Both) - booked, old.first) ||
+           (isCrowded && !lifetimes.isUsedIn(old.value, header));
+  });
+  std::erase_if(misplaced, [&](Placement old) {
+    return file.fits(~file.occupied(), old.first, file.sizeOf(old.value)) &&
+           tryPut(old.value, ~file.occupied(), old.first);
+  });
+  for (Placement old : misplaced)
+    file.bringIn(old.value);
+  for (Value value : missing)
+    if (Register first = file.findPlace(value, file.cheaplyFree(Phase::Both), Phase::Both);
+        first != noRegister && !lifetimes[value].crossesCall)
+      file.put(value, first);
+}
+
+/// A free place that saves the phi a copy, or `noRegister`.
+Register Assigner::freeHomeOfPhi(const Instruction& phi, BlockId id) {
+  const Value value = phi.result().value();
+  const unsigned dwords = file.sizeOf(value);
   RegisterMask free = file.supply().usable - file.busy(Phase::Both);
   if (lifetimes[value].crossesCall && (free & file.supply().preserved).any())
     free = free & file.supply().preserved;
-  auto fits = [&](unsigned first) {
-    return first < RegisterMask::capacity && first % file.alignmentOf(dwords) == 0 && free.hasAll(first, dwords);
-  };
-  Register planned = planner.plannedFor(value);
+  const Register home = file.fits(free, planner.homeOf(value), dwords) ? planner.homeOf(value) : noRegister;
+  if (loops.isHeader(id)) {
+    Position end = lifetimes.lastOf(loops.latch(id)) + 1;
+    Register better =
+        home != noRegister ? planner.betterPlaceInLoop(value, file.freeFor(value, Phase::Both), position, end) : home;
+    return better != noRegister ? better : home;
+  }
   Register found = noRegister;
   const auto& predecessors = function.blocks[id].predecessors;
-  for (unsigned index = 0; index < std::min<size_t>(predecessors.size(), predecessorsTried); ++index) {
+  for (unsigned index = 0; index < std::min(predecessors.size(), budgets::predecessorsTried); ++index) {
     const Operand& source = phi.source(index);
-    if (!source.isValue() || predecessors[index] >= id)
+    if (!source.isValue())
       continue;
     unsigned first = borders.atExit(predecessors[index], source.value()) + source.offset;
-    if (fits(first) && (found == noRegister || first == planned))
+    if (file.fits(free, first, dwords) && (found == noRegister || first == home))
       found = first;
   }
-  return found == noRegister && fits(planned) ? planned : found;
+  return home != noRegister && (found == noRegister || planner.hasBooked(value, position)) ? home : found;
 }
 
 void Assigner::placePhis(BlockId id) {
-  llvm::SmallVector<Instruction*, 16> phis;
-  llvm::SmallVector<Instruction*, 16> homeless;
+  auto place = [&](Value value, Register first) {
+    file.put(value, first);
+    planner.defined(value, first, position);
+  };
+  llvm::SmallVector<Value, 16> homeless;
+  for (const Instruction* phi : function.blocks[id].phis()) {
+    if (!lifetimes.inBank(phi->result()))
+      continue;
+    if (Register first = freeHomeOfPhi(*phi, id); first != noRegister)
+      place(phi->result().value(), first);
+    else
+      homeless.push_back(phi->result().value());
+  }
+  std::ranges::stable_sort(homeless, std::greater(), [&](Value value) { return file.sizeOf(value); });
+  for (Value value : homeless) {
+    Register first = planner.bestPlace(value, file.freeFor(value, Phase::Both), position);
+    place(value, first != noRegister ? first : file.makeRoom(file.sizeOf(value), Phase::Both));
+  }
+}
+
+/// Gives the phis the registers that they have ended up in, or else slots.
+void Assigner::commitPhis(BlockId id) {
   for (Instruction* phi : function.blocks[id].phis()) {
     if (!lifetimes.inBank(phi->result()))
       continue;
-    phis.push_back(phi);
-    if (Register first = freeHomeOfPhi(*phi, id); first != noRegister)
-      file.put(phi->result().value(), first);
-    else
-      homeless.push_back(phi);
-  }
-  std::ranges::stable_sort(homeless, {}, [](const Instruction* phi) { return -int(phi->result().dwords); });
-  for (const Instruction* phi : homeless) {
-    Register first = planner.choose(*phi, 0, Phase::Both, position);
-    file.put(phi->result().value(), first != noRegister ? first : file.makeRoom(phi->result().dwords, Phase::Both));
-  }
-
-  for (Instruction* phi : phis) {
     Operand& result = phi->result();
     Value value = result.value();
     Register first = file.registerOf(value);
@@ -185,7 +244,7 @@ void Assigner::placePhis(BlockId id) {
       result = inSlot(result, bank);
       continue;
     }
-    planner.defined(value, first, lifetimes[value].start);
+    planner.defined(value, first, position);
     if (result.last)
       file.release(value);
     result = transfers.physical(result, first);

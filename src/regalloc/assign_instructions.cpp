@@ -1,8 +1,10 @@
-// What the assigner does for one instruction.
+// What the assigner does for one instruction: it brings the sources into registers, meets the fixed and tied operands,
+// and places the results. All the moves that this takes become one parallel copy ahead of the instruction.
 
 #include "regalloc/assigner.h"
 
 #include "mir/effects.h"
+#include "regalloc/budgets.h"
 
 #include <algorithm>
 
@@ -23,11 +25,9 @@ bool Assigner::isCopied(unsigned source) const {
   return std::ranges::find(copies, source, &PrivateCopy::source) != copies.end();
 }
 
-// Waiting for memory once for several values is cheaper than once for each.
 void Assigner::reloadAhead(std::span<Instruction* const> upcoming) {
-  constexpr size_t lookAhead = 48;
-  int room = file.supply().usable.count() / 8;
-  for (const Instruction* instruction : upcoming.first(std::min(upcoming.size(), lookAhead))) {
+  int room = file.supply().usable.count() / budgets::reloadShareOfFile;
+  for (const Instruction* instruction : upcoming.first(std::min(upcoming.size(), budgets::reloadLookAhead))) {
     if (instruction->is(Pseudo::Call))
       return;
     for (const Operand& source : instruction->sources()) {
@@ -35,7 +35,7 @@ void Assigner::reloadAhead(std::span<Instruction* const> upcoming) {
           file.registerOf(source.value()) != noRegister || file.originOf(source.value()) != noRegister)
         continue;
       room -= file.sizeOf(source.value());
-      if (room < 0 || !file.tryBringIn(source.value(), source.last ? planner.plannedFor(source.value()) : noRegister))
+      if (room < 0 || !file.tryBringIn(source.value()))
         return;
     }
   }
@@ -104,7 +104,7 @@ void Assigner::fetchSource(const Instruction& instruction, unsigned index) {
   // Each scalar dword takes an instruction to reload, so a wide tuple had better stay where it is.
   if (bank != Bank::Scalar || 2 * source.dwords >= file.sizeOf(source.value()) ||
       std::ranges::any_of(instruction.results(), isTiedHere))
-    return file.bringIn(source.value(), source.last ? planner.plannedFor(source.value()) : noRegister);
+    return file.bringIn(source.value());
   // One register for each distinct part, since vector instructions may read only so many.
   auto same =
       std::ranges::find_if(copies, [&](PrivateCopy copy) { return instruction.source(copy.source).sameAs(source); });
@@ -178,10 +178,7 @@ void Assigner::assignFromMemory(Instruction& instruction) {
 void Assigner::claimFixedResults(const Instruction& instruction) {
   if (instruction.is(Pseudo::Call)) {
     auto convention = target::CallingConvention(instruction.auxiliary);
-    RegisterMask clobbered;
-    for (unsigned first = 0; first < RegisterMask::capacity; first += 32)
-      clobbered.add(first, 32);
-    file.claim(clobbered - preservedBy(function.subtarget, convention, bank), Phase::After);
+    file.claim(~preservedBy(function.subtarget, convention, bank), Phase::After);
     // The call writes the return address before the callee reads anything.
     if (bank == Bank::Scalar)
       file.claim(target::abi::returnAddress, 2, Phase::Both);
@@ -254,9 +251,88 @@ void Assigner::placeTiedResult(const Instruction& instruction, unsigned index) {
   copies.push_back({result.tiedSource, resultPlaces[index]});
 }
 
+/// The place that turns most of a copy, join or split into nothing.
+Register Assigner::inheritedPlace(const Instruction& instruction, unsigned index, const RegisterMask& free) const {
+  unsigned dwords = instruction.result(index).dwords;
+  auto placeOf = [&](const Operand& source) -> unsigned {
+    bool usable = lifetimes.inBank(source) && source.last && file.registerOf(source.value()) != noRegister;
+    return usable ? file.registerOf(source.value()) + source.offset : noRegister;
+  };
+  if (instruction.is(Pseudo::Split)) {
+    unsigned first = placeOf(instruction.source(0));
+    for (const Operand& earlier : instruction.results().first(index))
+      first += earlier.dwords;
+    return file.fits(free, first, dwords) ? first : noRegister;
+  }
+  // A majority vote, weighted by size.
+  Register best = noRegister;
+  int lead = 0;
+  unsigned offset = 0;
+  for (const Operand& source : instruction.sources()) {
+    unsigned first = placeOf(source) - offset;
+    offset += source.dwords;
+    if (!file.fits(free, first, dwords))
+      continue;
+    lead += first == best ? int(source.dwords) : -int(source.dwords);
+    if (lead < 0) {
+      best = first;
+      lead = -lead;
+    }
+  }
+  return best;
+}
+
+/// VCC or M0, which are not among the usable registers, if the result may be defined there and gains by it.
+Register Assigner::specialPlace(const Instruction& instruction, unsigned index) const {
+  const Value value = instruction.result(index).value();
+  if (bank != Bank::Scalar || lifetimes[value].crossesCall)
+    return noRegister;
+  const target::OpcodeInfo* info = instruction.isReal() ? &target::info(instruction.opcode) : nullptr;
+  const Register home = planner.homeOf(value);
+  if (home == target::code::m0)
+    return (info ? info->has(target::Flag::Salu) : instruction.is(Pseudo::Copy)) ? home : noRegister;
+  const bool isBriefMask = home == noRegister && info && info->results[index].type == target::OperandType::Mask &&
+                           lifetimes[value].end - position < budgets::lifeInVcc;
+  const bool fillsVcc = file.sizeOf(value) == function.subtarget.laneMaskDwords();
+  return fillsVcc && (home == target::code::vcc || isBriefMask) ? target::code::vcc : noRegister;
+}
+
+/// A place for a result that is free, or `noRegister` if others must make room.
+Register Assigner::choosePlace(const Instruction& instruction, unsigned index, Phase phase) {
+  const Value value = instruction.result(index).value();
+  const unsigned dwords = file.sizeOf(value);
+  const RegisterMask busy = file.busy(phase);
+  if (Register special = specialPlace(instruction, index); special != noRegister && !busy.hasAny(special, dwords))
+    return special;
+
+  const RegisterMask free = file.supply().usable - busy;
+  const Register home = planner.homeOf(value);
+  const bool isHomeFree = file.fits(free, home, dwords);
+  if (instruction.is(Pseudo::Split) || (isGather(instruction) && !isHomeFree)) {
+    const bool staysAcrossCall = lifetimes[value].crossesCall && file.supply().preserved.any();
+    if (Register first = inheritedPlace(instruction, index, staysAcrossCall ? file.freeFor(value, phase) : free);
+        first != noRegister)
+      return first;
+  }
+  if (isHomeFree)
+    return home;
+  // What stands in the way of a tuple, or in an argument's register until the call, would have to move anyway.
+  const bool holdsSurvivor =
+      home < RegisterMask::capacity && file.occupied().has(home) && lifetimes[file.ownerOf(home)].crossesCall;
+  if ((planner.isPartOfTuple(value) || holdsSurvivor) && file.tryVacate(home, dwords, phase))
+    return home;
+  if (auto accumulator = accumulatorOf(instruction)) {
+    const Operand& source = instruction.source(*accumulator);
+    if (lifetimes.inBank(source) && file.fits(free, file.registerOf(source.value()) + source.offset, dwords) &&
+        home != noRegister)
+      return file.registerOf(source.value()) + source.offset;
+  }
+  return planner.bestPlace(value, file.freeFor(value, phase), position);
+}
+
 void Assigner::placeResult(const Instruction& instruction, unsigned index, Phase phase) {
   unsigned dwords = instruction.result(index).dwords;
-  Register first = planner.choose(instruction, index, phase, position);
+  Register first = choosePlace(instruction, index, phase);
   if (first == noRegister)
     first = file.makeRoom(dwords, phase);
   file.claim(first, dwords, phase);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "regalloc/planner.h"
+#include "regalloc/register_file.h"
 #include "regalloc/transfers.h"
 
 namespace swell::regalloc {
@@ -26,7 +26,7 @@ struct Borders {
 class Assigner {
 public:
   Assigner(mir::Function& function, mir::Bank bank, const RegisterSupply& supply, const mir::Liveness& liveness,
-           const mir::LoopForest& loops, const Lifetimes& lifetimes, SpillSlots& slots);
+           const mir::LoopForest& loops, const Lifetimes& lifetimes, const Webs& webs, SpillSlots& slots);
 
   Borders run();
 
@@ -42,8 +42,11 @@ private:
   template <typename Filter>
   std::vector<Placement> placements(Filter keeps) const;
   void placePhis(mir::BlockId id);
-  Register freeHomeOfPhi(const mir::Instruction& phi, mir::BlockId id) const;
-  void prepareLoop(mir::BlockId header);
+  Register freeHomeOfPhi(const mir::Instruction& phi, mir::BlockId id);
+  void commitPhis(mir::BlockId id);
+  void enterLoop(mir::BlockId header);
+  std::vector<Placement> liftMisplaced(const RegisterMask& booked);
+  llvm::SmallVector<mir::Value, 32> evictIdleValues(mir::BlockId header);
   void leave(mir::BlockId id);
 
   void assign(mir::Instruction& instruction, std::span<mir::Instruction* const> upcoming);
@@ -57,6 +60,9 @@ private:
   void claimFixedResults(const mir::Instruction& instruction);
   void claimFixedSources(const mir::Instruction& instruction);
   void placeTiedResult(const mir::Instruction& instruction, unsigned index);
+  Register inheritedPlace(const mir::Instruction& instruction, unsigned index, const RegisterMask& free) const;
+  Register specialPlace(const mir::Instruction& instruction, unsigned index) const;
+  Register choosePlace(const mir::Instruction& instruction, unsigned index, Phase phase);
   void placeResult(const mir::Instruction& instruction, unsigned index, Phase phase);
   void emitTransfers(const mir::Instruction& instruction);
   void rewrite(mir::Instruction& instruction);
@@ -67,8 +73,8 @@ private:
   const mir::LoopForest& loops;
   const Lifetimes& lifetimes;
   SpillSlots& slots;
-  RegisterFile file;
   Planner planner;
+  RegisterFile file;
   Transfers transfers;
   Borders borders;
 

@@ -1,3 +1,6 @@
+// A symbolic checker, after regalloc2's: forward dataflow over what each register and slot holds. It assumes that
+// allocated operands still carry the names of their values.
+
 #include "regalloc/checker.h"
 
 #include "ir/analysis/dominators.h"

@@ -1,19 +1,15 @@
+// Numbers the instructions, and finds where each value starts, ends and is used, and how many registers are live. The
+// distances to next uses are those of Braun and Hack (CC 2009), who make leaving a loop count as very far.
+
 #include "regalloc/lifetimes.h"
 
-#include "target/encoding/opcodes.h"
+#include "regalloc/budgets.h"
 
 #include <algorithm>
 
 namespace swell::regalloc {
 
 using namespace mir;
-
-std::optional<unsigned> accumulatorOf(const Instruction& instruction) {
-  using enum target::Opcode;
-  if (instruction.is(v_fma_f32) || instruction.is(v_mad_f32) || instruction.is(v_fma_f16) || instruction.is(v_fma_f64))
-    return 2;
-  return std::nullopt;
-}
 
 Lifetimes::Lifetimes(Function& function, Bank bank, const Liveness& liveness, const LoopForest& loops)
     : function(function), bank(bank), liveness(liveness), loops(loops), lifetimes(function.values.size()),
@@ -39,6 +35,7 @@ Lifetimes::Lifetimes(Function& function, Bank bank, const Liveness& liveness, co
       loopPeaks[parent] = std::max(loopPeaks[parent], loopPeaks[loop]);
   }
 
+  findUses();
   if (calls.empty())
     return;
   std::ranges::reverse(calls);
@@ -67,7 +64,6 @@ unsigned Lifetimes::walkBackwards(BlockId id, unsigned pressure) {
         continue;
       Lifetime& lifetime = lifetimes[result.value()];
       lifetime.definition = instruction;
-      group = std::clamp(std::bit_floor(unsigned(result.dwords)), group, 8u);
       lifetime.start = position;
       lifetime.end = std::max(lifetime.end, position);
       result.last = !isLive(result.value());
@@ -78,7 +74,11 @@ unsigned Lifetimes::walkBackwards(BlockId id, unsigned pressure) {
       if (result.earlyClobber && !result.isTied())
         early += result.dwords;
     }
-    if (!instruction->is(Pseudo::Phi)) {
+    if (instruction->is(Pseudo::Phi)) {
+      for (const Operand& source : instruction->sources())
+        if (inBank(source) && source.dwords == function.values[source.value()].dwords)
+          lifetimes[source.value()].phi = instruction->result().value();
+    } else {
       for (Operand& source : instruction->sources())
         if (inBank(source))
           source.last = !isLive(source.value());
@@ -88,57 +88,9 @@ unsigned Lifetimes::walkBackwards(BlockId id, unsigned pressure) {
     }
     if (instruction->is(Pseudo::Call))
       calls.push_back(position);
-    if (instruction->is(Pseudo::Call) || instruction->isTerminator())
-      noteDemands(*instruction, position);
-    linkSources(*instruction);
     highest = std::max({highest, after, pressure + early});
   }
   return highest;
-}
-
-void Lifetimes::noteDemands(const Instruction& instruction, Position position) {
-  RegisterMask registers;
-  for (const Operand& source : instruction.sources())
-    if (source.isFixed() && inBank(source))
-      registers.add(source.code - firstCodeOf(bank), source.dwords);
-  if (registers.count() > 1)
-    demands.emplace_back(position, registers);
-}
-
-RegisterMask Lifetimes::soonDemanded(Position start, Position end) const {
-  constexpr Position setUpLength = 32;
-  auto past = std::ranges::partition_point(demands, [&](const auto& demand) { return demand.first > start; });
-  return past != demands.begin() && past[-1].first < end + setUpLength ? past[-1].second : RegisterMask();
-}
-
-void Lifetimes::link(const Operand& source, const Operand& result, unsigned offset) {
-  if (!inBank(source) || !inBank(result) || source.dwords != function.values[source.value()].dwords)
-    return;
-  lifetimes[source.value()].consumer = result.value();
-  lifetimes[source.value()].offsetInConsumer = offset;
-}
-
-// The walk is backwards, so a value's earliest consumer wins; that puts a loop's own phi before any behind the loop.
-void Lifetimes::linkSources(Instruction& instruction) {
-  bool isPhi = instruction.is(Pseudo::Phi);
-  bool gathers = instruction.is(Pseudo::Join) || instruction.is(Pseudo::Copy);
-  unsigned offset = 0;
-  for (const Operand& source : instruction.sources()) {
-    if (isPhi || (gathers && source.last))
-      link(source, instruction.result(), isPhi ? 0 : offset);
-    offset += source.dwords;
-    if (source.isFixed() && inBank(source) && (source.last || !instruction.is(Pseudo::Call)) &&
-        source.dwords == function.values[source.value()].dwords)
-      lifetimes[source.value()].demanded = source.code - firstCodeOf(bank);
-  }
-  if (instruction.is(Pseudo::Split) && inBank(instruction.source(0)) && instruction.source(0).last &&
-      instruction.source(0).offset == 0 && !lifetimes[instruction.result().value()].crossesCall)
-    lifetimes[instruction.source(0).value()].demanded = lifetimes[instruction.result().value()].demanded;
-  for (const Operand& result : instruction.results())
-    if (result.isTied() && instruction.source(result.tiedSource).last)
-      link(instruction.source(result.tiedSource), result, 0);
-  if (auto accumulator = accumulatorOf(instruction); accumulator && instruction.source(*accumulator).last)
-    link(instruction.source(*accumulator), instruction.result(), 0);
 }
 
 void Lifetimes::findUses() {
@@ -177,25 +129,21 @@ bool Lifetimes::isUsedIn(Value value, BlockId loop) const {
 }
 
 Value Lifetimes::nextPhi(Value value, Position position) const {
-  Value consumer = lifetimes[value].consumer;
-  bool isNext = consumer && lifetimes[consumer].definition->is(Pseudo::Phi) &&
-                std::ranges::binary_search(blockStarts, firstUseFrom(value, position) + 1);
-  return isNext ? consumer : Value();
+  Value phi = lifetimes[value].phi;
+  return phi && std::ranges::binary_search(blockStarts, firstUseFrom(value, position) + 1) ? phi : Value();
 }
 
 uint32_t Lifetimes::distanceToUse(Value value, Position position, BlockId block) const {
-  constexpr uint32_t loopExitPenalty = 1 << 24;
-  constexpr unsigned loopsConsidered = 8;
   Position next = firstUseFrom(value, position);
   uint32_t penalty = 0;
   BlockId loop = loops.loopOf(block);
-  for (unsigned level = 0; loop && level < loopsConsidered; ++level, loop = loops.parent(loop)) {
+  for (unsigned level = 0; loop && level < budgets::loopsAroundUse; ++level, loop = loops.parent(loop)) {
     Position last = lastOf(loops.latch(loop));
     if (next <= last)
       break;
     if (lifetimes[value].start < firstOf(loop) && isUsedIn(value, loop))
       return penalty + (last - position) + (firstUseFrom(value, firstOf(loop)) - firstOf(loop));
-    penalty += loopExitPenalty;
+    penalty += budgets::loopExitDistance;
   }
   return penalty + (next - position);
 }

@@ -3,8 +3,6 @@
 #include "mir/analysis/liveness.h"
 #include "regalloc/register_mask.h"
 
-#include <optional>
-
 namespace swell::regalloc {
 
 /// The number of an instruction, counted through all blocks in their order.
@@ -15,11 +13,8 @@ struct Lifetime {
   mir::Instruction* definition = nullptr;
   Position start = 0;
   Position end = 0; ///< the last position at which it is live
-  /// A join, phi, copy or tied result that needs no move if this value lies at `offsetInConsumer` in it.
-  mir::Value consumer;
-  uint8_t offsetInConsumer = 0;
+  mir::Value phi;   ///< the first that takes all of it
   bool crossesCall = false;
-  Register demanded = noRegister; ///< where an instruction wants it
 };
 
 /// The lifetimes of one bank's values. Building it also sets `Operand::last` on their operands.
@@ -34,18 +29,14 @@ public:
   Position firstOf(mir::BlockId block) const { return blockStarts[block.index]; }
   Position lastOf(mir::BlockId block) const { return blockStarts[block.index + 1] - 1; }
 
+  Position positionCount() const { return blockStarts.back(); }
+
   /// The most dwords that are live at once.
   unsigned peakPressure() const { return peak; }
   unsigned peakPressureIn(mir::BlockId loop) const { return loopPeaks[loop]; }
 
-  /// The size, up to 8, of the tuples that free space should be kept whole for.
-  unsigned tupleGroup() const { return group; }
+  std::span<const Position> callPositions() const { return calls; }
 
-  /// The registers that the next call or return reads, if a value that lives from `start` to `end` would be in the way.
-  RegisterMask soonDemanded(Position start, Position end) const;
-
-  /// Gathers the positions of uses, which only spilling needs. Call it before any operand is rewritten.
-  void findUses();
   bool isUsedIn(mir::Value value, mir::BlockId loop) const;
   /// How far from `position`, in `block`, the value is next needed. Leaving a loop counts as very far.
   uint32_t distanceToUse(mir::Value value, Position position, mir::BlockId block) const;
@@ -58,9 +49,7 @@ public:
 
 private:
   unsigned walkBackwards(mir::BlockId block, unsigned pressure);
-  void noteDemands(const mir::Instruction& instruction, Position position);
-  void linkSources(mir::Instruction& instruction);
-  void link(const mir::Operand& source, const mir::Operand& result, unsigned offset);
+  void findUses();
   Position firstUseFrom(mir::Value value, Position position) const;
 
   mir::Function& function;
@@ -72,13 +61,8 @@ private:
   std::vector<Position> blockStarts;
   IndexMap<mir::BlockId, unsigned> loopPeaks;
   unsigned peak = 0;
-  unsigned group = 1;
   std::vector<Position> calls;
-  std::vector<std::pair<Position, RegisterMask>> demands; ///< last first
   Buckets<Position> uses;
 };
-
-/// The source whose register an instruction's result takes in a shorter encoding, if it has one.
-std::optional<unsigned> accumulatorOf(const mir::Instruction& instruction);
 
 } // namespace swell::regalloc

@@ -1,6 +1,9 @@
-#include "regalloc/planner.h"
+// A walk that hands out registers as values are defined cannot see which gaps a wide tuple will need later. So tuples
+// are packed ahead of it, into a timetable of registers against positions, by priority as in Chow and Hennessy (TOPLAS
+// 1990): those of the deepest loops first, and of those the widest. Single registers then fill the gaps, during the
+// walk.
 
-#include "mir/effects.h"
+#include "regalloc/planner.h"
 
 #include <algorithm>
 
@@ -8,233 +11,156 @@ namespace swell::regalloc {
 
 using namespace mir;
 
-Planner::Planner(const Function& function, Bank bank, const Lifetimes& lifetimes, RegisterFile& file)
-    : function(function), bank(bank), lifetimes(lifetimes), file(file), planned(function.values.size(), noRegister) {}
+namespace {
 
-/// Visits the value, its consumer, that one's consumer and so on, until `visit` returns true.
-template <typename Visit>
-void Planner::forEachConsumer(Value value, Visit visit) const {
-  constexpr unsigned longestChain = 16;
-  Ancestor current{value};
-  for (unsigned steps = 0; steps < longestChain && !visit(current); ++steps) {
-    const Lifetime& lifetime = lifetimes[current.value];
-    if (!lifetime.consumer)
-      return;
-    bool closesLoop = lifetimes[lifetime.consumer].start <= lifetime.start;
-    if (closesLoop && planned[lifetime.consumer] == noRegister)
-      return;
-    current = {lifetime.consumer, current.offset + lifetime.offsetInConsumer};
+/// The bases from which one of `dwords`, given as bits, falls on one of `registers`.
+RegisterMask basesThatHit(const RegisterMask& registers, uint32_t dwords) {
+  RegisterMask bases;
+  while (dwords) {
+    const unsigned first = std::countr_zero(dwords);
+    const unsigned count = std::countr_one(dwords >> first);
+    RegisterMask run = registers >> first;
+    for (unsigned covered = 1; covered < count; covered *= 2)
+      run = run | run >> std::min(covered, count - covered);
+    bases = bases | run;
+    dwords &= ~llvm::maskTrailingOnes<uint32_t>(first + count);
   }
+  return bases;
 }
 
-Register Planner::plannedFor(Value value) const {
-  Register found = noRegister;
-  forEachConsumer(value, [&](Ancestor ancestor) {
-    Register first = planned[ancestor.value];
-    if (first == noRegister && !lifetimes[ancestor.value].crossesCall)
-      first = lifetimes[ancestor.value].demanded;
-    if (first != noRegister)
-      found = first + ancestor.offset;
-    return first != noRegister;
-  });
-  return found;
+} // namespace
+
+Planner::Planner(const Function& function, Bank bank, const Lifetimes& lifetimes, const Webs& webs,
+                 const RegisterSupply& supply)
+    : function(function), bank(bank), lifetimes(lifetimes), webs(webs), usable(supply.usable),
+      parities(function, bank, webs), timetable(lifetimes.positionCount()), bookings(webs.ids().count) {
+  for (Position call : lifetimes.callPositions())
+    timetable.book(~supply.preserved, call, call + 1);
+  packTuples(supply);
 }
 
-bool Planner::fits(const RegisterMask& free, unsigned first, unsigned dwords) const {
-  return first < RegisterMask::capacity && first % file.alignmentOf(dwords) == 0 && free.hasAll(first, dwords);
-}
-
-/// The place that turns most of a copy, join or split into nothing.
-Register Planner::inherited(const Instruction& instruction, unsigned index, const RegisterMask& free) const {
-  unsigned dwords = instruction.result(index).dwords;
-  auto placeOf = [&](const Operand& source) -> unsigned {
-    bool usable = lifetimes.inBank(source) && source.last && file.registerOf(source.value()) != noRegister;
-    return usable ? file.registerOf(source.value()) + source.offset : noRegister;
-  };
-  if (instruction.is(Pseudo::Split)) {
-    unsigned first = placeOf(instruction.source(0));
-    for (const Operand& earlier : instruction.results().first(index))
-      first += earlier.dwords;
-    return fits(free, first, dwords) ? first : noRegister;
-  }
-  // A majority vote, weighted by size.
-  Register best = noRegister;
-  int lead = 0;
-  unsigned offset = 0;
-  for (const Operand& source : instruction.sources()) {
-    unsigned first = placeOf(source) - offset;
-    offset += source.dwords;
-    if (!fits(free, first, dwords))
+void Planner::packTuples(const RegisterSupply& supply) {
+  std::vector<std::pair<uint64_t, WebId>> order;
+  for (WebId id : webs.ids()) {
+    const Web& web = webs[id];
+    const bool isDemanded = web.demanded != noRegister;
+    if (web.width == 0 || web.steps.empty() || (web.width == 1 && !isDemanded))
       continue;
-    lead += first == best ? int(source.dwords) : -int(source.dwords);
-    if (lead < 0) {
-      best = first;
-      lead = -lead;
+    const uint32_t rank = (web.startsFixed + isDemanded) << 16 | web.loopDepth << 8 | web.width;
+    order.emplace_back(uint64_t(~rank) << 32 | web.steps.front().at, id);
+  }
+  std::ranges::sort(order);
+  for (auto [rank, id] : order) {
+    const Web& web = webs[id];
+    const RegisterMask open = ~blockedBases(web.steps, 0, UINT32_MAX);
+    Register base = web.demanded;
+    if (base == noRegister || base + web.width > RegisterMask::capacity || !(web.startsFixed || open.has(base))) {
+      const auto parity = parities.wantsEvenTuples() ? std::optional(false) : std::nullopt;
+      base = lowest(open & basesIn(web.crossesCall ? supply.usable : supply.cheap, web.width), parity);
+    }
+    if (base != noRegister) {
+      book(id, base, 0);
+      bookings[id].isExclusive = true;
     }
   }
-  return best;
 }
 
-/// The place next to a part of the same join that is already in a register.
-Register Planner::besideSiblings(Value value, const RegisterMask& free) const {
-  const Lifetime& lifetime = lifetimes[value];
-  if (!lifetime.consumer || !lifetimes[lifetime.consumer].definition->is(Pseudo::Join))
+/// The aligned places for `width` dwords that lie wholly in `registers`.
+RegisterMask Planner::basesIn(const RegisterMask& registers, unsigned width) const {
+  if (width == 1)
+    return registers;
+  const RegisterMask aligned = RegisterMask::multiplesOf(function.alignmentOf(bank, width));
+  return (aligned & (registers >> (width - 1))) - basesThatHit(~registers, llvm::maskTrailingOnes<uint32_t>(width));
+}
+
+RegisterMask Planner::blockedBases(std::span<const Web::Step> steps, Position from, Position until) const {
+  RegisterMask blocked;
+  for (size_t index = 0; index + 1 < steps.size() && steps[index].at < until; ++index) {
+    const Web::Step& step = steps[index];
+    if (step.dwords)
+      blocked =
+          blocked | basesThatHit(booked(std::max(step.at, from), std::min(steps[index + 1].at, until)), step.dwords);
+  }
+  return blocked;
+}
+
+Register Planner::lowest(const RegisterMask& bases, std::optional<bool> parity) const {
+  const RegisterMask even = RegisterMask::multiplesOf(2);
+  const RegisterMask matching = !parity ? bases : *parity ? bases - even : bases & even;
+  return bases.any() ? (matching.any() ? matching : bases).next(0) : noRegister;
+}
+
+Register Planner::longestStay(std::span<const Web::Step> steps, const RegisterMask& bases, Position now,
+                              std::optional<bool> parity) const {
+  if (!bases.any() || steps.empty())
+    return lowest(bases, parity);
+  for (Position stay = std::max(steps.back().at, now) - now; stay > 0; stay /= 2)
+    if (Register base = lowest(bases - blockedBases(steps, now, now + stay), parity); base != noRegister)
+      return base;
+  return lowest(bases, parity);
+}
+
+void Planner::book(WebId id, Register base, Position from) {
+  bookings[id].base = base;
+  std::span<const Web::Step> steps = webs[id].steps;
+  for (size_t index = 0; index + 1 < steps.size(); ++index)
+    if (steps[index].dwords)
+      timetable.book(RegisterMask::ofBits(steps[index].dwords, base), std::max(steps[index].at, from),
+                     steps[index + 1].at);
+}
+
+Register Planner::homeOf(Value value) const {
+  auto [web, offset] = webs.memberOf(value);
+  return web && bookings[web].base != noRegister ? bookings[web].base + offset : noRegister;
+}
+
+bool Planner::hasBooked(Value value, Position position) const {
+  auto [web, offset] = webs.memberOf(value);
+  if (!web || !bookings[web].isExclusive)
+    return false;
+  auto next = std::ranges::upper_bound(webs[web].steps, position, {}, &Web::Step::at);
+  return next != webs[web].steps.begin() && (next[-1].dwords >> offset & 1);
+}
+
+bool Planner::isPartOfTuple(Value value) const {
+  WebId web = webs.memberOf(value).web;
+  return web && webs[web].width > 1;
+}
+
+Register Planner::bestPlace(Value value, const RegisterMask& free, Position now) {
+  const std::optional<bool> parity = parities.wantedBy(value);
+  if (auto [id, offset] = webs.memberOf(value); id && bookings[id].base == noRegister) {
+    const Web& web = webs[id];
+    const auto parityOfBase = parity ? std::optional(*parity != bool(offset % 2)) : parity;
+    if (Register base = longestStay(web.steps, basesIn(free, web.width), now, parityOfBase); base != noRegister)
+      return base + offset;
+  }
+  const unsigned dwords = function.values[value].dwords;
+  const Web::Step alone[] = {{now, llvm::maskTrailingOnes<uint32_t>(dwords)},
+                             {std::max(lifetimes[value].end, now + 1), 0}};
+  return longestStay(alone, basesIn(free, dwords), now, parity);
+}
+
+Register Planner::betterPlaceInLoop(Value phi, const RegisterMask& free, Position now, Position end) {
+  const WebId id = webs.memberOf(phi).web;
+  if (bookings[id].isExclusive || function.values[phi].dwords != webs[id].width)
     return noRegister;
-  for (const Operand& sibling : lifetimes[lifetime.consumer].definition->sources()) {
-    if (!lifetimes.inBank(sibling) || lifetimes[sibling.value()].consumer != lifetime.consumer ||
-        file.registerOf(sibling.value()) == noRegister)
-      continue;
-    unsigned tuple = file.registerOf(sibling.value()) - lifetimes[sibling.value()].offsetInConsumer;
-    unsigned tupleDwords = file.sizeOf(lifetime.consumer);
-    if (fits(file.supply().usable, tuple, tupleDwords) &&
-        fits(free, tuple + lifetime.offsetInConsumer, file.sizeOf(value)))
-      return tuple + lifetime.offsetInConsumer;
-  }
-  return noRegister;
+  return lowest(basesIn(free, webs[id].width) - blockedBases(webs[id].steps, now, end), parities.wantedBy(phi));
 }
 
-Register Planner::firstFit(const RegisterMask& free, unsigned dwords, Position now, Position end) const {
-  auto isWanted = [&](const Reservation& reservation) { return now < reservation.until && end > reservation.from; };
-  auto search = [&](const RegisterMask& among, unsigned alignment) {
-    Register first = among.findRun(dwords, alignment);
-    while (first != noRegister &&
-           std::any_of(reservations.begin() + first, reservations.begin() + first + dwords, isWanted))
-      first = among.findRun(dwords, alignment, first + 1);
-    return first;
-  };
-  // Wide tuples keep to their own alignment and the rest fills the gaps, as in a buddy allocator.
-  unsigned alignment = file.alignmentOf(dwords);
-  if (unsigned group = lifetimes.tupleGroup(); group > 1) {
-    unsigned natural = std::max(alignment, std::min(std::bit_floor(dwords), group));
-    for (unsigned size = 2 * natural; size <= group; size *= 2)
-      if (Register first = search(free & file.unoccupied().leftovers(size), natural); first != noRegister)
-        return first;
-    if (Register first = search(free, natural); first != noRegister)
-      return first;
-  }
-  return search(free, alignment);
-}
-
-/// Whether the value may be defined right in VCC or M0, which are not among the usable registers.
-bool Planner::mayTakeSpecial(const Instruction& instruction, Value value, Register first) const {
-  if (bank != Bank::Scalar || lifetimes[value].crossesCall)
-    return false;
-  if (first == target::code::vcc)
-    return file.sizeOf(value) == function.subtarget.laneMaskDwords();
-  bool isScalarAlu = instruction.isReal() && target::info(instruction.opcode).has(target::Flag::Salu);
-  return first == target::code::m0 && file.sizeOf(value) == 1 && (isScalarAlu || instruction.is(Pseudo::Copy));
-}
-
-Register Planner::choose(const Instruction& instruction, unsigned index, Phase phase, Position now) {
-  Value value = instruction.result(index).value();
-  const Lifetime& lifetime = lifetimes[value];
-  unsigned dwords = file.sizeOf(value);
-  RegisterMask busy = file.busy(phase);
-  RegisterMask anyFree = file.supply().usable - busy;
-  RegisterMask free = file.comfortablyFree(phase);
-  if (lifetime.crossesCall && !isConstantDefinition(*lifetime.definition) &&
-      (anyFree & file.supply().preserved).findRun(dwords, file.alignmentOf(dwords)) != noRegister)
-    free = anyFree = anyFree & file.supply().preserved;
-
-  bool isMove = instruction.is(Pseudo::Copy) || instruction.is(Pseudo::Join) || instruction.is(Pseudo::Split);
-  if (isMove)
-    if (Register first = inherited(instruction, index, anyFree); first != noRegister)
-      return first;
-  Register wanted = plannedFor(value);
-  if (wanted != noRegister && instruction.resultCount == 1 && file.shelterFromCalls(wanted, dwords))
-    return choose(instruction, index, phase, now);
-  if (Register first = wanted; first != noRegister)
-    if (fits(anyFree, first, dwords) || (mayTakeSpecial(instruction, value, first) && !busy.hasAny(first, dwords)))
-      return first;
-
-  if (lifetime.consumer && planned[value] == noRegister) {
-    if (Register first = besideSiblings(value, free); first != noRegister)
-      return first;
-    Ancestor widest{value};
-    Position end = lifetime.end;
-    forEachConsumer(value, [&](Ancestor ancestor) {
-      if (file.sizeOf(ancestor.value) > file.sizeOf(widest.value))
-        widest = ancestor;
-      end = std::max(end, lifetimes[ancestor.value].end);
-      return false;
-    });
-    if (widest.value != value) {
-      Register first = firstFit(free, file.sizeOf(widest.value), now, end);
-      // The tuple will need the room soon anyway, and making it now saves moving the parts.
-      constexpr unsigned soon = 96;
-      if (first == noRegister && file.sizeOf(widest.value) > 2 && lifetimes[widest.value].start - now < soon &&
-          instruction.isReal() && instruction.resultCount == 1) {
-        first = file.tryMakeRoom(file.sizeOf(widest.value), phase);
-        free = file.comfortablyFree(phase);
-      }
-      if (first != noRegister && fits(free, first + widest.offset, dwords))
-        return first + widest.offset;
-    }
-  }
-
-  if (auto accumulator = accumulatorOf(instruction)) {
-    const Operand& source = instruction.source(*accumulator);
-    if (lifetimes.inBank(source) && fits(free, file.registerOf(source.value()) + source.offset, dwords))
-      return file.registerOf(source.value()) + source.offset;
-  }
-  // A mask in VCC allows the short encodings, but one that stays there long denies them to many others.
-  constexpr unsigned shortLife = 24;
-  if (instruction.isReal() && target::info(instruction.opcode).results[index].type == target::OperandType::Mask &&
-      lifetime.end - now < shortLife && mayTakeSpecial(instruction, value, target::code::vcc) &&
-      !busy.hasAny(target::code::vcc, dwords))
-    return target::code::vcc;
-
-  if (RegisterMask demanded = lifetimes.soonDemanded(now, lifetime.end); demanded.any())
-    if (Register first = firstFit(free - demanded, dwords, now, lifetime.end); first != noRegister)
-      return first;
-  Register first = firstFit(free, dwords, now, lifetime.end);
-  return first != noRegister ? first : free.findRun(dwords, file.alignmentOf(dwords));
-}
-
+// A web follows a member that takes all of its width, but one that goes round a loop must come back to its phi.
 void Planner::defined(Value value, Register first, Position now) {
-  const Lifetime& lifetime = lifetimes[value];
-  if (lifetime.definition->is(Pseudo::Phi))
-    plan(value, first, now);
-  planned[value] = first;
-  if (!lifetime.consumer || planned[lifetime.consumer] != noRegister)
+  parities.settle(value, first);
+  auto [id, offset] = webs.memberOf(value);
+  if (!id || first == homeOf(value))
     return;
-  Ancestor root{value};
-  forEachConsumer(value, [&](Ancestor ancestor) {
-    const Lifetime& consumer = lifetimes[ancestor.value];
-    bool hasPlace = planned[ancestor.value] != noRegister || (consumer.demanded != noRegister && !consumer.crossesCall);
-    if (ancestor.value != value && hasPlace)
-      return true;
-    if (!fits(file.supply().usable, first - ancestor.offset, file.sizeOf(ancestor.value)))
-      return true;
-    root = ancestor;
-    return false;
-  });
-  if (root.value != value)
-    plan(root.value, first - root.offset, now);
-}
-
-void Planner::plan(Value root, Register first, Position now) {
-  constexpr unsigned mostMembers = 1024;
-  pending.assign(1, {root, first});
-  for (unsigned members = 0; !pending.empty() && members < mostMembers; ++members) {
-    auto [value, place] = pending.back();
-    pending.pop_back();
-    planned[value] = place;
-    const Lifetime& lifetime = lifetimes[value];
-    if (lifetime.start > now) {
-      for (Reservation& reservation : std::span(reservations).subspan(place, file.sizeOf(value))) {
-        reservation.from = reservation.until > now ? std::min(reservation.from, lifetime.start) : lifetime.start;
-        reservation.until = std::max(reservation.until, lifetime.start);
-      }
-    }
-    for (const Operand& source : lifetime.definition->sources().last(std::min(lifetime.definition->sourceCount, 64u))) {
-      if (!lifetimes.inBank(source) || source.value() == root)
-        continue;
-      const Lifetime& member = lifetimes[source.value()];
-      Register wanted = place + member.offsetInConsumer;
-      if (member.consumer == value && member.start > now && planned[source.value()] != wanted)
-        pending.emplace_back(source.value(), wanted);
-    }
+  const Web& web = webs[id];
+  const bool leads =
+      function.values[value].dwords == web.width && (!web.isCarried || lifetimes[value].definition->is(Pseudo::Phi));
+  const int base = first - offset;
+  if ((leads || bookings[id].base == noRegister) && base >= 0 && basesIn(usable, web.width).has(base)) {
+    bookings[id].isExclusive = !blockedBases(web.steps, now, UINT32_MAX).has(base);
+    book(id, base, now);
   }
 }
 

@@ -1,53 +1,63 @@
 #pragma once
 
-#include "regalloc/register_file.h"
+#include "regalloc/parities.h"
+#include "regalloc/timetable.h"
 
 namespace swell::regalloc {
 
-/// Chooses among the free registers so that joins, phis and tied operands need no copies.
-///
-/// When the first value of such a web is defined, the planner picks a place for the whole web and tells the other
-/// members. Until they are defined, it keeps unrelated values out of their way. All of this is only preference.
+/// The registers of a bank that the allocator may hand out.
+struct RegisterSupply {
+  RegisterMask usable;
+  RegisterMask cheap;     ///< those that cost neither occupancy nor a save
+  RegisterMask costly;    ///< those that this function must save for its caller
+  RegisterMask preserved; ///< those that its callees keep
+  unsigned step;          ///< how many more it takes when the cheap ones do not do
+};
+
+/// Says where values should go so that none has to move later. All of this is only preference.
 class Planner {
 public:
-  Planner(const mir::Function& function, mir::Bank bank, const Lifetimes& lifetimes, RegisterFile& file);
+  Planner(const mir::Function& function, mir::Bank bank, const Lifetimes& lifetimes, const Webs& webs,
+          const RegisterSupply& supply);
 
-  /// A free place for result `index` of `instruction`, or `noRegister` if others must make room.
-  Register choose(const mir::Instruction& instruction, unsigned index, Phase phase, Position now);
+  /// The value's place in its web, or `noRegister` if it has no web or the web has no place yet.
+  Register homeOf(mir::Value value) const;
+  /// Whether that place is booked for the value at `position`, with no other claim to it.
+  bool hasBooked(mir::Value value, Position position) const;
+  bool isPartOfTuple(mir::Value value) const;
+  RegisterMask booked(Position from, Position until) const { return timetable.booked(from, until); }
 
-  /// Where the value should go, as far as that is decided.
-  Register plannedFor(mir::Value value) const;
+  /// The place among `free` where the value, and the rest of a web that has no place yet, can stay the longest.
+  Register bestPlace(mir::Value value, const RegisterMask& free, Position now);
+
+  /// A place for a loop's phi that stays clear up to `end`, if its web has to share its present one; or `noRegister`.
+  Register betterPlaceInLoop(mir::Value phi, const RegisterMask& free, Position now, Position end);
 
   /// Notes where a value was defined.
   void defined(mir::Value value, Register first, Position now);
 
 private:
-  /// Registers that values yet to be defined will want, and when.
-  struct Reservation {
-    Position from = 0;
-    Position until = 0;
-  };
-  struct Ancestor {
-    mir::Value value;
-    unsigned offset = 0;
+  struct Booking {
+    Register base = noRegister;
+    bool isExclusive = false;
   };
 
-  template <typename Visit>
-  void forEachConsumer(mir::Value value, Visit visit) const;
-  bool fits(const RegisterMask& free, unsigned first, unsigned dwords) const;
-  Register inherited(const mir::Instruction& instruction, unsigned index, const RegisterMask& free) const;
-  Register besideSiblings(mir::Value value, const RegisterMask& free) const;
-  Register firstFit(const RegisterMask& free, unsigned dwords, Position now, Position end) const;
-  bool mayTakeSpecial(const mir::Instruction& instruction, mir::Value value, Register first) const;
-  void plan(mir::Value root, Register first, Position now);
+  void packTuples(const RegisterSupply& supply);
+  RegisterMask basesIn(const RegisterMask& registers, unsigned width) const;
+  RegisterMask blockedBases(std::span<const Web::Step> steps, Position from, Position until) const;
+  Register lowest(const RegisterMask& bases, std::optional<bool> parity) const;
+  Register longestStay(std::span<const Web::Step> steps, const RegisterMask& bases, Position now,
+                       std::optional<bool> parity) const;
+  void book(WebId id, Register base, Position from);
 
   const mir::Function& function;
   mir::Bank bank;
   const Lifetimes& lifetimes;
-  RegisterFile& file;
-  IndexMap<mir::Value, Register> planned;
-  std::array<Reservation, RegisterMask::capacity> reservations;
-  std::vector<std::pair<mir::Value, Register>> pending;
+  const Webs& webs;
+  RegisterMask usable;
+  Parities parities;
+  Timetable timetable;
+  IndexMap<WebId, Booking> bookings;
 };
 
 } // namespace swell::regalloc

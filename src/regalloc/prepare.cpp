@@ -5,6 +5,7 @@
 
 #include "mir/edges.h"
 #include "regalloc/assigner.h"
+#include "regalloc/budgets.h"
 #include "regalloc/whole_wave.h"
 
 #include <algorithm>
@@ -91,11 +92,11 @@ void copyScalarsBeforeWideJoins(Function& function, Bank bank) {
 
 /// The VGPRs whose lanes will probably hold spilled scalars. If they are too few, the rest goes to memory.
 unsigned laneRegistersNeeded(const Function& function) {
-  constexpr unsigned masksAndReserved = 16;
-  unsigned lanes = std::max<int>(0, function.scalarPressure + masksAndReserved - function.limits.sgprs);
+  unsigned lanes = std::max<int>(0, function.scalarPressure + budgets::scalarsAddedLater - function.limits.sgprs);
   if (function.kind == FunctionKind::Callable || function.frame.hasCalls)
     lanes += function.subtarget.waveSize;
-  return std::min<unsigned>(llvm::divideCeil(lanes, function.subtarget.waveSize), function.limits.vgprs / 8);
+  return std::min<unsigned>(llvm::divideCeil(lanes, function.subtarget.waveSize),
+                            function.limits.vgprs / budgets::laneShareOfFile);
 }
 
 void reserveAccumulators(Function& function, Analyses& analyses, BankUse& use) {

@@ -63,18 +63,20 @@ void allocateBank(Function& function, Analyses& analyses, Allocation& allocation
   const Liveness& liveness = analyses.liveness();
   const LoopForest& loops = analyses.loops();
   Lifetimes lifetimes(function, bank, liveness, loops);
-  lifetimes.findUses();
 
   RegisterSupply supply{.usable = use.usable};
   if (function.kind == FunctionKind::Callable)
     supply.costly = preservedBy(function.subtarget, function.convention, bank);
   if (function.frame.hasCalls)
     supply.preserved = preservedBy(function.subtarget, target::CallingConvention::Function, bank);
-  supply.comfortable = registersAtSameOccupancy(function, allocation, bank, lifetimes.peakPressure());
+  unsigned affordable = registersAtSameOccupancy(function, allocation, bank, lifetimes.peakPressure());
+  supply.cheap = (supply.usable - supply.costly) & RegisterMask::below(affordable);
   supply.step = target::vgprAllocationGranule(function.subtarget);
 
+  const Webs webs(function, liveness, loops, lifetimes, supply.usable.count());
   SpillSlots slots(function, lifetimes, liveness, loops);
-  Borders borders = Assigner(function, bank, supply, liveness, loops, lifetimes, slots).run();
+  Borders borders = Assigner(function, bank, supply, liveness, loops, lifetimes, webs, slots).run();
+  slots.shareAlongWebs(webs);
   std::vector<EdgeCode> edges = resolveEdges(function, bank, borders, liveness, loops, lifetimes, slots);
   use.slotDwords = slots.finish(bank, edges);
   splitEdges(function, loops, std::move(edges));

@@ -1,6 +1,10 @@
+// Finds room for a value when its planned place is taken: a free place, then moving smaller values aside, then more
+// registers, and last evicting what is needed last, by Belady's rule (IBM Systems Journal, 1966).
+
 #include "regalloc/register_file.h"
 
 #include "mir/effects.h"
+#include "regalloc/budgets.h"
 #include "support/error.h"
 
 #include <algorithm>
@@ -24,21 +28,18 @@ RegisterMask maskOf(Register first, unsigned dwords) {
 } // namespace
 
 RegisterFile::RegisterFile(const Function& function, Bank bank, const Lifetimes& lifetimes,
-                           const RegisterSupply& supply)
-    : function(function), bank(bank), lifetimes(lifetimes), available(supply), entries(function.values.size()) {
-  RegisterMask cheap = supply.usable - supply.costly;
-  for (unsigned number = cheap.next(0); number < supply.comfortable; number = cheap.next(number + 1))
-    comfortable.add(number);
-}
+                           const RegisterSupply& supply, Planner& planner)
+    : function(function), bank(bank), lifetimes(lifetimes), planner(planner), available(supply), opened(supply.cheap),
+      entries(function.values.size()) {}
 
 bool RegisterFile::grow() {
-  RegisterMask more = available.usable - available.costly - comfortable;
+  RegisterMask more = available.usable - available.costly - opened;
   if (!more.any())
-    more = available.usable - comfortable;
+    more = available.usable - opened;
   unsigned added = 0;
   for (unsigned number = more.next(0); number < RegisterMask::capacity && added < available.step;
        number = more.next(number + 1), ++added)
-    comfortable.add(number);
+    opened.add(number);
   return added != 0;
 }
 
@@ -147,9 +148,9 @@ void RegisterFile::makeWay() {
       return false;
     if (isConstantDefinition(*lifetimes[value].definition))
       return true;
-    Register first = comfortablyFree(Phase::Both).findRun(sizeOf(value), alignmentOf(sizeOf(value)));
+    Register first = findPlace(value, freeFor(value, Phase::Both), Phase::Both);
     if (first == noRegister)
-      first = (available.usable - busy(Phase::Both)).findRun(sizeOf(value), alignmentOf(sizeOf(value)));
+      first = findPlace(value, available.usable - busy(Phase::Both), Phase::Both);
     if (first != noRegister)
       put(value, first);
     return true;
@@ -157,39 +158,57 @@ void RegisterFile::makeWay() {
   relocate(std::move(lifted));
 }
 
+RegisterMask RegisterFile::freeFor(Value value, Phase phase) const {
+  const Lifetime& lifetime = lifetimes[value];
+  if (lifetime.crossesCall && !isConstantDefinition(*lifetime.definition)) {
+    RegisterMask preserved = (available.usable & available.preserved) - busy(phase);
+    if (preserved.findRun(sizeOf(value), alignmentOf(sizeOf(value))) != noRegister)
+      return preserved;
+  }
+  return cheaplyFree(phase);
+}
+
+Register RegisterFile::findPlace(Value value, const RegisterMask& among, Phase phase) const {
+  Register home = planner.homeOf(value);
+  return fits(available.usable - busy(phase), home, sizeOf(value)) ? home : planner.bestPlace(value, among, position);
+}
+
 void RegisterFile::bringIn(Value value, Register preferred) {
   noteChange(value);
-  unsigned dwords = sizeOf(value);
-  RegisterMask free = comfortablyFree(phaseOf(value));
-  Register first = preferred;
-  if (first == noRegister || first % alignmentOf(dwords) != 0 || !free.hasAll(first, dwords))
-    first = free.findRun(dwords, alignmentOf(dwords));
-  put(value, first != noRegister ? first : makeRoom(dwords, phaseOf(value)));
+  const Phase phase = phaseOf(value);
+  Register first = preferred != noRegister ? preferred : findPlace(value, cheaplyFree(phase), phase);
+  put(value, first != noRegister ? first : makeRoom(sizeOf(value), phase));
 }
 
-bool RegisterFile::shelterFromCalls(Register first, unsigned dwords) {
-  if (!available.preserved.any() || first + dwords > RegisterMask::capacity)
-    return false;
-  unsigned number = (held - dying - pinned - available.preserved).next(first);
-  if (number >= first + dwords || !lifetimes[owners[number]].crossesCall)
-    return false;
-  Value value = owners[number];
-  Register shelter =
-      ((available.usable & available.preserved) - busy(Phase::Both)).findRun(sizeOf(value), alignmentOf(sizeOf(value)));
-  if (shelter == noRegister)
-    return false;
-  lift(value);
-  put(value, shelter);
-  return true;
-}
-
-bool RegisterFile::tryBringIn(Value value, Register preferred) {
+bool RegisterFile::tryBringIn(Value value) {
   unsigned dwords = sizeOf(value);
-  if (comfortablyFree(Phase::Both).findRun(dwords, alignmentOf(dwords)) == noRegister &&
+  if (cheaplyFree(Phase::Both).findRun(dwords, alignmentOf(dwords)) == noRegister &&
       evictFor(dwords, Phase::Both) == noRegister)
     return false;
   markSource(value, false);
-  bringIn(value, preferred);
+  bringIn(value);
+  return true;
+}
+
+bool RegisterFile::tryVacate(Register first, unsigned dwords, Phase phase) {
+  const RegisterMask obstacles = inTheWay(phase);
+  if (!fits(available.usable - claims(phase) - (pinned & obstacles), first, dwords))
+    return false;
+  RegisterMask taken = maskOf(first, dwords);
+  llvm::SmallVector<std::pair<Value, Register>, 8> moves;
+  for (unsigned number = obstacles.next(first); number < first + dwords;) {
+    Value value = owners[number];
+    Register place = planner.bestPlace(value, freeFor(value, phaseOf(value)) - taken, position);
+    if (place == noRegister)
+      return false;
+    taken.add(place, sizeOf(value));
+    moves.emplace_back(value, place);
+    number = obstacles.next(registerOf(value) + sizeOf(value));
+  }
+  for (auto [value, place] : moves) {
+    lift(value);
+    put(value, place);
+  }
   return true;
 }
 
@@ -198,19 +217,19 @@ void RegisterFile::relocate(llvm::SmallVector<Value, 8> values) {
   for (Value value : values)
     needed += sizeOf(value);
   // Dying sources can sit under the results, which leaves their own registers to the values that live on.
-  if (comfortablyFree(Phase::Both).count() < needed)
+  if (cheaplyFree(Phase::Both).count() < needed)
     values.append(liftAll(dying - pinned - claimedAfter));
   std::ranges::stable_sort(values, {}, [&](Value value) { return std::pair(!dies(value), -int(sizeOf(value))); });
   for (Value value : values) {
     unsigned dwords = sizeOf(value);
-    Register underResult = (claimedAfter & comfortablyFree(Phase::Before)).findRun(dwords, alignmentOf(dwords));
+    Register underResult = (claimedAfter & cheaplyFree(Phase::Before)).findRun(dwords, alignmentOf(dwords));
     bringIn(value, dies(value) ? underResult : noRegister);
   }
 }
 
 Register RegisterFile::cheapestToVacate(unsigned dwords, Phase phase, unsigned largestMoved) const {
   RegisterMask obstacles = inTheWay(phase);
-  RegisterMask candidates = comfortable - claims(phase) - (pinned & obstacles);
+  RegisterMask candidates = opened - claims(phase) - (pinned & obstacles);
   Register best = noRegister;
   unsigned lowestCost = ~0u;
   for (Register first = candidates.findRun(dwords, alignmentOf(dwords)); first != noRegister;
@@ -229,13 +248,11 @@ Register RegisterFile::cheapestToVacate(unsigned dwords, Phase phase, unsigned l
   return best;
 }
 
-/// A constant costs no memory access, so it counts as further away than it is.
 uint64_t RegisterFile::distanceToNeed(Value value) const {
-  constexpr unsigned constantWeight = 8;
   constexpr uint64_t never = UINT32_MAX;
   uint64_t distance = 1 + lifetimes.distanceToUse(value, position, block);
   if (isConstantDefinition(*lifetimes[value].definition))
-    return distance * constantWeight;
+    return distance * budgets::constantDistanceFactor;
   Value phi = lifetimes.nextPhi(value, position);
   return !phi ? distance : entries[phi].staysInMemory ? never : distance + lifetimes.distanceToFirstUse(phi);
 }
@@ -251,7 +268,7 @@ Register RegisterFile::bestToEvict(unsigned dwords, Phase phase) const {
     number = obstacles.next(number + sizeOf(value));
   }
 
-  RegisterMask candidates = comfortable - claims(phase) - (pinned & obstacles);
+  RegisterMask candidates = opened - claims(phase) - (pinned & obstacles);
   Register best = noRegister;
   uint64_t furthest = 0;
   for (Register first = candidates.findRun(dwords, alignmentOf(dwords)); first != noRegister;
@@ -276,15 +293,16 @@ Register RegisterFile::vacate(Register first, unsigned dwords, Phase phase) {
   return first;
 }
 
+/// Gives `noRegister` rather than take more registers, or spill in a function that need not.
 Register RegisterFile::tryMakeRoom(unsigned dwords, Phase phase) {
-  RegisterMask free = comfortablyFree(phase);
+  RegisterMask free = cheaplyFree(phase);
   if (Register first = free.findRun(dwords, alignmentOf(dwords)); first != noRegister)
     return first;
   // Moving only smaller values ends the recursion through `relocate`.
   if (free.count() >= dwords)
     if (Register first = cheapestToVacate(dwords, phase, dwords - 1); first != noRegister)
       return vacate(first, dwords, phase);
-  if ((available.usable - comfortable).any() || lifetimes.peakPressure() <= available.usable.count())
+  if ((available.usable - opened).any() || lifetimes.peakPressure() <= available.usable.count())
     return noRegister;
   return evictFor(dwords, phase);
 }
@@ -305,7 +323,7 @@ Register RegisterFile::makeRoom(unsigned dwords, Phase phase) {
     return first;
   // A source stands in every window. Taking the lowest leaves the rest in one piece, and the recursion ends because
   // each level claims more registers.
-  RegisterMask movable = comfortable - claims(phase) - (pinned & inTheWay(phase));
+  RegisterMask movable = opened - claims(phase) - (pinned & inTheWay(phase));
   if (Register first = movable.findRun(dwords, alignmentOf(dwords)); first != noRegister)
     return vacate(first, dwords, phase);
   fail("an instruction needs more ", bank == Bank::Scalar ? "scalar" : "vector", " registers at once than the ",

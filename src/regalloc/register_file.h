@@ -1,17 +1,8 @@
 #pragma once
 
-#include "regalloc/lifetimes.h"
+#include "regalloc/planner.h"
 
 namespace swell::regalloc {
-
-/// The registers of a bank that the allocator may hand out.
-struct RegisterSupply {
-  RegisterMask usable;
-  RegisterMask costly;    ///< those that this function must save for its caller
-  RegisterMask preserved; ///< those that its callees keep
-  unsigned comfortable;   ///< how many it can take without losing occupancy
-  unsigned step;          ///< how many more it takes when those do not do
-};
 
 /// When, around one instruction, a register must be free.
 enum class Phase : uint8_t {
@@ -26,7 +17,8 @@ enum class Phase : uint8_t {
 /// was at the start and where it is at the end matters, since one parallel copy makes all the moves.
 class RegisterFile {
 public:
-  RegisterFile(const mir::Function& function, mir::Bank bank, const Lifetimes& lifetimes, const RegisterSupply& supply);
+  RegisterFile(const mir::Function& function, mir::Bank bank, const Lifetimes& lifetimes, const RegisterSupply& supply,
+               Planner& planner);
 
   /// A value that the step moved, evicted or brought in.
   struct Change {
@@ -38,7 +30,6 @@ public:
   unsigned sizeOf(mir::Value value) const { return function.values[value].dwords; }
   unsigned alignmentOf(unsigned dwords) const { return function.alignmentOf(bank, dwords); }
   const RegisterMask& occupied() const { return held; }
-  RegisterMask unoccupied() const { return ~(held - dying); }
   mir::Value ownerOf(Register number) const { return owners[number]; }
   const RegisterSupply& supply() const { return available; }
 
@@ -66,23 +57,29 @@ public:
   /// Where the value was when the step began.
   Register originOf(mir::Value value) const;
 
-  /// The registers that are free in `phase`, usable or not.
+  /// The registers that are not free in `phase`, usable or not.
   RegisterMask busy(Phase phase) const;
   /// The free registers that a value may take without costing occupancy or a save.
-  RegisterMask comfortablyFree(Phase phase) const { return comfortable - busy(phase); }
+  RegisterMask cheaplyFree(Phase phase) const { return opened - busy(phase); }
   bool isClaimed(Register first, unsigned dwords, Phase phase) const { return claims(phase).hasAny(first, dwords); }
+
+  /// Whether the tuple may start at `first`, and is then wholly among `registers`.
+  bool fits(const RegisterMask& registers, unsigned first, unsigned dwords) const {
+    return first < RegisterMask::capacity && first % alignmentOf(dwords) == 0 && registers.hasAll(first, dwords);
+  }
+  /// The free registers that the value should choose among: those that callees keep if it must outlive a call.
+  RegisterMask freeFor(mir::Value value, Phase phase) const;
+  /// The value's planned place if that is free, else the best of `among`; or `noRegister`.
+  Register findPlace(mir::Value value, const RegisterMask& among, Phase phase) const;
 
   /// Frees registers for a tuple by moving, or else evicting, other values. Fails if the operands alone are too many.
   Register makeRoom(unsigned dwords, Phase phase);
-  /// The same, but it gives `noRegister` rather than take more registers, or spill in a function that need not.
-  Register tryMakeRoom(unsigned dwords, Phase phase);
-  /// Moves a value that is in the way to preserved registers, if a call would force that later. Says whether it did.
-  bool shelterFromCalls(Register first, unsigned dwords);
+  /// Frees just these registers, if each value in them finds a free place elsewhere.
+  bool tryVacate(Register first, unsigned dwords, Phase phase);
   /// Finds a place for a value that has none, and notes the change.
   void bringIn(mir::Value value, Register preferred = noRegister);
-
   /// The same for a value that the instruction does not need, if a place is free or can be had by evicting.
-  bool tryBringIn(mir::Value value, Register preferred);
+  bool tryBringIn(mir::Value value);
 
 private:
   struct Entry {
@@ -101,6 +98,7 @@ private:
   RegisterMask inTheWay(Phase phase) const { return phase == Phase::After ? held - dying : held; }
   void noteChange(mir::Value value);
   bool grow();
+  Register tryMakeRoom(unsigned dwords, Phase phase);
   Register cheapestToVacate(unsigned dwords, Phase phase, unsigned largestMoved) const;
   uint64_t distanceToNeed(mir::Value value) const;
   Register bestToEvict(unsigned dwords, Phase phase) const;
@@ -112,8 +110,9 @@ private:
   const mir::Function& function;
   mir::Bank bank;
   const Lifetimes& lifetimes;
+  Planner& planner;
   RegisterSupply available;
-  RegisterMask comfortable;
+  RegisterMask opened; ///< the cheap registers, and those that it has had to take besides
   IndexMap<mir::Value, Entry> entries;
   std::array<mir::Value, RegisterMask::capacity> owners;
   RegisterMask held;

@@ -2,6 +2,7 @@
 
 #include "mir/instruction.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 
@@ -17,16 +18,42 @@ constexpr target::OperandCode firstCodeOf(mir::Bank bank) {
                                      : target::code::firstAgpr;
 }
 
+constexpr mir::Bank bankOfRegister(target::OperandCode code) {
+  return target::isVgpr(code) ? mir::Bank::Vector : target::isAgpr(code) ? mir::Bank::Accumulator : mir::Bank::Scalar;
+}
+
+constexpr Register numberInBank(target::OperandCode code) {
+  return code - firstCodeOf(bankOfRegister(code));
+}
+
 /// A set of the registers of one bank.
 class RegisterMask {
 public:
-  static constexpr unsigned capacity = 256;
+  /// As many VGPRs as operands can name. Nothing in the allocator depends on how many that is.
+  static constexpr unsigned capacity = target::code::firstAgpr - target::code::firstVgpr;
+  static_assert(capacity % 64 == 0);
 
   /// The registers from 0 up to `limit`, as far as there are any.
   static RegisterMask below(unsigned limit) {
     RegisterMask mask;
     for (unsigned first = 0; first < std::min(limit, capacity); first += 32)
       mask.add(first, std::min(32u, limit - first));
+    return mask;
+  }
+
+  /// The multiples of a power of two below 64.
+  static RegisterMask multiplesOf(unsigned step) {
+    RegisterMask mask;
+    mask.words.fill(UINT64_MAX / ((uint64_t(1) << step) - 1));
+    return mask;
+  }
+
+  /// Register `first + N` for each bit N; they must end within the capacity.
+  static RegisterMask ofBits(uint32_t bits, unsigned first) {
+    RegisterMask mask;
+    mask.words[first / 64] = uint64_t(bits) << first % 64;
+    if (first % 64 + std::bit_width(bits) > 64)
+      mask.words[first / 64 + 1] = bits >> (64 - first % 64);
     return mask;
   }
 
@@ -49,9 +76,12 @@ public:
   bool hasAll(unsigned first, unsigned count) const {
     return first + count <= capacity && window(first, count) == (uint64_t(1) << count) - 1;
   }
-  bool any() const { return (words[0] | words[1] | words[2] | words[3]) != 0; }
+  bool any() const { return words != decltype(words)(); }
   unsigned count() const {
-    return std::popcount(words[0]) + std::popcount(words[1]) + std::popcount(words[2]) + std::popcount(words[3]);
+    unsigned total = 0;
+    for (uint64_t word : words)
+      total += std::popcount(word);
+    return total;
   }
 
   /// The lowest member that is at least `from`, or `capacity`.
@@ -72,16 +102,15 @@ public:
     return noRegister;
   }
 
-  /// The members that are not part of an aligned run of `size`, which is 2, 4 or 8.
-  RegisterMask leftovers(unsigned size) const {
-    uint64_t group = (uint64_t(1) << size) - 1;
-    return combine(*this, [&](uint64_t bits, uint64_t whole) {
-      for (unsigned shift = 1; shift < size; shift *= 2)
-        whole &= whole >> shift;
-      return bits & ~((whole & (UINT64_MAX / group)) * group);
-    });
+  /// Each member less `distance`, which is below 64.
+  RegisterMask operator>>(unsigned distance) const {
+    RegisterMask result;
+    for (unsigned word = 0; word < words.size(); ++word) {
+      uint64_t above = word + 1 < words.size() ? words[word + 1] : 0;
+      result.words[word] = words[word] >> distance | above << 1 << (63 - distance);
+    }
+    return result;
   }
-
   RegisterMask operator~() const {
     return combine(*this, [](uint64_t a, uint64_t) { return ~a; });
   }

@@ -1,4 +1,10 @@
+// Leaves SSA form: each edge gets the parallel copy, stores and reloads that take values from where its source left
+// them to where its target expects them, as in the resolution of Traub, Holloway and Smith (PLDI 1998). Every block has
+// been assigned.
+
 #include "regalloc/resolve_edges.h"
+
+#include "regalloc/budgets.h"
 
 #include <algorithm>
 
@@ -17,7 +23,6 @@ public:
         writtenFor(function.values.size()) {}
 
   std::vector<EdgeCode> run() {
-    slots.shareAlongWebs();
     std::vector<EdgeCode> edges;
     for (BlockId id : function.blockIds()) {
       for (const Instruction* phi : function.blocks[id].phis())
@@ -110,8 +115,7 @@ private:
     RegisterMask needed;
     const Block& block = function.blocks[successor];
     // A search among very many predecessors would be quadratic; all that is live out will do instead.
-    constexpr unsigned mostSearched = 16;
-    bool isSearched = block.predecessors.size() <= mostSearched;
+    bool isSearched = block.predecessors.size() <= budgets::predecessorsTried;
     for (auto [value, first] : borders.exits[from])
       if (!isSearched || liveness.isLiveIn(value, successor))
         needed.add(first, function.values[value].dwords);
@@ -137,7 +141,11 @@ private:
     const Block& from = function.blocks[edge.from];
     bool divergent = from.terminator().is(Pseudo::BranchOnLanes);
     bool leavesLoop = bool(loops.outermostLoopLeft(edge.from, edge.to));
-    unsigned affordable = edge.to <= edge.from ? ~0u : leavesLoop ? (divergent ? 2 : 0) : (divergent ? 32 : 4);
+    unsigned affordable = divergent ? budgets::copiesBeforeDivergentBranch : budgets::copiesBeforeUniformBranch;
+    if (leavesLoop)
+      affordable = divergent ? budgets::copiesBeforeDivergentExit : 0;
+    if (edge.to <= edge.from)
+      affordable = RegisterMask::capacity;
     RegisterMask needed = neededOnEdge(edge.from, from.successors[from.successors[0] == edge.to]);
     unsigned dwords = 0;
     for (const Operand& result : copy.results()) {

@@ -1,8 +1,13 @@
+// Decides where each evicted value is stored, and packs the slots by linear scan (Poletto and Sarkar, TOPLAS 1999). It
+// assumes the order of blocks that "mir/function.h" describes, in which a loop is a range of positions.
+
 #include "regalloc/spill_slots.h"
 
 #include "mir/effects.h"
+#include "regalloc/budgets.h"
 
 #include <llvm/ADT/BitVector.h>
+#include <llvm/ADT/DenseMap.h>
 
 #include <algorithm>
 #include <queue>
@@ -11,7 +16,8 @@ namespace swell::regalloc {
 
 using namespace mir;
 
-SpillSlots::SpillSlots(Function& function, const Lifetimes& lifetimes, const Liveness& liveness, const LoopForest& loops)
+SpillSlots::SpillSlots(Function& function, const Lifetimes& lifetimes, const Liveness& liveness,
+                       const LoopForest& loops)
     : function(function), lifetimes(lifetimes), liveness(liveness), loops(loops), slots(function.values.size()) {}
 
 bool SpillSlots::isConstant(Value value) const {
@@ -53,7 +59,6 @@ Value SpillSlots::temporary(unsigned dwords) {
 }
 
 void SpillSlots::mergeIfApart(Value first, Value second) {
-  constexpr unsigned mostComparisons = 1024;
   Value owner = slots[second].owner;
   Value other = slots[first].owner;
   if (owner == other || slots[first].dwords != slots[second].dwords)
@@ -61,7 +66,7 @@ void SpillSlots::mergeIfApart(Value first, Value second) {
   unsigned comparisons = 0;
   for (Value a = owner; a; a = slots[a].nextSharer)
     for (Value b = other; b; b = slots[b].nextSharer)
-      if (++comparisons > mostComparisons ||
+      if (++comparisons > budgets::slotComparisons ||
           (lifetimes[a].start <= lifetimes[b].end && lifetimes[b].start <= lifetimes[a].end && !diesInto(a, b) &&
            !diesInto(b, a)))
         return;
@@ -78,14 +83,11 @@ bool SpillSlots::diesInto(Value source, Value result) const {
   return lifetimes[source].end == lifetimes[result].start && !lifetimes[result].definition->is(Pseudo::Phi);
 }
 
-void SpillSlots::shareAlongWebs() {
-  constexpr unsigned longestChain = 32;
+void SpillSlots::shareAlongWebs(const Webs& webs) {
+  llvm::DenseMap<std::tuple<uint32_t, unsigned, unsigned>, Value> firstAtPlace;
   for (Value value : opened) {
-    Value consumer = lifetimes[value].consumer;
-    for (unsigned steps = 0; consumer && !hasSlot(consumer) && steps < longestChain; ++steps)
-      consumer = lifetimes[consumer].consumer;
-    if (consumer && hasSlot(consumer))
-      mergeIfApart(value, consumer);
+    if (auto [web, offset] = webs.memberOf(value); web)
+      mergeIfApart(value, firstAtPlace.try_emplace({web.index, offset, slots[value].dwords}, value).first->second);
   }
 }
 
@@ -137,13 +139,12 @@ unsigned SpillSlots::pack() {
       const Slot& ended = slots[active.top().second];
       free.set(ended.offset, ended.offset + ended.dwords);
     }
-    constexpr unsigned mostGapsTried = 64;
     int first = free.find_first();
     for (unsigned tried = 0; first >= 0; ++tried) {
       int taken = free.find_first_unset_in(first, std::min<unsigned>(free.size(), first + slot.dwords));
       if (taken < 0)
         break;
-      first = tried < mostGapsTried ? free.find_next(taken) : -1;
+      first = tried < budgets::slotGapsTried ? free.find_next(taken) : -1;
     }
     slot.offset = first >= 0 ? first : free.size();
     free.resize(std::max<unsigned>(free.size(), slot.offset + slot.dwords));

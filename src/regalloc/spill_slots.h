@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mir/edges.h"
-#include "regalloc/lifetimes.h"
+#include "regalloc/webs.h"
 
 namespace swell::regalloc {
 
@@ -43,7 +43,7 @@ public:
   mir::Value temporary(unsigned dwords);
 
   /// Lets values that flow into each other share a slot, so that a phi in memory needs no copies.
-  void shareAlongWebs();
+  void shareAlongWebs(const Webs& webs);
   /// One of the values that share this one's slot, the same for all of them.
   mir::Value ownerOf(mir::Value value) const { return slots[value].owner; }
   bool hasSlot(mir::Value value) const { return bool(ownerOf(value)); }

@@ -1,3 +1,5 @@
+// Turns the moves of one point into instructions, in an order in which none overwrites what another still reads.
+
 #include "regalloc/transfers.h"
 
 #include "mir/effects.h"

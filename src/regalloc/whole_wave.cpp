@@ -1,3 +1,7 @@
+// Vector registers are allocated on the lane's graph, so the two sides of a divergent branch share them. An instruction
+// that ignores EXEC would overwrite the values of the waiting lanes; here it gets registers that never hold a value.
+// This runs before the bank is assigned.
+
 #include "regalloc/whole_wave.h"
 
 #include "mir/effects.h"

@@ -8,6 +8,7 @@ namespace swell::regalloc {
 /// Matrix instructions and `v_writelane` write inactive lanes too, where the lane's graph has put other values.
 /// Where there may be such lanes, this sends their results through registers that hold no value, taken from
 /// `candidates`, and returns those registers.
-RegisterMask isolateWholeWaveWrites(mir::Function& function, mir::Analyses& analyses, mir::Bank bank, const RegisterMask& candidates);
+RegisterMask isolateWholeWaveWrites(mir::Function& function, mir::Analyses& analyses, mir::Bank bank,
+                                    const RegisterMask& candidates);
 
 } // namespace swell::regalloc

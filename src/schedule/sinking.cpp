@@ -23,8 +23,8 @@ uint8_t spacesWrittenBy(const Instruction& instruction) {
 class Sinker {
 public:
   Sinker(Function& function, Analyses& analyses, const IndexMap<BlockId, bool>& crowded)
-      : function(function), crowded(crowded), loops(analyses.loops()), dominators(analyses.dominators()), uses(function.values.size()),
-        cheapToKeep(function.values.size()), arrivals(function.blocks.size()) {
+      : function(function), crowded(crowded), loops(analyses.loops()), dominators(analyses.dominators()),
+        uses(function.values.size()), cheapToKeep(function.values.size()), arrivals(function.blocks.size()) {
     IndexMap<Value, uint32_t> readers(function.values.size());
     for (const Block& block : function.blocks) {
       for (const Instruction* instruction : block.instructions) {

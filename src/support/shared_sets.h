@@ -41,6 +41,12 @@ public:
     forEachWhile(root(set), visit);
   }
 
+  /// Calls `visit` with each number that just one of two sets holds, and with whether that is `after`.
+  template <typename Visit>
+  void forEachChange(Set before, Set after, Visit visit) const {
+    forEachChange(root(before), root(after), visit);
+  }
+
   /// For each set, the sum of `weigh(member)`.
   template <typename Weigh, typename Weight = std::invoke_result_t<Weigh, uint32_t>>
   std::vector<Weight> sums(std::span<const Set> sets, Weigh weigh) const {
@@ -88,6 +94,14 @@ private:
       if (!forEachWhile(child(node, index), visit))
         return false;
     return true;
+  }
+
+  template <typename Visit>
+  void forEachChange(Node before, Node after, Visit& visit) const {
+    for (uint64_t bits = after.level ? 0 : leaves[before.set] ^ leaves[after.set]; bits; bits &= bits - 1)
+      visit(after.first + std::countr_zero(bits), bool(leaves[after.set] >> std::countr_zero(bits) & 1));
+    for (unsigned index = 0; after.level && before.set != after.set && index < fanOut; ++index)
+      forEachChange(child(before, index), child(after, index), visit);
   }
 
   template <typename Weigh, typename Weight>

@@ -43,6 +43,13 @@ public:
     sets.forEachWhile(ins[block.index], [&](uint32_t number) { return visit(numbered[number]); });
   }
 
+  /// Calls `visit` with each value that is live either out of `from` or into `to`, and with whether it is the latter.
+  template <typename Visit>
+  void forEachChange(BlockId from, BlockId to, Visit visit) const {
+    sets.forEachChange(outs[from.index], ins[to.index],
+                       [&](uint32_t number, bool isIn) { visit(numbered[number], isIn); });
+  }
+
 private:
   static constexpr uint32_t unnumbered = UINT32_MAX;
 

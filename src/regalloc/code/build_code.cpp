@@ -1,3 +1,6 @@
+// Turns allocated machine SSA into physical code: it expands each pseudo-instruction, and then adds the frame and the
+// branches. All three banks have been assigned, on the wave's graph, and no phi is left.
+
 #include "mir/printer.h"
 #include "regalloc/code/copies.h"
 #include "regalloc/code/frame.h"

@@ -1,3 +1,6 @@
+// What the expansions after allocation write with. Scalars that they need were kept back beforehand; a VGPR is one that
+// no value got, or else is saved to the frame for the while.
+
 #include "regalloc/code/code_writer.h"
 
 #include "regalloc/assigner.h"
@@ -24,7 +27,7 @@ CodeWriter::CodeWriter(const mir::Function& function, const Allocation& allocati
         // A spare scalar holds nothing while inline assembly runs, so that may clobber it.
         bool isClobber = instruction->is(mir::Pseudo::InlineAssembly) && operand.earlyClobber && operand.last;
         if (operand.isRegister() && !(isClobber && function.bankOf(operand) == Bank::Scalar))
-          used[unsigned(function.bankOf(operand))].add(operand.code % RegisterMask::capacity, operand.dwords);
+          used[unsigned(function.bankOf(operand))].add(numberInBank(operand.code), operand.dwords);
       }
     }
   }

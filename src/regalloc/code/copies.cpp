@@ -1,3 +1,6 @@
+// Makes a sequence of moves of a parallel copy, as in Boissinot et al. (CGO 2009): first those whose destination nobody
+// still reads, two dwords at once where an instruction can, and then the cycles.
+
 #include "regalloc/code/copies.h"
 
 #include "mir/effects.h"

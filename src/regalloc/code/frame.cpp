@@ -1,3 +1,6 @@
+// Writes the prologue and the epilogues of the calling convention, and counts the registers. It runs when all other
+// code is written, since only then is it known which registers must be saved and how large the frame is.
+
 #include "regalloc/code/frame.h"
 
 #include "regalloc/assigner.h"
@@ -84,7 +87,7 @@ private:
 
   void noteWritten(target::OperandCode first, unsigned dwords) {
     if (first < target::code::end)
-      written[first / RegisterMask::capacity].add(first % RegisterMask::capacity, dwords);
+      written[unsigned(bankOfRegister(first))].add(numberInBank(first), dwords);
   }
 
   void noteClobbers(const mir::Instruction& instruction) {

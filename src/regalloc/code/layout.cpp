@@ -1,3 +1,6 @@
+// Threads jumps through empty blocks, drops what cannot be reached, and writes the branches so that the next block
+// needs none. The order of the blocks stays.
+
 #include "regalloc/code/layout.h"
 
 #include "target/encoding/opcodes.h"

@@ -1,3 +1,5 @@
+// Expands the transfers to and from spill slots, which allocation has numbered but not placed.
+
 #include "regalloc/code/spill_area.h"
 
 #include "regalloc/code/copies.h"
@@ -97,13 +99,13 @@ void SpillArea::accessVectors(bool isStore, const mir::Operand& slot, Operand ve
 }
 
 size_t SpillArea::transferRun(std::span<mir::Instruction* const> instructions) {
-  constexpr unsigned longestRun = 32;
+  constexpr unsigned longestRun = 32; // the widest operand
   auto continues = [](const mir::Operand& run, const mir::Operand& next) {
     if (run.kind != next.kind || run.dwords + next.dwords > longestRun)
       return false;
     if (run.isSlot())
       return run.code == next.code && run.payload + run.offset + run.dwords == next.payload + next.offset;
-    return run.isRegister() && run.code + run.dwords == next.code && next.code % RegisterMask::capacity != 0;
+    return run.isRegister() && run.code + run.dwords == next.code && numberInBank(next.code) != 0;
   };
   mir::Operand to = instructions.front()->result();
   mir::Operand from = instructions.front()->source(0);
