@@ -1,11 +1,13 @@
-// Each hazard is a small state machine. `cure` asks for what must come before an instruction, and `observe` follows
-// every instruction, the cures included.
+// From gfx10, the hardware misses some dependencies until a certain kind of instruction comes between. Each such hazard
+// is a small state machine, run as forward dataflow over final code whose memory waits are in place. `cure` asks for
+// what must come before an instruction, and `observe` follows every instruction, the cures included.
 
-#include "finish/hazards/hazards.h"
+#include "finish/hazards/dependency_hazards.h"
 
 #include "finish/dataflow.h"
 #include "finish/waits/counters.h"
 #include "target/abi/abi.h"
+#include "target/encoding/forms.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -49,10 +51,16 @@ struct Cures {
   bool storeWait = false;
 };
 
-/// gfx10.1: a scalar instruction must not overwrite an SGPR that a memory instruction has yet to read.
-struct VmemToScalarWrite {
+/// SGPRs that a memory instruction has yet to read.
+struct UnreadScalars {
   ScalarSet unread;
 
+  void merge(const UnreadScalars& other) { unread.merge(other.unread); }
+  bool operator==(const UnreadScalars&) const = default;
+};
+
+/// gfx10.1: a scalar instruction must not overwrite an SGPR that a vector memory instruction has yet to read.
+struct VmemToScalarWrite : UnreadScalars {
   static bool holdsOn(const Subtarget& subtarget) { return subtarget.has(Feature::VmemToScalarWriteHazard); }
   void cure(const Subtarget&, const Issue& issue, Cures& cures) const {
     if (issue.leavesFunction() ? !unread.isEmpty() : !issue.has(Flag::Valu) && unread.overlaps(issue.writes))
@@ -67,14 +75,10 @@ struct VmemToScalarWrite {
       unread.clear();
     }
   }
-  void merge(const VmemToScalarWrite& other) { unread.merge(other.unread); }
-  bool operator==(const VmemToScalarWrite&) const = default;
 };
 
 /// gfx10.1: nor must a vector instruction overwrite one that a scalar load has yet to read.
-struct SmemToVectorWrite {
-  ScalarSet unread;
-
+struct SmemToVectorWrite : UnreadScalars {
   static bool holdsOn(const Subtarget& subtarget) { return subtarget.has(Feature::SmemToVectorWriteHazard); }
   void cure(const Subtarget&, const Issue& issue, Cures& cures) const {
     cures.scalarNop |= issue.has(Flag::Valu) && unread.overlaps(issue.writes);
@@ -86,8 +90,6 @@ struct SmemToVectorWrite {
     else if (wait ? wait->counts[Counter::Lds] == 0 : issue.has(Flag::Salu))
       unread.clear();
   }
-  void merge(const SmemToVectorWrite& other) { unread.merge(other.unread); }
-  bool operator==(const SmemToVectorWrite&) const = default;
 };
 
 /// gfx10.1: a vector write of EXEC can overtake another unit's read of it.
@@ -148,8 +150,9 @@ struct VcmpxPermlane {
 
   static bool holdsOn(const Subtarget& subtarget) { return subtarget.has(Feature::VcmpxPermlaneHazard); }
   void cure(const Subtarget&, const Issue& issue, Cures& cures) const {
-    if (followsCompare && (issue.leavesFunction() || target::nameOf(issue.opcode()).starts_with("v_permlane")))
-      cures.vectorMove = true;
+    bool permutes =
+        issue.has(Flag::Valu) && issue.has(Flag::CrossLane) && !issue.has(Flag::IgnoresExec) && !writesScalar(issue);
+    cures.vectorMove |= followsCompare && (issue.leavesFunction() || permutes);
   }
   void observe(const Subtarget&, const Issue& issue) {
     if (issue.has(Flag::Valu) && issue.opcode() != Opcode::v_nop)
@@ -302,7 +305,9 @@ struct StaleSgprRead {
     if (issue.has(Flag::Valu))
       noteReads(issue, coversAllReads);
     for (Range written : issue.writes) {
-      if (written.first >= code::m0 || !cached.overlaps(written))
+      // A lane mask is exposed until its first write has completed.
+      bool isExposed = cached.overlaps(written) || saluWritten.overlaps(written) || valuWritten.overlaps(written);
+      if (written.first >= code::m0 || !isExposed)
         continue;
       (issue.has(Flag::Valu) ? valuWritten : saluWritten).add(written);
       if (!coversAllReads)
@@ -382,6 +387,9 @@ void appendCures(const Subtarget& subtarget, const Cures& cures, const Issue& is
   } else if (cures.vectorNop) {
     output.push_back(makeControl(Opcode::v_nop, 0, next));
   }
+  if (next.opcode == Opcode::s_sendmsg && next.modifiers.immediate == target::deallocateVgprsMessage &&
+      subtarget.generation >= target::Generation::Gfx11)
+    output.push_back(makeControl(Opcode::s_nop, 0, next));
 }
 
 bool isPcRelative(const CodeInstruction& instruction) {

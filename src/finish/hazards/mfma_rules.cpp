@@ -1,4 +1,5 @@
-// An MFMA reads its accumulator and writes its result over many passes, and nothing interlocks with that.
+// An MFMA reads its accumulator and writes its result over many passes, and nothing interlocks with that. The
+// distances are those of the CDNA manuals' "Dependency Resolution", as functions of the first MFMA's passes.
 
 #include "finish/hazards/wait_state_rules.h"
 
@@ -9,8 +10,8 @@ using target::Feature;
 
 /// The wait states that each kind of later access needs.
 struct Distances {
-  unsigned accumulateSame;    ///< an MFMA takes exactly the result as its accumulator
-  unsigned accumulateOverlap; ///< or registers that overlap it
+  unsigned accumulateSame;    ///< an MFMA of the same kind takes exactly the result as its accumulator
+  unsigned accumulateOverlap; ///< another kind does, or the registers only overlap
   unsigned multiply;          ///< an MFMA takes it as a factor
   unsigned read;              ///< another vector ALU instruction reads it
   unsigned memoryRead;
@@ -18,24 +19,29 @@ struct Distances {
   unsigned overwriteAccumulator;
 };
 
+unsigned passesOf(const target::Subtarget& subtarget, const CodeInstruction& mfma) {
+  return target::matrixPasses(subtarget, mfma.opcode, mfma.modifiers);
+}
+
+bool hasF32Factors(Opcode opcode) {
+  using enum Opcode;
+  return opcode == v_mfma_f32_4x4x1_16b_f32 || opcode == v_mfma_f32_16x16x1_4b_f32 ||
+         opcode == v_mfma_f32_16x16x4_f32 || opcode == v_mfma_f32_32x32x1_2b_f32 || opcode == v_mfma_f32_32x32x2_f32;
+}
+
 Distances distancesAfter(const target::Subtarget& subtarget, const CodeInstruction& mfma) {
-  unsigned passes = target::matrixPasses(subtarget, mfma.opcode, mfma.modifiers);
-  bool isGfx950 = subtarget.has(Feature::Gfx950Hazards);
+  unsigned passes = passesOf(subtarget, mfma);
   if (!subtarget.has(Feature::UnifiedRegisterFile))
     return {0, 2, 4, passes + 2, 0, passes - 1, passes > 2 ? passes - 3 : 0};
-  if (isDoubleMfma(mfma)) {
-    if (mfma.results[0].dwords == 2)
-      return {4, 4, 6, 6, 9, 6, 0};
-    return isGfx950 ? Distances{0, 17, 19, 19, 18, 19, 0} : Distances{0, 9, 11, 11, 18, 11, 0};
-  }
-  if (!subtarget.has(Feature::Gfx942Hazards))
-    return {0, passes + 1, passes + 3, passes + 3, passes + 3, passes + 3, passes - 1};
-  unsigned same = passes == 2 ? 2 : 0;
-  // Products of f32 factors run on the vector ALU's own multipliers, not on the matrix unit's.
-  if (target::nameOf(mfma.opcode).ends_with("_f32"))
+  if (isDoubleMfma(mfma))
+    return mfma.results[0].dwords == 2 ? Distances{4, 4, 6, 6, 9, 6, 0}
+                                       : Distances{0, passes + 1, passes + 3, passes + 3, 18, passes + 3, 0};
+  unsigned same = passes == 2 && subtarget.has(Feature::SeparateMatrixPipe) ? 2 : 0;
+  if (subtarget.has(Feature::SeparateMatrixPipe) && hasF32Factors(mfma.opcode))
     return {same, passes, passes + 2, passes + 2, passes + 2, passes + 2, 0};
-  unsigned done = passes + 3 + (isGfx950 && passes > 2);
-  return {same, passes + 1 + isGfx950, done, done, done, done, passes - 1};
+  bool isLate = subtarget.has(Feature::LateMatrixResults);
+  unsigned done = passes + 3 + (isLate && passes > 2);
+  return {same, passes + 1 + isLate, done, done, done, done, passes - 1};
 }
 
 /// A sparse MFMA accumulates into its result.
@@ -65,7 +71,9 @@ unsigned waitStatesAfterMfma(const target::Subtarget& subtarget, const CodeInstr
     if (std::ranges::count_if(second.reads, [&](Range read) { return read.overlaps(result); }) >
         accumulator.overlaps(result))
       return distances.multiply;
-    return accumulator == result ? distances.accumulateSame : distances.accumulateOverlap;
+    bool isForwarded = accumulator == result && second.opcode() == mfma.opcode &&
+                       passesOf(subtarget, second.instruction()) == passesOf(subtarget, mfma);
+    return isForwarded ? distances.accumulateSame : distances.accumulateOverlap;
   }
   bool overwrites = second.writes.overlaps(result);
   bool overwritesAccumulator = second.writes.overlaps(accumulatorOf(mfma));

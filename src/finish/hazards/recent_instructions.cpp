@@ -1,3 +1,5 @@
+// The state of the wait-state dataflow: where paths meet, an instruction keeps the shortest of its distances.
+
 #include "finish/hazards/recent_instructions.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -1,3 +1,6 @@
+// The distances that the manuals' section 4.5 and LLVM's hazard recogniser demand, as a table. A rule names the roles
+// of two instructions and how the second depends on the first. Registers and encodings must be final.
+
 #include "finish/hazards/wait_state_rules.h"
 
 #include "target/isa/immediates.h"
@@ -6,7 +9,7 @@ namespace swell::finish {
 namespace {
 
 using target::Feature;
-using target::Generation;
+using enum target::Opcode;
 
 enum Role : Roles {
   None = 0,
@@ -31,7 +34,7 @@ enum Role : Roles {
   Ds = 1 << 18,
   WideStore = 1 << 19,       ///< of more than two dwords
   OffsetWideStore = 1 << 20, ///< a `WideStore` to a buffer with its scalar offset in a register
-  FloatAtomic = 1 << 21,
+  Atomic = 1 << 21,
   M0Writer = 1 << 22,
   EarlyM0Reader = 1 << 23,
   SetReg = 1 << 24,
@@ -93,40 +96,10 @@ bool dependsOnDot(const CodeInstruction& first, const Issue& second) {
   return second.opcode() == first.opcode ? readsInFirstTwo(first, second) : touchesResult(first, second);
 }
 
-// Where a rule holds.
-
-bool gcn(const target::Subtarget& subtarget) {
-  return subtarget.generation < Generation::Gfx10;
-}
-bool fromGfx8(const target::Subtarget& subtarget) {
-  return gcn(subtarget) && subtarget.generation >= Generation::Gfx8;
-}
-bool gfx908(const target::Subtarget& subtarget) {
-  return subtarget.has(Feature::AccumulationRegisters) && !subtarget.has(Feature::UnifiedRegisterFile);
-}
-bool cdna(const target::Subtarget& subtarget) {
-  return subtarget.has(Feature::AccumulationRegisters);
-}
-bool fromGfx90a(const target::Subtarget& subtarget) {
-  return subtarget.has(Feature::UnifiedRegisterFile);
-}
-bool fromGfx942(const target::Subtarget& subtarget) {
-  return subtarget.has(Feature::Gfx942Hazards);
-}
-bool gfx90a(const target::Subtarget& subtarget) {
-  return fromGfx90a(subtarget) && !fromGfx942(subtarget);
-}
-bool gfx950(const target::Subtarget& subtarget) {
-  return subtarget.has(Feature::Gfx950Hazards);
-}
-bool gfx10(const target::Subtarget& subtarget) {
-  return subtarget.generation == Generation::Gfx10;
-}
-
 } // namespace
 
 struct WaitStateRules::Rule {
-  bool (*holdsOn)(const target::Subtarget&);
+  Feature feature;
   Roles first;
   Roles second;
   bool (*applies)(const CodeInstruction& first, const Issue& second);
@@ -136,41 +109,35 @@ struct WaitStateRules::Rule {
 namespace {
 
 constexpr WaitStateRules::Rule allRules[] = {
-    {gcn, SetReg, SetReg | GetReg, sameHardwareRegister, 2},
-    {gcn, ScalarWriter, Vmem, readsScalar, 5},
-    {gcn, ScalarWriter, Vmem, followsExec, 5},
-    {gcn, ScalarWriter, LaneAccess, selectsLane, 4},
-    {gcn, ScalarWriter, DivFmas, followsVcc, 4},
-    {gcn, ScalarWriter, ZeroFlagReader, always, 5},
-    {gcn, WideStore, Valu | Mfma, overwritesData, 1},
-    {gcn, M0Writer, EarlyM0Reader, always, 1},
-    {fromGfx8, ScalarWriter, Dpp, followsExec, 5},
-    {fromGfx8, VectorWriter, Dpp, readsVector, 2},
+    {Feature::ManualWaitStates, SetReg, SetReg | GetReg, sameHardwareRegister, 2},
+    {Feature::ManualWaitStates, ScalarWriter, Vmem, readsScalar, 5},
+    {Feature::ManualWaitStates, ScalarWriter, Vmem | Dpp, followsExec, 5},
+    {Feature::ManualWaitStates, ScalarWriter, Mfma | Permlane, followsExec, 4},
+    {Feature::ManualWaitStates, ScalarWriter, LaneAccess, selectsLane, 4},
+    {Feature::ManualWaitStates, ScalarWriter, DivFmas, followsVcc, 4},
+    {Feature::ManualWaitStates, ScalarWriter, ZeroFlagReader, always, 5},
+    {Feature::ManualWaitStates, VectorWriter, Dpp | Mfma | Permlane, readsVector, 2},
+    {Feature::ManualWaitStates, WideStore, Valu | Mfma, overwritesData, 1},
+    {Feature::ManualWaitStates, M0Writer, EarlyM0Reader, always, 1},
+    {Feature::ManualWaitStates, DoubleMfma, DoubleFma, always, 2},
 
-    {cdna, ScalarWriter, Mfma, followsExec, 4},
-    {cdna, VectorWriter, Mfma, readsVector, 2},
-    {gfx908, ScalarWriter, AgprWrite, followsExec, 4},
-    {gfx908, VectorWriter, AgprWrite, readsVector, 2},
-    {gfx908, AgprWrite, Mfma | AgprRead, readsInFirstTwo, 3},
-    {gfx908, AgprRead, Vmem | Ds, readsVector, 2},
-    // An AGPR move between a VALU write and a memory instruction's read does not count as a wait state.
-    {gfx908, AgprRead | AgprWrite, Vmem | Ds, always, 1},
-    {fromGfx90a, Dot, Valu | Mfma | Vmem | Ds, dependsOnDot, 3},
-    {fromGfx90a, DoubleMfma, DoubleFma, always, 2},
-    // Likewise an f64 MFMA.
-    {gfx90a, DoubleMfma, Vmem | Ds, always, 1},
+    {Feature::AgprMoveHazard, ScalarWriter, AgprWrite, followsExec, 4},
+    {Feature::AgprMoveHazard, VectorWriter, AgprWrite, readsVector, 2},
+    {Feature::AgprMoveHazard, AgprWrite, Mfma | AgprRead, readsInFirstTwo, 3},
+    {Feature::AgprMoveHazard, AgprRead, Vmem | Ds, readsVector, 2},
+    // Between a VALU write and a memory instruction's read, these two kinds do not count as a wait state.
+    {Feature::AgprMoveHazard, AgprRead | AgprWrite, Vmem | Ds, always, 1},
+    {Feature::DoubleMfmaMemoryHazard, DoubleMfma, Vmem | Ds, always, 1},
 
-    {fromGfx942, WideStore, Valu | Mfma, overwritesData, 2},
-    {fromGfx942, OffsetWideStore, Valu | Mfma, overwritesData, 1},
-    {fromGfx942, Trans, PlainValu, readsVector, 1},
-    {fromGfx942, PartialWriter, Valu | Mfma, touchesResult, 1},
-    {fromGfx942, ScalarWriter, Valu, readsScalar, 2},
-    {fromGfx942, ScalarWriter, LaneAccess, followsExec, 4},
-    {fromGfx942, VectorWriter, LaneAccess, readsInFirstTwo, 1},
-    {gfx950, ScalarWriter, Permlane, followsExec, 4},
-    {gfx950, VectorWriter, Permlane, readsVector, 2},
-
-    {gfx10, FloatAtomic, DenormMode, always, 3},
+    {Feature::DotForwardingHazard, Dot, Valu | Mfma | Vmem | Ds, dependsOnDot, 3},
+    {Feature::LateStoreDataHazard, WideStore, Valu | Mfma, overwritesData, 2},
+    {Feature::LateStoreDataHazard, OffsetWideStore, Valu | Mfma, overwritesData, 1},
+    {Feature::TransForwardingHazard, Trans, PlainValu, readsVector, 1},
+    {Feature::DstSelForwardingHazard, PartialWriter, Valu | Mfma, touchesResult, 1},
+    {Feature::ValuSgprForwardingHazard, ScalarWriter, Valu, readsScalar, 2},
+    {Feature::ValuSgprForwardingHazard, ScalarWriter, LaneAccess, followsExec, 4},
+    {Feature::ValuSgprForwardingHazard, VectorWriter, LaneAccess, readsInFirstTwo, 1},
+    {Feature::FpAtomicToDenormModeHazard, Atomic, DenormMode, always, 3},
 };
 
 bool writesPartially(const Issue& issue) {
@@ -179,12 +146,11 @@ bool writesPartially(const Issue& issue) {
     return modifiers.sdwaResult != target::Modifiers().sdwaResult;
   // llc counts a packed instruction whose first `op_sel_hi` bit is set, and so do we.
   if (issue.info->format == target::Format::Vop3p)
-    return modifiers.opSelHi & 1 || issue.opcode() == Opcode::v_fma_mixhi_f16;
+    return modifiers.opSelHi & 1 || issue.opcode() == v_fma_mixhi_f16;
   return modifiers.opSel & 8 || (issue.has(Flag::ReadsResult) && !issue.has(Flag::CrossLane));
 }
 
 Roles valuRoles(const Issue& issue) {
-  using enum Opcode;
   const CodeInstruction& instruction = issue.instruction();
   Opcode opcode = instruction.opcode;
   if (issue.has(Flag::Matrix))
@@ -209,11 +175,9 @@ Roles valuRoles(const Issue& issue) {
 
 Roles vmemRoles(const Issue& issue) {
   const auto& sources = issue.instruction().sources;
-  Roles roles = Vmem;
+  Roles roles = Vmem | (issue.has(Flag::Atomic) ? Atomic : None);
   if (sources[target::slot::data].dwords > 2)
     roles |= target::isScalarRegister(sources[target::slot::bufferOffset].code) ? OffsetWideStore : WideStore;
-  if (issue.has(Flag::Atomic) && target::nameOf(issue.opcode()).rfind("_f") != std::string_view::npos)
-    roles |= FloatAtomic;
   return roles;
 }
 
@@ -221,7 +185,7 @@ Roles vmemRoles(const Issue& issue) {
 
 WaitStateRules::WaitStateRules(const target::Subtarget& subtarget) : subtarget(subtarget) {
   for (const Rule& rule : allRules) {
-    if (rule.holdsOn(subtarget)) {
+    if (subtarget.has(rule.feature)) {
       rules.push_back(&rule);
       firstRoles |= rule.first;
       secondRoles |= rule.second;
@@ -230,9 +194,8 @@ WaitStateRules::WaitStateRules(const target::Subtarget& subtarget) : subtarget(s
 }
 
 Roles WaitStateRules::rolesOf(const Issue& issue) const {
-  using enum Opcode;
   if (issue.has(Flag::Valu))
-    return gcn(subtarget) ? valuRoles(issue) : 0;
+    return subtarget.has(Feature::ManualWaitStates) ? valuRoles(issue) : 0;
   Roles roles = issue.has(Flag::Vmem) ? vmemRoles(issue) : issue.isDs() ? Ds : None;
   auto add = [&](Role role, bool plays) { roles |= plays ? role : None; };
   Opcode opcode = issue.opcode();

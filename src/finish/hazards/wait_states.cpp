@@ -1,6 +1,10 @@
-#include "finish/hazards/hazards.h"
+// Cures the hazards that docs/hardware.md lists. This file pads with `s_nop` where two instructions stand too close, or
+// a page fault could not replay a run of loads. It is forward dataflow; later passes may only add instructions.
+
+#include "finish/finish.h"
 
 #include "finish/dataflow.h"
+#include "finish/hazards/dependency_hazards.h"
 #include "finish/hazards/recent_instructions.h"
 
 namespace swell::finish {
@@ -108,8 +112,12 @@ private:
 
 } // namespace
 
-void insertWaitStates(mir::Code& code) {
-  rewriteForward(code, History(), Padder(*code.subtarget));
+void resolveHazards(mir::Code& code) {
+  breakDependencies(code);
+  // The wait states come last, since the other cures count as some.
+  if (code.subtarget->has(target::Feature::ManualWaitStates) ||
+      code.subtarget->has(target::Feature::FpAtomicToDenormModeHazard))
+    rewriteForward(code, History(), Padder(*code.subtarget));
 }
 
 } // namespace swell::finish

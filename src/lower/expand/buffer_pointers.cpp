@@ -43,7 +43,7 @@ public:
   }
 
   Value run() {
-    if (instruction.op != Op::Load && memory.ordering >= Ordering::Release)
+    if (memory.ordering >= Ordering::Release)
       fence(Ordering::Release);
     Value result = access();
     if (instruction.op != Op::Store && memory.ordering >= Ordering::Acquire && memory.ordering != Ordering::Release)
@@ -71,6 +71,14 @@ private:
              {.flags = uint16_t(memory.flags & access::OneAddressSpace), .ordering = ordering, .scope = memory.scope});
   }
 
+  /// The cache policy that makes a read-modify-write atomic within its scope.
+  uint32_t scopeBits() const {
+    const target::Subtarget& subtarget = b.function.subtarget;
+    if (subtarget.generation >= target::Generation::Gfx12 && memory.scope > Scope::Wavefront)
+      return (unsigned(memory.scope) - unsigned(Scope::Wavefront)) << target::cache::scopeShift;
+    return subtarget.has(target::Feature::Gfx942MemoryModel) && memory.scope == Scope::System ? target::cache::sc1 : 0;
+  }
+
   Value call(Intrinsic intrinsic, Type type, Operands data, unsigned position, unsigned bytes) {
     bool isGfx12 = b.function.subtarget.generation >= target::Generation::Gfx12;
     // An atomic load or store must not be served by a cache that other waves do not see, as a volatile one is not.
@@ -78,6 +86,8 @@ private:
     uint32_t policy = bypassesCaches ? uint32_t(1) << 31 : 0;
     if (memory.has(access::NonTemporal))
       policy |= isGfx12 && instruction.op <= Op::Store ? 1 : target::cache::slc;
+    if (instruction.op > Op::Store)
+      policy |= scopeBits();
     llvm::SmallVector<Value, 6> arguments(data.begin(), data.end());
     arguments.append({resource, b.add(offset, position), b.int32(0), b.int32(policy)});
     Instruction prototype(Op::Intrinsic, type, 0, uint64_t(intrinsic));

@@ -3,6 +3,7 @@
 #include "select/memory/memory_model.h"
 
 #include "ir/intrinsics.h"
+#include "ir/module.h"
 #include "target/encoding/opcodes.h"
 #include "target/model/counters.h"
 
@@ -122,8 +123,10 @@ MemoryModel::Counters MemoryModel::countersFor(Order order, bool loads, bool sto
   const bool overtaking = shared && releases && context.atLeast(Generation::Gfx10);
   const bool vector = (order.spaces & ~memory::lds) && (spansCaches(order.scope) || overtaking);
   const bool lds = shared && (order.spaces & memory::lds);
-  // All waves see LDS operations in one order, so only accesses to other memory need to wait for them.
-  return {(vector && loads) || (lds && releases && loadsToLds()), vector && stores, lds && order.crossesSpaces};
+  // All waves see LDS operations in one order, so only accesses to other memory need to wait for them. A direct load
+  // to LDS stands outside that order, even within its own wave.
+  const bool direct = releases && (order.spaces & memory::lds) && loadsToLds();
+  return {(vector && loads) || (direct && shared), vector && stores, direct || (lds && order.crossesSpaces)};
 }
 
 void MemoryModel::emitWait(Counters counters, bool optional) {
@@ -172,7 +175,9 @@ void MemoryModel::emitInvalidation(Order order) {
   } else {
     if (order.scope == Scope::System && context.has(buffer_invl2))
       context.appendOrdered(buffer_invl2);
-    context.appendOrdered(buffer_wbinvl1_vol);
+    // Mesa does not map memory as volatile, so the selective invalidation would miss it.
+    const bool isMesa = context.function.module->os == target::OperatingSystem::Mesa;
+    context.appendOrdered(isMesa ? buffer_wbinvl1 : buffer_wbinvl1_vol);
   }
 }
 

@@ -96,7 +96,9 @@ enum class Feature : uint8_t {
   ShortClauses, ///< of at most 32 instructions, not 63
   DelayAlu,
   VmemWritesInOrder,
-  Gfx942Hazards, ///< also set on gfx950
+  ManualWaitStates,   ///< dependent instructions must keep a distance that the hardware does not check
+  SeparateMatrixPipe, ///< MFMAs of f32 factors run on the vector ALU, and narrower ones beside it
+  Gfx942Hazards,      ///< also set on gfx950
   Gfx950Hazards,
 
   // Hardware faults, named as LLVM names them
@@ -124,6 +126,15 @@ enum class Feature : uint8_t {
   ValuMaskWriteHazard,
   ValuReadSgprHazard,
   WaitsBeforeSystemScopeStores,
+  AgprMoveHazard,
+  DotForwardingHazard,
+  DoubleMfmaMemoryHazard,
+  LateStoreDataHazard,
+  TransForwardingHazard,
+  DstSelForwardingHazard,
+  ValuSgprForwardingHazard,
+  FpAtomicToDenormModeHazard,
+  LateMatrixResults, ///< those of the separate pipe come one wait state later
 
   RequiresCodeObjectV6, ///< a generic target
 };

@@ -177,6 +177,9 @@ private:
     bool isRegisterField = format == Format::Sopk && expected.kind != OperandKind::Literal;
     if (opcode == Opcode::v_pk_fmac_f16 && operand.code != code::literal)
       return "generations differ in what an inline constant means here";
+    if (expected.is16Bit() && expected.kind == OperandKind::Scalar && details.has(Flag::Trans) &&
+        operand.code != code::literal)
+      return "a scalar f16 transcendental takes no inline constant";
     bool isUnknownType =
         expected.is16Bit() && !subtarget.has(Feature::Instructions16Bit) && operand.code != code::literal;
     if (expected.type == OperandType::Mask || isRegisterField || isUnknownType || (isMemory(format) && !isBufferOffset))

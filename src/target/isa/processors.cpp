@@ -38,7 +38,7 @@ std::vector<Processor> listChips() {
   using enum InstructionSet;
 
   Features ci = with({}, {BufferAddr64, DsNeedsM0, Gds, IeeeModeBit, TrigReducedRange, UnalignedBufferAccess, CuMode,
-                          VmemWritesInOrder, UnalignedAccessMode});
+                          VmemWritesInOrder, UnalignedAccessMode, ManualWaitStates});
   Features vi = with(ci,
                      {Instructions16Bit, InlineInverse2Pi, IntegerClamp, Sdwa, SdwaMac, Dpp, DppWavefrontControls,
                       VgprIndexMode, FlatForGlobal, FastDenormalsF32},
@@ -48,18 +48,20 @@ std::vector<Processor> listChips() {
                         ScalarOffsetAndImmediate, UnalignedDsAccess, UnalignedScratchAccess, MinMaxHonourDenormals,
                         FastFmaF32, Xnack, NegativeScratchOffsetBug},
                        {SdwaMac, DsNeedsM0, TrigReducedRange, FlatForGlobal});
-  Features cdna2 =
-      with(vega,
-           {AccumulationRegisters, UnifiedRegisterFile, AlignedVectorTuples, PackedFp32, Dpp64Bit, Sramecc, FullRateF64,
-            AtomicFaddReturns, Gfx90aMemoryModel, PackedWorkItemIds, KernargPreload, BackOffBarrier},
-           {Gds});
+  Features cdna2 = with(vega,
+                        {AccumulationRegisters, UnifiedRegisterFile, AlignedVectorTuples, PackedFp32, Dpp64Bit, Sramecc,
+                         FullRateF64, AtomicFaddReturns, Gfx90aMemoryModel, PackedWorkItemIds, KernargPreload,
+                         BackOffBarrier, DotForwardingHazard, Shift64HighRegBug},
+                        {Gds});
   Features cdna3 =
       with(cdna2, {FlatScratchInstructions, ArchitectedFlatScratch, ScratchWithoutAddress, ScratchWithBothAddresses,
-                   Gfx942MemoryModel, Gfx942Hazards, FineGrainedRemoteAtomics, AtomicFaddDenormals});
-  Features navi = with(vega,
-                       {Wave32, NullRegister, Vop3Literal, CompareExecOnly, DppRowShare, Dpp8, StoreCounter,
-                        HardClauses, BackOffBarrier},
-                       {DppWavefrontControls, VgprIndexMode, CuMode, Xnack, NegativeScratchOffsetBug});
+                   Gfx942MemoryModel, Gfx942Hazards, FineGrainedRemoteAtomics, AtomicFaddDenormals, SeparateMatrixPipe,
+                   LateStoreDataHazard, TransForwardingHazard, DstSelForwardingHazard, ValuSgprForwardingHazard});
+  Features navi =
+      with(vega,
+           {Wave32, NullRegister, Vop3Literal, CompareExecOnly, DppRowShare, Dpp8, StoreCounter, HardClauses,
+            BackOffBarrier, FpAtomicToDenormModeHazard},
+           {DppWavefrontControls, VgprIndexMode, CuMode, Xnack, NegativeScratchOffsetBug, ManualWaitStates});
   Features rdna1 = with(navi, {Xnack, LdsMisalignedBug, FlatSegmentOffsetBug, NegativeUnalignedScratchOffsetBug,
                                Offset3fBug, InstFwdPrefetchBug, VcmpxPermlaneHazard, VcmpxExecWarHazard,
                                VmemToScalarWriteHazard, SmemToVectorWriteHazard, LdsBranchVmemWarHazard});
@@ -69,7 +71,7 @@ std::vector<Processor> listChips() {
            {True16, True16Syntax, Vop3Dpp, DualIssue, DelayAlu, ShortClauses, FlatScratchInstructions,
             ArchitectedFlatScratch, ScratchWithBothAddresses, ScratchSwizzleBug, PackedWorkItemIds, AtomicFaddReturns,
             AtomicFaddDenormals, VcmpxPermlaneHazard, ValuPartialForwardingHazard, ValuMaskWriteHazard},
-           {Sdwa, SdwaScalar});
+           {Sdwa, SdwaScalar, FpAtomicToDenormModeHazard});
   Features rdna35 = with(rdna3, {ScalarFloat, DppScalarSource1});
   Features rdna4 =
       with(rdna35,
@@ -109,12 +111,13 @@ std::vector<Processor> listChips() {
       gfx9.member("gfx902", 0x2d, Gfx900),
       gfx9.member("gfx904", 0x2e, Gfx904),
       gfx9.member("gfx906", 0x2f, Gfx906, {HalfRateF64, Sramecc}),
-      gfx9.member("gfx908", 0x30, Gfx908, {HalfRateF64, Sramecc, AccumulationRegisters, MfmaInlineLiteralBug}),
+      gfx9.member("gfx908", 0x30, Gfx908,
+                  {HalfRateF64, Sramecc, AccumulationRegisters, MfmaInlineLiteralBug, AgprMoveHazard}),
       gfx9.member("gfx909", 0x31, Gfx900),
-      gfx90a.member("gfx90a", 0x3f, Gfx90a, {Shift64HighRegBug}),
+      gfx90a.member("gfx90a", 0x3f, Gfx90a, {DoubleMfmaMemoryHazard}),
       gfx9.member("gfx90c", 0x32, Gfx900),
       gfx94.member("gfx942", 0x4c, Gfx942, {CvtFp8Vop1Bug}),
-      gfx95.member("gfx950", 0x4f, Gfx950, {Gfx950Hazards, OcpFp8}),
+      gfx95.member("gfx950", 0x4f, Gfx950, {Gfx950Hazards, LateMatrixResults, OcpFp8}),
       gfx101.member("gfx1010", 0x33, Gfx1010),
       gfx101.member("gfx1011", 0x34, Gfx1011),
       gfx101.member("gfx1012", 0x35, Gfx1011),

@@ -56,6 +56,20 @@ TEST(WaitStates, AroundMatrixInstructions) {
                         "v[12:15], v[8:11], v[4:7], 0");
 }
 
+TEST(WaitStates, OnlyTheSameMfmaForwardsItsAccumulator) {
+  const std::string first = "v_mfma_f32_16x16x32_f16 v[8:11], v[0:3], v[4:7], v[8:11]; ";
+  expectCures("gfx950", first + "v_mfma_f32_16x16x32_f16 v[8:11], v[0:3], v[4:7], v[8:11]");
+  expectCures("gfx950", first + "{s_nop 5; }v_mfma_f32_16x16x16_f16 v[8:11], v[0:1], v[4:5], v[8:11]");
+  // Eight passes for 8-bit factors, then four for 4-bit ones.
+  expectCures("gfx950", "v_mfma_f32_16x16x128_f8f6f4 v[8:11], v[0:7], v[0:7], v[8:11]; {s_nop 9; "
+                        "}v_mfma_f32_16x16x128_f8f6f4 v[8:11], v[0:3], v[0:3], v[8:11] cbsz:4 blgp:4");
+}
+
+TEST(Hazards, GivingUpVgprsFollowsANop) {
+  for (const char* processor : {"gfx1100", "gfx1201"})
+    expectCures(processor, "{s_nop 0; }s_sendmsg sendmsg(MSG_DEALLOC_VGPRS)");
+}
+
 TEST(WaitStates, CrossBlocksAndBackEdges) {
   expectCures("gfx900", "s_mov_b32 s0, 0; b1: {s_nop 3; }global_load_dword v1, v0, s[0:1]; v_readfirstlane_b32 s0, v0; "
                         "s_cbranch_scc0 b1");
@@ -105,6 +119,10 @@ TEST(Dependencies, OfGfx11) {
   expectCures("gfx1100",
               "v_add_co_ci_u32_e64 v0, s[0:1], v1, v2, s[0:1]; s_mov_b64 s[0:1], 0; {s_waitcnt_depctr 0xf19e; "
               "}s_mov_b32 s2, s0",
+              "+wavefrontsize64");
+  expectCures("gfx1100",
+              "v_cndmask_b32 v0, v1, v2, vcc; s_mov_b64 vcc, 0; v_cmp_eq_u32 vcc, v0, v1; {s_waitcnt_depctr 0xff9c; "
+              "}s_mov_b64 s[0:1], vcc",
               "+wavefrontsize64");
 }
 

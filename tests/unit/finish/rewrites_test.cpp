@@ -30,9 +30,11 @@ TEST(Encodings, AreTheShortest) {
 }
 
 TEST(Encodings, KeepAShiftAmountOutOfTheLastRegister) {
-  Listing listing("gfx90a", "v_lshlrev_b64 v[0:1], v7, v[0:1]");
-  listing.code.resources.vgprs = 8;
-  EXPECT_EQ(listing.after(chooseEncodings), "v_swap_b32 v7, v3; v_lshlrev_b64 v[0:1], v3, v[0:1]; v_swap_b32 v7, v3");
+  for (const char* processor : {"gfx90a", "gfx942", "gfx950", "gfx9-4-generic"}) {
+    Listing listing(processor, "v_lshlrev_b64 v[0:1], v7, v[0:1]");
+    listing.code.resources.vgprs = 8;
+    EXPECT_EQ(listing.after(chooseEncodings), "v_swap_b32 v7, v3; v_lshlrev_b64 v[0:1], v3, v[0:1]; v_swap_b32 v7, v3");
+  }
 }
 
 TEST(Peepholes, MergeMoves) {
