@@ -2,12 +2,14 @@
 
 set(tables_folder ${PROJECT_SOURCE_DIR}/src/target/encoding/tables)
 set(generated_folder ${PROJECT_BINARY_DIR}/generated)
-set(generated_files ${generated_folder}/target/encoding/opcodes.h ${generated_folder}/target/encoding/table_data.inc)
+set(generated_files opcodes.h table_data.inc feature_data.inc)
+list(TRANSFORM generated_files PREPEND ${generated_folder}/target/encoding/)
+set(feature_table ${PROJECT_SOURCE_DIR}/src/target/isa/llvm_features.txt)
 file(GLOB tables CONFIGURE_DEPENDS ${tables_folder}/*.txt)
 add_custom_command(
   OUTPUT ${generated_files}
-  COMMAND Python3::Interpreter ${tables_folder}/generate.py ${generated_folder}/target/encoding ${tables}
-  DEPENDS ${tables_folder}/generate.py ${tables}
+  COMMAND Python3::Interpreter ${tables_folder}/generate.py ${generated_folder}/target/encoding ${feature_table} ${tables}
+  DEPENDS ${tables_folder}/generate.py ${feature_table} ${tables}
   COMMENT "Generating the instruction tables")
 target_sources(swell_target PRIVATE ${generated_files})
 target_include_directories(swell_target PUBLIC ${generated_folder})

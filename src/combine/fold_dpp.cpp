@@ -25,15 +25,6 @@ constexpr std::pair<Opcode, uint32_t> identities[] = {
     {v_and_b32, UINT32_MAX}, {v_min_u32, UINT32_MAX}, {v_min_i32, INT32_MAX}, {v_max_i32, 0x80000000},
 };
 
-/// These exchange their sources ahead of the permutation, so DPP acts on source 1 (LLVM pull request 216835).
-bool permutesSecondSource(const target::Subtarget& subtarget, Opcode opcode) {
-  constexpr Opcode subtractions[] = {v_subrev_nc_u32, v_subrev_nc_u16, v_subrev_co_u32, v_subrev_co_ci_u32};
-  constexpr Opcode shifts[] = {v_lshlrev_b32, v_lshrrev_b32, v_ashrrev_i32,
-                               v_lshlrev_b16, v_lshrrev_b16, v_ashrrev_i16};
-  return llvm::is_contained(subtractions, opcode) ||
-         (subtarget.generation < target::Generation::Gfx11 && llvm::is_contained(shifts, opcode));
-}
-
 class PermutationFolder {
 public:
   PermutationFolder(mir::Function& function, const ValueFacts& facts) : function(function), facts(facts) {}

@@ -116,7 +116,8 @@ private:
 bool foldHalfLoads(mir::Function& function, const ValueFacts& facts) {
   // With error correction, writing half of a register clears the other half.
   const target::Setting correction = function.subtarget.sramecc;
-  if (correction != target::Setting::Unsupported && correction != target::Setting::Off)
+  if (correction == target::Setting::Any || correction == target::Setting::On ||
+      function.subtarget.has(target::Feature::HiddenSramecc))
     return false;
   return HalfLoadFolder(function, facts).run();
 }

@@ -25,7 +25,6 @@ struct Field {
   uint32_t foldableUses = 0;
 
   bool isHighHalf() const { return offset == 16 && width == 16; }
-  unsigned sdwaSelect() const { return width == 8 ? offset / 8 : 4 + offset / 16; }
 };
 
 /// The field that `instruction` extracts; of width 0 if there is none.
@@ -170,9 +169,9 @@ private:
     }
     instruction.encoding = Encoding::Sdwa;
     if (use.slot == 0)
-      modifiers.sdwaSource0 = field.sdwaSelect();
+      modifiers.sdwaSource0 = target::sdwaSelect(field.offset, field.width);
     else
-      modifiers.sdwaSource1 = field.sdwaSelect();
+      modifiers.sdwaSource1 = target::sdwaSelect(field.offset, field.width);
     if (field.isSigned && (field.width == 8 || !info.sources[use.slot].is16Bit()))
       modifiers.sdwaSignExtend |= 1 << use.slot;
   }

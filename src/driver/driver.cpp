@@ -44,6 +44,7 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
 
   Imported imported = importModule(bytes, options, [&] { finished("read"); });
   ir::Module& module = *imported.module;
+  output.warnings = std::move(imported.warnings);
   finished("import");
 
   lower::addStructorKernels(module, imported.subtarget);

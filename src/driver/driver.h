@@ -57,6 +57,7 @@ struct Output {
   std::string bytes;
   std::string assembly;
   std::vector<emit::KernelReport> kernels;
+  std::vector<std::string> warnings;
   std::vector<PassTime> times; ///< with `Options::timePasses`, in the passes' order
 };
 

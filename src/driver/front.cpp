@@ -7,6 +7,7 @@
 #include <llvm/TargetParser/Triple.h>
 
 #include <future>
+#include <set>
 
 namespace swell::driver {
 namespace {
@@ -38,9 +39,17 @@ llvm::Triple chooseTriple(const import::Input& input, const Options& options) {
   return input.triple().empty() ? llvm::Triple(options.defaultTriple) : own;
 }
 
-bool wasWrittenForWave64(std::string_view processor, std::string_view features) {
+/// Of features that were written for another processor, the wave size and what was turned off still hold.
+void applyForeignFeatures(target::Subtarget& subtarget, std::string_view processor, std::string_view features) {
   const target::Processor* known = target::findProcessor(processor);
-  return !known || !target::makeSubtarget(*known).isWave32() || llvm::StringRef(features).contains("+wavefrontsize64");
+  if (!known) {
+    applyFeatures(subtarget, "+wavefrontsize64");
+    return;
+  }
+  const target::Subtarget written = target::makeSubtarget(known->name, features);
+  copyRestrictions(subtarget, written);
+  if (!written.isWave32())
+    applyFeatures(subtarget, "+wavefrontsize64");
 }
 
 /// Makes each function's subtarget, and the module's, whose target id takes the settings that functions agree on.
@@ -51,18 +60,17 @@ public:
     if (processor.empty())
       fail("no processor is given: pass -mcpu, or give the functions a target-cpu");
     module = target::makeSubtarget(processor, os == OperatingSystem::Hsa ? "" : "-unaligned-access-mode");
-    applyFeatures(module, options.features);
+    warnOf(applyFeatures(module, options.features));
   }
 
   target::Subtarget forFunction(std::string_view processor, std::string_view features) {
     target::Subtarget subtarget = module;
-    // Of features that were written for another processor, only the wave size says something about the code.
     if (processor.empty() || target::findProcessor(processor) == module.processor)
-      applyFeatures(subtarget, features);
+      warnOf(applyFeatures(subtarget, features));
     else if (options.processor.empty())
       fail("functions are for both ", module.processor->name, " and ", processor, "; choose one with -mcpu");
-    else if (wasWrittenForWave64(processor, features))
-      applyFeatures(subtarget, "+wavefrontsize64");
+    else
+      applyForeignFeatures(subtarget, processor, features);
     applyFeatures(subtarget, options.features);
     for (auto setting : {&target::Subtarget::xnack, &target::Subtarget::sramecc}) {
       if (module.*setting == target::Setting::Any)
@@ -74,9 +82,15 @@ public:
   }
 
   target::Subtarget module;
+  std::set<std::string> warnings;
 
 private:
   const Options& options;
+
+  void warnOf(std::span<const std::string_view> unknownFeatures) {
+    for (std::string_view feature : unknownFeatures)
+      warnings.insert(concat("'", feature, "' is not a recognized feature for this target (ignoring feature)"));
+  }
 };
 
 void checkModule(const ir::Module& module, const target::Subtarget& subtarget) {
@@ -110,7 +124,10 @@ Imported importShare(std::string_view bytes, import::Share share, const Options&
   if (options.codeObjectVersion)
     module->codeObjectVersion = options.codeObjectVersion;
   checkModule(*module, subtargets.module);
-  return {std::move(module), subtargets.module, share.isEverything() ? std::move(input) : nullptr};
+  return {std::move(module),
+          subtargets.module,
+          share.isEverything() ? std::move(input) : nullptr,
+          {subtargets.warnings.begin(), subtargets.warnings.end()}};
 }
 
 Imported importShares(std::string_view bytes, std::span<const import::Share> shares, const Options& options,

@@ -12,6 +12,7 @@ struct Imported {
   std::unique_ptr<ir::Module> module;
   target::Subtarget subtarget;
   std::unique_ptr<import::Input> source; ///< no longer needed, and worth freeing while other threads work
+  std::vector<std::string> warnings;
 };
 
 /// Reads and translates the input, on several threads if it is large bitcode. It calls `afterReading` in between.

@@ -116,7 +116,7 @@ constexpr MachinePass machinePasses[] = {
     {"combine",           onMachine<combine::combineInstructions>,      1,     Form::LaneGraph, ControlFlow},
     {"merge-tuples",      onMachine<combine::mergeTuples>,              1,     Form::LaneGraph, ControlFlow},
     {"sweep",             onMachine<mir::removeDeadCode>,               0,     Form::LaneGraph, ControlFlow},
-    {"pipeline-loops",    onMachine<schedule::pipelineMatrixLoops>,     2,     Form::LaneGraph, ControlFlow},
+    {"pipeline-loops",    onMachine<schedule::pipelineMatrixLoops>,     2,     Form::LaneGraph, Nothing},
     {"schedule",          scheduleInstructions,                         0,     Form::LaneGraph, All},
     {"split-tuples",      onMachine<combine::splitTuples>,              1,     Form::LaneGraph, ControlFlow},
     {"mode-switches",     onMachine<schedule::insertModeSwitches>,      0,     Form::LaneGraph, ControlFlow},

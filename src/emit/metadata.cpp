@@ -154,6 +154,8 @@ void addAttributes(Document& document, MapDocNode& node, const ir::Function& ker
     node[".workgroup_size_hint"] = listOf(document, kernel.workgroupSizeHint);
   if (!kernel.vectorTypeHint.empty())
     node[".vec_type_hint"] = StringRef(kernel.vectorTypeHint);
+  if (ir::SymbolId handle = kernel.module->symbols[kernel.symbol].runtimeHandle)
+    node[".device_enqueue_symbol"] = StringRef(kernel.module->symbols[handle].name);
   if (kernel.attribute("uniform-work-group-size") == "true")
     node[".uniform_work_group_size"] = 1u;
   if (kernel.attribute("device-init") || kernel.attribute("device-fini"))

@@ -2,7 +2,7 @@
 
 #include "finish/issue.h"
 #include "support/error.h"
-#include "target/encoding/encoding.h"
+#include "target/isa/operand_rules.h"
 #include "target/syntax/printer.h"
 
 namespace swell::finish {
@@ -12,8 +12,7 @@ using target::Operand;
 
 /// On gfx90a, a 64-bit shift misreads an amount that is in the last VGPR of the wave's allocation.
 bool hitsShiftBug(const CodeInstruction& instruction, const mir::Resources& resources) {
-  Opcode opcode = instruction.opcode;
-  if (opcode != Opcode::v_lshlrev_b64 && opcode != Opcode::v_lshrrev_b64 && opcode != Opcode::v_ashrrev_i64)
+  if (!target::info(instruction.opcode).has(Flag::Shift) || instruction.results[0].dwords != 2)
     return false;
   target::OperandCode amount = instruction.sources[0].code;
   return target::isVgpr(amount) && amount % 8 == 7 && amount + 1 >= target::vgpr(resources.vgprs);
@@ -57,7 +56,7 @@ void avoidShiftBugs(const mir::Code& code, mir::CodeBlock& block) {
 /// pull request 2459). The factors in the other order give the same result.
 void avoidPackedFmaBug(const target::Subtarget& subtarget, CodeInstruction& instruction) {
   if (instruction.opcode == Opcode::v_pk_fma_f32 && (instruction.modifiers.opSel & 3) == 2 &&
-      subtarget.has(target::Feature::Gfx950Hazards))
+      subtarget.has(target::Feature::PackedFmaOpSelBug))
     target::commute(subtarget, instruction);
 }
 

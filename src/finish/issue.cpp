@@ -12,9 +12,8 @@ namespace {
 
 /// Whether some of the result's old bits can survive, in lanes or in a part of the register.
 bool keepsPartOfResult(const target::Instruction& instruction, const target::OpcodeInfo& info) {
-  constexpr unsigned preserve = 2;
   if (info.has(Flag::ReadsResult) ||
-      (instruction.encoding == Encoding::Sdwa && instruction.modifiers.sdwaUnused == preserve))
+      (instruction.encoding == Encoding::Sdwa && instruction.modifiers.sdwaUnused == target::SdwaUnused::Preserved))
     return true;
   return usesDpp(instruction) && target::isVgpr(instruction.results[0].code);
 }
@@ -30,6 +29,8 @@ Issue::Issue(const target::Subtarget& subtarget, const CodeInstruction* first)
     for (unsigned slot = 0; slot < details.resultCount; ++slot)
       writes.add(Range::of(half.results[slot]));
   }
+  for (uint8_t number : std::span(first->laterAddresses).first(first->laterAddressCount))
+    reads.add({target::vgpr(number), 1});
   uint16_t maskDwords = subtarget.laneMaskDwords();
   if (keepsPartOfResult(*first, *info))
     reads.add(Range::of(first->results[0]));

@@ -61,7 +61,7 @@ public:
   const Range* end() const { return items.data() + count; }
 
 private:
-  std::array<Range, 11> items;
+  std::array<Range, 6 + target::Instruction::maxAddresses> items;
   uint32_t count = 0;
 };
 

@@ -79,6 +79,8 @@ std::unique_ptr<ir::Module> ModuleImporter::run() {
        llvm::concat<const llvm::GlobalValue>(source.globals(), source.functions(), source.aliases()))
     if (!isReserved(global))
       declare(global);
+  for (const llvm::Function& function : source)
+    exportRuntimeHandle(function);
   importModuleMetadata();
   for (const llvm::GlobalVariable& variable : source.globals())
     if (!isReserved(variable))
@@ -113,6 +115,22 @@ void ModuleImporter::declare(const llvm::GlobalValue& global) {
       symbol.comdat = object->getComdat()->getName();
   }
   symbols[&global] = module->symbols.add(std::move(symbol));
+}
+
+/// The runtime finds an enqueued kernel and its handle by name, so neither may stay local.
+void ModuleImporter::exportRuntimeHandle(const llvm::Function& function) {
+  const llvm::MDNode* associated = function.getMetadata(llvm::LLVMContext::MD_associated);
+  if (!associated || associated->getNumOperands() != 1 || function.getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL)
+    return;
+  const auto* variable = llvm::mdconst::dyn_extract_or_null<llvm::GlobalVariable>(associated->getOperand(0));
+  if (!variable || variable->getSection() != ".amdgpu.kernel.runtime.handle")
+    return;
+  ir::Symbol& kernel = module->symbols[symbolOf(function)];
+  kernel.runtimeHandle = symbolOf(*variable);
+  ir::Symbol& handle = module->symbols[kernel.runtimeHandle];
+  kernel.linkage = handle.linkage = ir::Linkage::External;
+  kernel.visibility = ir::Visibility::Protected;
+  handle.isDsoLocal = false;
 }
 
 void ModuleImporter::defineVariable(const llvm::GlobalVariable& variable) {

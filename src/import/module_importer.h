@@ -41,6 +41,7 @@ private:
   };
 
   void declare(const llvm::GlobalValue& global);
+  void exportRuntimeHandle(const llvm::Function& function);
   void defineVariable(const llvm::GlobalVariable& variable);
   void defineAlias(const llvm::GlobalAlias& alias);
   void defineFunction(const llvm::Function& function);

@@ -120,7 +120,7 @@ void FunctionImporter::importTargetIntrinsic(const llvm::CallBase& call) {
   prototype.immediate = uint64_t(intrinsic);
   if (traitsOf(intrinsic) & ir::trait::Reads)
     prototype.memory.scopes = aliasScopes.scopesOf(call);
-  if (llvm::StringRef(name(intrinsic)).contains("buffer.") && !operands.empty()) {
+  if (info(intrinsic).buffer || intrinsic == ir::Intrinsic::s_buffer_load) {
     llvm::Type* data = call.getType()->isVoidTy() ? call.getArgOperand(0)->getType() : call.getType();
     prototype.memory.space = ir::AddressSpace::BufferResource;
     prototype.memory.bytes = data->isAggregateType() ? 0 : importType(data).bytes();

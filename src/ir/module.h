@@ -41,6 +41,7 @@ struct Symbol {
   Function* function = nullptr; ///< the body, if it is defined
   bool isKernel = false;
   bool isAddressTaken = false;
+  SymbolId runtimeHandle; ///< of a kernel for OpenCL's device enqueue: the variable that the loader fills in
   std::vector<std::pair<std::string, std::string>> attributes; ///< of a declaration; see `Function::attributes`
 
   // A variable.

@@ -2,6 +2,7 @@
 
 #include "ir/instruction.h"
 #include "ir/intrinsics.h"
+#include "target/encoding/opcodes.h"
 #include "target/encoding/registers.h"
 
 #include <algorithm>
@@ -23,13 +24,10 @@ constexpr Traits opTraits[] = {
 #undef SWELL_OP
 };
 
-struct IntrinsicRow {
-  std::string_view name;
-  Traits traits;
-};
+using enum target::Opcode;
 
-constexpr IntrinsicRow intrinsics[] = {
-#define SWELL_INTRINSIC(enumerator, name, traits) {name, traits},
+constexpr IntrinsicInfo intrinsics[] = {
+#define SWELL_INTRINSIC(enumerator, ...) {__VA_ARGS__},
 #include "ir/intrinsics.def"
 #undef SWELL_INTRINSIC
 };
@@ -46,6 +44,10 @@ Traits traitsOf(Op op) {
   return opTraits[unsigned(op)];
 }
 
+const IntrinsicInfo& info(Intrinsic intrinsic) {
+  return intrinsics[unsigned(intrinsic)];
+}
+
 std::string_view name(Intrinsic intrinsic) {
   return intrinsics[unsigned(intrinsic)].name;
 }
@@ -55,7 +57,7 @@ Traits traitsOf(Intrinsic intrinsic) {
 }
 
 std::optional<Intrinsic> findIntrinsic(std::string_view name) {
-  const IntrinsicRow* row = std::ranges::find(intrinsics, name, &IntrinsicRow::name);
+  const IntrinsicInfo* row = std::ranges::find(intrinsics, name, &IntrinsicInfo::name);
   if (row == std::end(intrinsics))
     return std::nullopt;
   return Intrinsic(row - intrinsics);

@@ -23,13 +23,14 @@ struct Operand {
     Undefined, ///< any bits will do; only in pseudo-instructions, and as a tied source
     Slot,      ///< after allocation: spilled dwords, from number `payload + offset`, of the bank that `code` starts
   };
-  static constexpr unsigned untied = 63;
+  static constexpr unsigned tieBits = 16 - target::code::bits;
+  static constexpr unsigned untied = (1 << tieBits) - 1;
 
-  uint32_t payload = 0;                    ///< a value's index, or the literal
-  uint32_t code : 10 = target::code::none; ///< the register or constant; for a value, where it must be
+  uint32_t payload = 0;                                    ///< a value's index, or the literal
+  uint32_t code : target::code::bits = target::code::none; ///< the register or constant; for a value, where it must be
   uint32_t offset : 5 = 0;
   uint32_t dwords : 6 = 0;
-  uint32_t tiedSource : 6 = untied; ///< a result that overwrites this source in place
+  uint32_t tiedSource : tieBits = untied; ///< a result that overwrites this source in place
   Kind kind : 3 = Kind::None;
   bool earlyClobber : 1 = false; ///< a result that overlaps no source but the one tied to it
   bool last : 1 = false;         ///< set by liveness: the value is dead after this instruction

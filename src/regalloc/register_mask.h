@@ -30,7 +30,7 @@ constexpr Register numberInBank(target::OperandCode code) {
 class RegisterMask {
 public:
   /// As many VGPRs as operands can name. Nothing in the allocator depends on how many that is.
-  static constexpr unsigned capacity = target::code::firstAgpr - target::code::firstVgpr;
+  static constexpr unsigned capacity = target::maxVgprs;
   static_assert(capacity % 64 == 0);
 
   /// The registers from 0 up to `limit`, as far as there are any.

@@ -183,7 +183,7 @@ llvm::DenseSet<uint32_t> findZeros(const Function& function) {
 
 } // namespace
 
-void pipelineMatrixLoops(Function& function) {
+void pipelineMatrixLoops(Function& function, Analyses& analyses) {
   std::optional<llvm::DenseSet<uint32_t>> zeros;
   std::vector<EdgeCode> exits;
   for (BlockId id : function.blockIds()) {
@@ -203,7 +203,7 @@ void pipelineMatrixLoops(Function& function) {
     else if (!epilogue.empty())
       exits.push_back({id, exit, after.indexOfPredecessor(id), std::move(epilogue)});
   }
-  splitEdges(function, std::move(exits));
+  splitEdges(function, analyses.loops(), std::move(exits));
 }
 
 } // namespace swell::schedule

@@ -5,7 +5,7 @@
 namespace swell::schedule {
 
 /// Moves the last matrix instructions of a round to the top of the next, where they hide its barrier and first reads.
-void pipelineMatrixLoops(mir::Function& function);
+void pipelineMatrixLoops(mir::Function& function, mir::Analyses& analyses);
 
 /// Orders the instructions of each block.
 ///

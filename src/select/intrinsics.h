@@ -10,7 +10,7 @@ namespace swell::select {
 bool selectCrossLaneIntrinsic(Context& context, ir::Value value);
 /// Barriers, waits, messages, clocks, traps and hints.
 bool selectWaveIntrinsic(Context& context, ir::Value value);
-/// Integer arithmetic.
-bool selectIntegerIntrinsic(Context& context, ir::Value value);
+/// Any other that is one instruction.
+bool selectAluIntrinsic(Context& context, ir::Value value);
 
 } // namespace swell::select

@@ -131,7 +131,7 @@ private:
     if (!selectFloatIntrinsic(context, value) && !abi.select(value) && !selectCrossLaneIntrinsic(context, value) &&
         !memory.selectBufferIntrinsic(value) && !selectWaveIntrinsic(context, value) &&
         !memory.selectIntrinsic(value) && !selectGlobalDataIntrinsic(context, value) && !wholeWave.select(value) &&
-        !selectIntegerIntrinsic(context, value))
+        !selectAluIntrinsic(context, value))
       context.unsupported(value);
   }
 
@@ -194,7 +194,7 @@ private:
     return matrixResultBank(context) == Bank::Accumulator &&
            std::ranges::any_of(function.operands(phi), [&](ir::Value operand) {
              return function.op(operand) == Op::Intrinsic &&
-                    name(function[operand].intrinsic()).starts_with("amdgcn.mfma");
+                    info(info(function[operand].intrinsic()).opcode).has(target::Flag::Matrix);
            });
   }
 

@@ -17,8 +17,8 @@ std::string_view commandName;
 int commandErrorStatus = 1;
 
 /// An error takes one line, whatever the names in it hold.
-std::string errorLine(std::string_view message) {
-  std::string line = concat(commandName, ": error: ");
+std::string errorLine(std::string_view message, std::string_view severity = "error") {
+  std::string line = concat(commandName, ": ", severity, ": ");
   for (unsigned char character : message) {
     if (character < ' ')
       append(line, '\\', llvm::toHex({character}));
@@ -37,6 +37,10 @@ void checkStreams() {
 }
 
 } // namespace
+
+void warn(std::string_view message) {
+  llvm::errs() << errorLine(message, "warning");
+}
 
 int runCommand(std::string_view name, int errorStatus, llvm::function_ref<int()> body) {
   commandName = name;

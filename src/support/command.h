@@ -13,6 +13,9 @@ namespace swell {
 /// and `errorStatus`.
 int runCommand(std::string_view name, int errorStatus, llvm::function_ref<int()> body);
 
+/// Prints one line on standard error.
+void warn(std::string_view message);
+
 /// A function that ends the running command with this error. It is safe in a signal handler.
 std::function<void()> abandonCommand(std::string_view message);
 

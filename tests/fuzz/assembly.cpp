@@ -3,6 +3,7 @@
 #include "refusal.h"
 
 #include "target/encoding/encoding.h"
+#include "target/isa/operand_rules.h"
 #include "target/syntax/parser.h"
 #include "target/syntax/printer.h"
 

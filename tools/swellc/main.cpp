@@ -142,6 +142,8 @@ driver::Output compileFile(const std::string& path, const driver::Options& optio
   try {
     driver::Output output = compileWithProgress(input, options, listings);
     llvm::errs() << listings;
+    for (const std::string& warning : output.warnings)
+      warn(where + warning);
     return output;
   } catch (const Error& error) {
     llvm::errs() << listings;

@@ -121,7 +121,7 @@ unsigned afterWideStore(Design chip, Code first, Code second) {
 bool shiftsResult(Code step) {
   constexpr unsigned wholeDword = 6;
   if (step.encoding == Encoding::Sdwa)
-    return step.modifiers.sdwaResult != wholeDword && isVgpr(step.results[0].code);
+    return unsigned(step.modifiers.sdwaResult) != wholeDword && isVgpr(step.results[0].code);
   bool selectsByte = nameOf(step.opcode).starts_with("v_cvt_") && step.has(Flag::ReadsResult);
   return isPlainValu(step) && step.info->format != Format::Vop3p && (step.modifiers.opSel & (selectsByte ? 12 : 8));
 }

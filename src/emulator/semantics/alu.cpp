@@ -203,7 +203,7 @@ private:
   }
 
   void applySdwa(unsigned slot) {
-    unsigned select = slot ? modifiers.sdwaSource1 : modifiers.sdwaSource0;
+    unsigned select = unsigned(slot ? modifiers.sdwaSource1 : modifiers.sdwaSource0);
     bool isSigned = isSet(modifiers.sdwaSignExtend, slot);
     if (select != sdwaDword)
       transform(slot, 0,
@@ -296,8 +296,8 @@ private:
     for (unsigned dword = 0; dword < result.dwords; ++dword) {
       Lanes& target = index ? wave.indexedResult(result.code + index + dword) : wave.vector(result.code + dword);
       const Lanes& values = results[dword];
-      if (step.encoding == Encoding::Sdwa && modifiers.sdwaResult != sdwaDword)
-        commitField(target, SdwaField(modifiers.sdwaResult), SdwaUnused(modifiers.sdwaUnused));
+      if (step.encoding == Encoding::Sdwa && unsigned(modifiers.sdwaResult) != sdwaDword)
+        commitField(target, SdwaField(unsigned(modifiers.sdwaResult)), SdwaUnused(modifiers.sdwaUnused));
       else if (step.info->results[0].is16Bit() && step.encoding != Encoding::Sdwa)
         commitHalf(target);
       else if (uint64_t run = active >> call.begin; (run & (run + 1)) == 0)

@@ -83,7 +83,8 @@ private:
     if (width >= 32)
       return 0;
     if (step.encoding == Encoding::Sdwa)
-      return modifiers.sdwaSource0 < 4 ? 8 * modifiers.sdwaSource0 : 16 * (modifiers.sdwaSource0 & 1);
+      return unsigned(modifiers.sdwaSource0) < 4 ? 8 * unsigned(modifiers.sdwaSource0)
+                                                 : 16 * (unsigned(modifiers.sdwaSource0) & 1);
     if (width == 16)
       return 16 * (modifiers.opSel & 1);
     return isScaled ? 8 * (modifiers.opSel & 3) : 16 * (modifiers.opSel & 1) + 8 * (modifiers.opSel >> 1 & 1);

@@ -7,7 +7,7 @@
 #include "finish/dataflow.h"
 #include "finish/waits/counters.h"
 #include "target/abi/abi.h"
-#include "target/encoding/forms.h"
+#include "target/isa/forms.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -150,9 +150,7 @@ struct VcmpxPermlane {
 
   static bool holdsOn(const Subtarget& subtarget) { return subtarget.has(Feature::VcmpxPermlaneHazard); }
   void cure(const Subtarget&, const Issue& issue, Cures& cures) const {
-    bool permutes =
-        issue.has(Flag::Valu) && issue.has(Flag::CrossLane) && !issue.has(Flag::IgnoresExec) && !writesScalar(issue);
-    cures.vectorMove |= followsCompare && (issue.leavesFunction() || permutes);
+    cures.vectorMove |= followsCompare && (issue.leavesFunction() || issue.has(Flag::Permlane));
   }
   void observe(const Subtarget&, const Issue& issue) {
     if (issue.has(Flag::Valu) && issue.opcode() != Opcode::v_nop)

@@ -23,12 +23,6 @@ unsigned passesOf(const target::Subtarget& subtarget, const CodeInstruction& mfm
   return target::matrixPasses(subtarget, mfma.opcode, mfma.modifiers);
 }
 
-bool hasF32Factors(Opcode opcode) {
-  using enum Opcode;
-  return opcode == v_mfma_f32_4x4x1_16b_f32 || opcode == v_mfma_f32_16x16x1_4b_f32 ||
-         opcode == v_mfma_f32_16x16x4_f32 || opcode == v_mfma_f32_32x32x1_2b_f32 || opcode == v_mfma_f32_32x32x2_f32;
-}
-
 Distances distancesAfter(const target::Subtarget& subtarget, const CodeInstruction& mfma) {
   unsigned passes = passesOf(subtarget, mfma);
   if (!subtarget.has(Feature::UnifiedRegisterFile))
@@ -36,10 +30,10 @@ Distances distancesAfter(const target::Subtarget& subtarget, const CodeInstructi
   if (isDoubleMfma(mfma))
     return mfma.results[0].dwords == 2 ? Distances{4, 4, 6, 6, 9, 6, 0}
                                        : Distances{0, passes + 1, passes + 3, passes + 3, 18, passes + 3, 0};
-  unsigned same = passes == 2 && subtarget.has(Feature::SeparateMatrixPipe) ? 2 : 0;
-  if (subtarget.has(Feature::SeparateMatrixPipe) && hasF32Factors(mfma.opcode))
+  unsigned same = passes == 2 && subtarget.has(Feature::SplitMatrixPipeline) ? 2 : 0;
+  if (subtarget.has(Feature::SplitMatrixPipeline) && target::info(mfma.opcode).matrix.a == target::MatrixElement::F32)
     return {same, passes, passes + 2, passes + 2, passes + 2, passes + 2, 0};
-  bool isLate = subtarget.has(Feature::LateMatrixResults);
+  bool isLate = subtarget.has(Feature::LateMfmaResult);
   unsigned done = passes + 3 + (isLate && passes > 2);
   return {same, passes + 1 + isLate, done, done, done, done, passes - 1};
 }
@@ -52,7 +46,7 @@ Range accumulatorOf(const CodeInstruction& mfma) {
 } // namespace
 
 bool isDoubleMfma(const target::Instruction& instruction) {
-  return instruction.opcode == Opcode::v_mfma_f64_16x16x4_f64 || instruction.opcode == Opcode::v_mfma_f64_4x4x4_4b_f64;
+  return target::info(instruction.opcode).matrix.a == target::MatrixElement::F64;
 }
 
 unsigned mfmaHorizon(const target::Subtarget& subtarget, const CodeInstruction& mfma) {

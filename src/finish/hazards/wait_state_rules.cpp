@@ -130,20 +130,20 @@ constexpr WaitStateRules::Rule allRules[] = {
     {Feature::DoubleMfmaMemoryHazard, DoubleMfma, Vmem | Ds, always, 1},
 
     {Feature::DotForwardingHazard, Dot, Valu | Mfma | Vmem | Ds, dependsOnDot, 3},
-    {Feature::LateStoreDataHazard, WideStore, Valu | Mfma, overwritesData, 2},
-    {Feature::LateStoreDataHazard, OffsetWideStore, Valu | Mfma, overwritesData, 1},
+    {Feature::LongStoreDataHazard, WideStore, Valu | Mfma, overwritesData, 2},
+    {Feature::LongStoreDataHazard, OffsetWideStore, Valu | Mfma, overwritesData, 1},
     {Feature::TransForwardingHazard, Trans, PlainValu, readsVector, 1},
-    {Feature::DstSelForwardingHazard, PartialWriter, Valu | Mfma, touchesResult, 1},
-    {Feature::ValuSgprForwardingHazard, ScalarWriter, Valu, readsScalar, 2},
-    {Feature::ValuSgprForwardingHazard, ScalarWriter, LaneAccess, followsExec, 4},
-    {Feature::ValuSgprForwardingHazard, VectorWriter, LaneAccess, readsInFirstTwo, 1},
+    {Feature::PartialWriteForwardingHazard, PartialWriter, Valu | Mfma, touchesResult, 1},
+    {Feature::ScalarResultForwardingHazard, ScalarWriter, Valu, readsScalar, 2},
+    {Feature::LaneAccessForwardingHazard, ScalarWriter, LaneAccess, followsExec, 4},
+    {Feature::LaneAccessForwardingHazard, VectorWriter, LaneAccess, readsInFirstTwo, 1},
     {Feature::FpAtomicToDenormModeHazard, Atomic, DenormMode, always, 3},
 };
 
 bool writesPartially(const Issue& issue) {
   const target::Modifiers& modifiers = issue.instruction().modifiers;
   if (issue.instruction().encoding == target::Encoding::Sdwa)
-    return modifiers.sdwaResult != target::Modifiers().sdwaResult;
+    return modifiers.sdwaResult != target::SdwaSelect::Dword;
   // llc counts a packed instruction whose first `op_sel_hi` bit is set, and so do we.
   if (issue.info->format == target::Format::Vop3p)
     return modifiers.opSelHi & 1 || issue.opcode() == v_fma_mixhi_f16;

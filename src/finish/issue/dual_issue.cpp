@@ -1,7 +1,7 @@
 #include "finish/finish.h"
 
 #include "finish/issue.h"
-#include "target/encoding/encoding.h"
+#include "target/isa/operand_rules.h"
 
 #include <optional>
 

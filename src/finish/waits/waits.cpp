@@ -9,7 +9,7 @@
 #include "finish/dataflow.h"
 #include "finish/waits/counters.h"
 #include "finish/waits/loop_summary.h"
-#include "target/encoding/forms.h"
+#include "target/isa/forms.h"
 #include "target/model/occupancy.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -15,17 +15,11 @@ namespace {
 
 using Positions = llvm::SmallVector<unsigned, 2>;
 
-/// The descriptor and the scalar offset of a buffer intrinsic, whose name gives the layout of its operands.
+/// The descriptor and the scalar offset of a buffer intrinsic.
 Positions scalarOperandsOf(Intrinsic intrinsic) {
-  std::string_view text = name(intrinsic);
-  auto mentions = [&](std::string_view word) { return text.find(word) != text.npos; };
-  if (intrinsic == Intrinsic::s_buffer_load)
-    return {0};
-  bool isIndexed = text.starts_with("amdgcn.struct.");
-  if (!isIndexed && !text.starts_with("amdgcn.raw."))
-    return {};
-  unsigned descriptor = mentions(".load") ? 0 : mentions(".cmpswap") ? 2 : 1;
-  return {descriptor, descriptor + isIndexed + (text.ends_with(".lds") ? 4 : 2)};
+  if (const BufferAccess& access = info(intrinsic).buffer)
+    return {access.resource(), access.scalarOffset()};
+  return intrinsic == Intrinsic::s_buffer_load ? Positions{0} : Positions();
 }
 
 Positions findDivergentScalars(const Function& function, Value value) {
@@ -33,7 +27,7 @@ Positions findDivergentScalars(const Function& function, Value value) {
   Positions positions;
   if (instruction.op == Op::Call)
     positions = {0};
-  else if (instruction.op == Op::Intrinsic && instruction.operandCount() > 2)
+  else if (instruction.op == Op::Intrinsic)
     positions = scalarOperandsOf(instruction.intrinsic());
   auto isUniform = [&](unsigned index) { return !function[function.operand(value, index)].divergent; };
   positions.erase(std::ranges::remove_if(positions, isUniform).begin(), positions.end());

@@ -1,5 +1,5 @@
-// Decides which atomic operations have an instruction that is right for their memory, and builds the others from
-// compare-and-swap.
+// Decides which atomic operations have an instruction that is right for their memory. The others become an equal
+// operation that has one, or a branch on the address space, and only in the last resort a loop of compare-and-swap.
 
 #include "lower/abi/abi.h"
 #include "lower/expand/expand.h"
@@ -40,8 +40,12 @@ constexpr OptionalAtomic optionalAtomics[] = {
 };
 // clang-format on
 
+bool isFloat(AtomicOp op) {
+  return op >= AtomicOp::FAdd && op <= AtomicOp::FMinimum;
+}
+
 bool isOptional(AtomicOp op) {
-  return op == AtomicOp::Nand || (op >= AtomicOp::FAdd && op != AtomicOp::IncWrap && op != AtomicOp::DecWrap);
+  return isFloat(op) || op == AtomicOp::Nand || op == AtomicOp::SubCond || op == AtomicOp::SubSat;
 }
 
 bool hasInstruction(const target::Subtarget& subtarget, const MemoryAccess& memory, Type type) {
@@ -51,7 +55,7 @@ bool hasInstruction(const target::Subtarget& subtarget, const MemoryAccess& memo
     if (row.op != memory.atomicOp || row.type != type)
       continue;
     if (memory.space == AddressSpace::BufferFatPointer && (type == v2bf16 || type == i32))
-      return false;
+      return type == v2bf16 && hasOpcode(subtarget, buffer_atomic_pk_add_bf16);
     Opcode opcode = isSegment(memory.space) ? row.local : row.global;
     return hasOpcode(subtarget, memory.space == AddressSpace::Flat || opcode == Opcode::invalid ? row.flat : opcode);
   }
@@ -63,16 +67,16 @@ bool hasInstruction(const target::Subtarget& subtarget, const MemoryAccess& memo
 bool worksOnItsMemory(const target::Subtarget& subtarget, const MemoryAccess& memory) {
   if (isSegment(memory.space) || memory.atomicOp == AtomicOp::Exchange || memory.atomicOp == AtomicOp::Add)
     return true;
+  if (memory.has(access::NoRemoteMemory) && !isFloat(memory.atomicOp))
+    return true;
   if (subtarget.has(Feature::FineGrainedRemoteAtomics) &&
       (memory.scope != Scope::System || memory.has(access::NoRemoteMemory)))
     return true;
   return memory.has(access::NoFineGrainedMemory);
 }
 
-bool isNative(const Function& function, Value atomic) {
+bool isNative(const Function& function, const MemoryAccess& memory, Type type) {
   const target::Subtarget& subtarget = function.subtarget;
-  const MemoryAccess& memory = function[atomic].memory;
-  Type type = function.type(atomic);
   if (!hasInstruction(subtarget, memory, type) || !worksOnItsMemory(subtarget, memory))
     return false;
   if (memory.atomicOp != AtomicOp::FAdd || isSegment(memory.space))
@@ -125,14 +129,58 @@ public:
       return withoutAtomicity(operands[0], memory);
     if (memory.bytes > 8 || memory.alignment() < memory.bytes)
       fail("an atomic operation on ", memory.bytes, " bytes with alignment ", memory.alignment(), " is not supported");
-    if (memory.bytes == 8 && memory.space == AddressSpace::Flat && !memory.has(access::NotPrivate))
-      return avoidingScratch();
-    if (memory.bytes >= 4 && (instruction.op == Op::AtomicCmpXchg || isNative(function, atomic)))
+    if (memory.bytes == 8 && mayBePrivate())
+      return splitOff(AddressSpace::Private);
+    if (instruction.op == Op::AtomicCmpXchg)
+      return memory.bytes >= 4 ? Value() : inLoop();
+    if (memory.bytes < 4)
+      return isBitwise() && !type.isVector() && isNative(function, memory, i32) ? onWholeDword() : inLoop();
+    if (isNative(function, memory, type))
       return {};
+    if (Value sum = asSum())
+      return sum;
+    if (memory.space == AddressSpace::Flat && function.subtarget.has(Feature::ApertureRegisters) &&
+        isNative(function, in(AddressSpace::Local), type) && isNative(function, in(AddressSpace::Global), type))
+      return splitOff(mayBePrivate() ? AddressSpace::Private : AddressSpace::Local);
     return inLoop();
   }
 
 private:
+  bool mayBePrivate() const { return memory.space == AddressSpace::Flat && !memory.has(access::NotPrivate); }
+  bool isBitwise() const {
+    return memory.atomicOp == AtomicOp::And || memory.atomicOp == AtomicOp::Or || memory.atomicOp == AtomicOp::Xor;
+  }
+
+  MemoryAccess in(AddressSpace space) const {
+    MemoryAccess moved = memory;
+    moved.space = space;
+    return moved;
+  }
+
+  /// The same atomic with another description, address and operand.
+  Value repeat(const MemoryAccess& access, Value address, Value operand) {
+    llvm::SmallVector<Value, 3> changed(operands.begin(), operands.end());
+    changed[0] = address;
+    changed[1] = operand;
+    return b.access(instruction.op, type, changed, access, instruction.offset());
+  }
+
+  /// Addition has an instruction, and works on remote memory, where subtraction and the logical operations may not.
+  /// LLVM makes `or 0` of every atomic that changes nothing.
+  Value asSum() {
+    const AtomicOp op = memory.atomicOp;
+    MemoryAccess sum = memory;
+    sum.atomicOp = isFloat(op) ? AtomicOp::FAdd : AtomicOp::Add;
+    if (!isNative(function, sum, type))
+      return {};
+    if (op == AtomicOp::Sub)
+      return repeat(sum, operands[0], b.sub(b.constant(type, 0), operands[1]));
+    if (op == AtomicOp::FSub)
+      return repeat(sum, operands[0], b.emit(Op::FNeg, type, {operands[1]}));
+    bool changesNothing = (op == AtomicOp::Or || op == AtomicOp::Xor) && function.isConstant(operands[1], 0);
+    return changesNothing ? repeat(sum, operands[0], operands[1]) : Value();
+  }
+
   Value updated(Value old) {
     if (instruction.op == Op::AtomicRmw)
       return apply(b, memory.atomicOp, old, operands[1]);
@@ -148,24 +196,27 @@ private:
     return old;
   }
 
-  /// A 64-bit flat atomic does nothing when its address is in scratch.
-  Value avoidingScratch() {
+  /// Gives a flat atomic a branch of its own for addresses in `segment`. In scratch a 64-bit one does nothing, and
+  /// some processors have an instruction for LDS and one for global memory, but none for both.
+  Value splitOff(AddressSpace segment) {
+    const bool isPrivate = segment == AddressSpace::Private;
     Block head = instruction.block;
-    Value isPrivate = b.icmp(Predicate::Eq, b.high(operands[0]), apertureBase(b, AddressSpace::Private));
+    Value isInside = b.icmp(Predicate::Eq, b.high(operands[0]), apertureBase(b, segment));
     Block join = function.splitBlock(atomic);
-    Block inScratch = function.addBlock();
-    Block elsewhere = function.addBlock();
+    Block inside = function.addBlock();
+    Block outside = function.addBlock();
     b.insertAtEnd(head);
-    b.condBr(isPrivate, inScratch, elsewhere);
-    b.insertAtEnd(inScratch);
-    Value plain = withoutAtomicity(b.low(operands[0]), memory);
+    b.condBr(isInside, inside, outside);
+    b.insertAtEnd(inside);
+    Value offset = b.low(operands[0]);
+    Value first = isPrivate ? withoutAtomicity(offset, memory) : repeat(in(segment), offset, operands[1]);
     b.br(join);
-    b.insertAtEnd(elsewhere);
-    Instruction shared = instruction;
-    shared.memory.flags |= access::NotPrivate;
-    Value old = b.append(shared, operands);
+    b.insertAtEnd(outside);
+    MemoryAccess rest = in(isPrivate ? AddressSpace::Flat : AddressSpace::Global);
+    rest.flags |= access::NotPrivate;
+    Value second = repeat(rest, operands[0], operands[1]);
     b.br(join);
-    return b.phi(join, type, {plain, old});
+    return b.phi(join, type, {first, second});
   }
 
   /// Rounds the address down to its dword, and gives the position of the value in that, in bits.
@@ -177,20 +228,41 @@ private:
     return b.shl(b.bitAnd(b.trunc(i32, exact), 3), 3);
   }
 
+  /// The word or the pair of words that holds the value.
+  struct Container {
+    Type type;
+    Value address;
+    int64_t offset;
+    Value shift;  ///< where the value lies in it
+    Value others; ///< the mask of its other bits
+    MemoryAccess memory;
+  };
+
+  Container container() {
+    Type word = memory.bytes == 8 ? i64 : i32;
+    Container result{word, operands[0], instruction.offset(), b.constant(word, 0), {}, memory};
+    if (memory.alignment() < 4) {
+      result.shift = alignAddress(result.address);
+      result.offset = 0;
+    }
+    result.others = b.bitNot(b.shl(b.constant(word, lowBitMask(type.bits())), result.shift));
+    result.memory.bytes = word.bytes();
+    result.memory.alignmentLog2 = uint8_t(std::countr_zero(word.bytes()));
+    return result;
+  }
+
+  /// A logical operation on a byte or a half is one on its dword that leaves the other bits alone.
+  Value onWholeDword() {
+    auto [word, address, offset, shift, others, whole] = container();
+    Value field = b.shl(b.zext(word, operands[1]), shift);
+    if (memory.atomicOp == AtomicOp::And)
+      field = b.bitOr(field, others, flag::Disjoint);
+    return b.trunc(type, b.lshr(b.access(Op::AtomicRmw, word, {address, field}, whole, offset), shift));
+  }
+
   Value inLoop() {
     Type bits = Type::integer(type.bits());
-    Type word = memory.bytes == 8 ? i64 : i32;
-    Value address = operands[0];
-    int64_t offset = instruction.offset();
-    Value shift = b.constant(word, 0);
-    if (memory.alignment() < 4) {
-      shift = alignAddress(address);
-      offset = 0;
-    }
-    Value others = b.bitNot(b.shl(b.constant(word, lowBitMask(type.bits())), shift));
-    MemoryAccess swap = memory;
-    swap.bytes = word.bytes();
-    swap.alignmentLog2 = uint8_t(std::countr_zero(swap.bytes));
+    auto [word, address, offset, shift, others, swap] = container();
     swap.atomicOp = {};
     Value first = b.load(word, address, MemoryAccess::plain(memory.space, swap.bytes, swap.bytes), offset);
 

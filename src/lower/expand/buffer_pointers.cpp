@@ -76,7 +76,7 @@ private:
     const target::Subtarget& subtarget = b.function.subtarget;
     if (subtarget.generation >= target::Generation::Gfx12 && memory.scope > Scope::Wavefront)
       return (unsigned(memory.scope) - unsigned(Scope::Wavefront)) << target::cache::scopeShift;
-    return subtarget.has(target::Feature::Gfx942MemoryModel) && memory.scope == Scope::System ? target::cache::sc1 : 0;
+    return subtarget.has(target::Feature::CacheScopeBits) && memory.scope == Scope::System ? target::cache::sc1 : 0;
   }
 
   Value call(Intrinsic intrinsic, Type type, Operands data, unsigned position, unsigned bytes) {

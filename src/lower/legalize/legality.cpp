@@ -117,6 +117,8 @@ bool isLegalAccess(const Function& function, const MemoryAccess& memory) {
   switch (memory.space) {
   case AddressSpace::Local:
   case AddressSpace::Region:
+    if (bytes > 8 && !subtarget.has(Feature::Ds128))
+      return false;
     // Aligned dwords are faster than one misaligned access, and selection pairs them.
     return isFullyAligned || (!isDwordAligned && allows(Feature::UnalignedDsAccess) && !hasLdsBug);
   case AddressSpace::Private:

@@ -52,7 +52,8 @@ private:
   }
 
   void expandReal(const Instruction& instruction) {
-    CodeInstruction& result = writer.emit({instruction.opcode, instruction.encoding, instruction.modifiers});
+    CodeInstruction& result = writer.emit(
+        {.opcode = instruction.opcode, .encoding = instruction.encoding, .modifiers = instruction.modifiers});
     std::ranges::transform(instruction.results(), result.results.begin(), physical);
     std::ranges::transform(instruction.sources().first(instruction.sourceCount - instruction.implicitSources),
                            result.sources.begin(), physical);
@@ -188,7 +189,7 @@ private:
     }
     case Pseudo::Entry:
     case Pseudo::ScheduleBarrier: // a wait for nothing: no later pass moves across it, and then it goes
-      writer.emit({Opcode::s_waitcnt, target::Encoding::Native, {.immediate = UINT16_MAX}}).optionalWait = true;
+      writer.emit({.opcode = Opcode::s_waitcnt, .modifiers = {.immediate = UINT16_MAX}}).optionalWait = true;
       return;
     case Pseudo::ScheduleGroup:
     case Pseudo::Transfer:

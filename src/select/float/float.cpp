@@ -231,8 +231,6 @@ bool suitsSdwa(const Context& context, const Operation& operation) {
 /// Computes `high` into the high half of the register that holds `low`.
 std::optional<Source> emitIntoHighHalf(Context& context, ir::Value low, ir::Value high) {
   constexpr uint8_t resultHigh = 8;
-  constexpr unsigned highWord = 5;
-  constexpr unsigned preserveRest = 2;
   const Source lowSource = context.source(low);
   if (!isAbsorbable(context, high) || !context.isFoldable(low) || context.isScalar(lowSource) ||
       context.isScalar(context.source(high)) || halfSource(context, low).high)
@@ -256,12 +254,12 @@ std::optional<Source> emitIntoHighHalf(Context& context, ir::Value low, ir::Valu
   const bool secondHigh = std::exchange(operation->sources[1].high, false);
   mir::Instruction& instruction = emitPartialWrite(context, *operation, lowSource);
   instruction.encoding = target::Encoding::Sdwa;
-  instruction.modifiers.sdwaResult = highWord;
-  instruction.modifiers.sdwaUnused = preserveRest;
+  instruction.modifiers.sdwaResult = target::SdwaSelect::Word1;
+  instruction.modifiers.sdwaUnused = target::SdwaUnused::Preserved;
   if (firstHigh)
-    instruction.modifiers.sdwaSource0 = highWord;
+    instruction.modifiers.sdwaSource0 = target::SdwaSelect::Word1;
   if (secondHigh)
-    instruction.modifiers.sdwaSource1 = highWord;
+    instruction.modifiers.sdwaSource1 = target::SdwaSelect::Word1;
   return instruction.result();
 }
 
@@ -344,7 +342,7 @@ bool selectFloatIntrinsic(Context& context, ir::Value value) {
   }
   const auto operation = describeFused(context, value);
   if (!operation)
-    return selectPackedIntrinsic(context, value) || selectMatrixIntrinsic(context, value);
+    return selectMatrixIntrinsic(context, value);
   if (!context.has(operation->opcode))
     context.unsupported(value);
   emitFloat(context, value, *operation);

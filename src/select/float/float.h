@@ -9,7 +9,7 @@ void selectFloat(Context& context, ir::Value value);
 
 // Each of these declines a value that is not of its kind, and then emits nothing.
 
-/// The intrinsics for floating-point arithmetic, conversions, dot products and matrices.
+/// The intrinsics for floating-point arithmetic and matrices.
 bool selectFloatIntrinsic(Context& context, ir::Value value);
 /// A `BuildVector` or `BytePermute` of two 16-bit results, where an instruction can write one straight into the high
 /// half.

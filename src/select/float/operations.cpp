@@ -148,7 +148,7 @@ void shedNegations(Operation& operation, Op op) {
 /// mode (llvm-project, PR 224911), and CDNA's `v_fma_mix` where f32 ones are flushed (PR 205101).
 bool losesHalfDenormals(const Context& context, Opcode mix) {
   const ir::FloatMode& mode = context.function.floatMode;
-  const bool followsF32 = context.has(Feature::UnifiedRegisterFile) && mode.f32.input != ir::Denormals::Keep;
+  const bool followsF32 = context.has(Feature::MixFlushesWithF32) && mode.f32.input != ir::Denormals::Keep;
   return (mix == v_mad_mix_f32 || followsF32) && !mode.f16f64.flushes();
 }
 

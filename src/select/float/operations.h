@@ -25,8 +25,6 @@ void emitFloat(Context& context, ir::Value value, const Operation& operation);
 /// Emits `operation` so that it writes part of a register and keeps the rest of `old`. The caller says which part.
 mir::Instruction& emitPartialWrite(Context& context, const Operation& operation, const Source& old);
 
-/// The intrinsics that convert from and to packed and 8-bit formats, and the dot products.
-bool selectPackedIntrinsic(Context& context, ir::Value value);
 bool selectMatrixIntrinsic(Context& context, ir::Value value);
 /// Where matrix instructions accumulate.
 mir::Bank matrixResultBank(const Context& context);

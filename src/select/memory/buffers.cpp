@@ -15,48 +15,7 @@ using ir::Intrinsic;
 using mir::Bank;
 using mir::Operand;
 
-enum class Action : uint8_t { Load, Store, FormattedLoad, FormattedStore, TypedLoad, TypedStore, ToLds, Atomic, Swap };
-
-/// The four intrinsics that do one thing: raw or structured, with the resource as a vector or as a pointer.
-struct BufferIntrinsics {
-  std::array<Intrinsic, 4> variants;
-  Action action;
-  AtomicOp atomicOp = AtomicOp::Exchange;
-};
-
-#define VARIANTS(name)                                                                                                 \
-  {Intrinsic::raw_##name, Intrinsic::raw_ptr_##name, Intrinsic::struct_##name, Intrinsic::struct_ptr_##name}
-
-constexpr BufferIntrinsics bufferIntrinsics[] = {
-    {VARIANTS(buffer_load), Action::Load},
-    {VARIANTS(buffer_store), Action::Store},
-    {VARIANTS(atomic_buffer_load), Action::Load},
-    {VARIANTS(buffer_load_format), Action::FormattedLoad},
-    {VARIANTS(buffer_store_format), Action::FormattedStore},
-    {VARIANTS(tbuffer_load), Action::TypedLoad},
-    {VARIANTS(tbuffer_store), Action::TypedStore},
-    {VARIANTS(buffer_load_lds), Action::ToLds},
-    {VARIANTS(buffer_atomic_cmpswap), Action::Swap},
-    {VARIANTS(buffer_atomic_swap), Action::Atomic, AtomicOp::Exchange},
-    {VARIANTS(buffer_atomic_add), Action::Atomic, AtomicOp::Add},
-    {VARIANTS(buffer_atomic_sub), Action::Atomic, AtomicOp::Sub},
-    {VARIANTS(buffer_atomic_and), Action::Atomic, AtomicOp::And},
-    {VARIANTS(buffer_atomic_or), Action::Atomic, AtomicOp::Or},
-    {VARIANTS(buffer_atomic_xor), Action::Atomic, AtomicOp::Xor},
-    {VARIANTS(buffer_atomic_smax), Action::Atomic, AtomicOp::SMax},
-    {VARIANTS(buffer_atomic_smin), Action::Atomic, AtomicOp::SMin},
-    {VARIANTS(buffer_atomic_umax), Action::Atomic, AtomicOp::UMax},
-    {VARIANTS(buffer_atomic_umin), Action::Atomic, AtomicOp::UMin},
-    {VARIANTS(buffer_atomic_inc), Action::Atomic, AtomicOp::IncWrap},
-    {VARIANTS(buffer_atomic_dec), Action::Atomic, AtomicOp::DecWrap},
-    {VARIANTS(buffer_atomic_fadd), Action::Atomic, AtomicOp::FAdd},
-    {VARIANTS(buffer_atomic_fmax), Action::Atomic, AtomicOp::FMax},
-    {VARIANTS(buffer_atomic_fmin), Action::Atomic, AtomicOp::FMin},
-    {VARIANTS(buffer_atomic_cond_sub_u32), Action::Atomic, AtomicOp::SubCond},
-    {VARIANTS(buffer_atomic_sub_clamp_u32), Action::Atomic, AtomicOp::SubSat},
-};
-
-#undef VARIANTS
+using Action = ir::BufferAction;
 
 #define CHANNELS(stem) {stem##_x, stem##_xy, stem##_xyz, stem##_xyzw}
 
@@ -73,10 +32,6 @@ constexpr Opcode formattedOpcodes[4][2][4] = {
 constexpr uint64_t volatileBit = uint64_t(1) << 31;
 constexpr ir::MemoryAccess volatileAccess{.flags = ir::access::Volatile, .space = ir::AddressSpace::Global};
 
-bool writes(Action action) {
-  return action == Action::Store || action == Action::FormattedStore || action == Action::TypedStore;
-}
-
 Source emitResource(Context& context, ir::Value value) {
   const Source pointer = context.source(value, 0);
   const Source high = emitBitwise(context, ir::Op::And, context.part(pointer, 1), Source::constant(0xffff));
@@ -89,22 +44,14 @@ Source emitResource(Context& context, ir::Value value) {
 
 } // namespace
 
-/// A call of a buffer intrinsic, and the positions of its operands.
-struct Memory::BufferCall {
+/// A call of a buffer intrinsic.
+struct Memory::BufferCall : ir::BufferAccess {
   ir::Value value;
-  Action action;
-  bool structured;
 
   AccessKind kind() const {
-    return action >= Action::Atomic ? AccessKind::SilentAtomic : writes(action) ? AccessKind::Store : AccessKind::Load;
-  }
-  unsigned resource() const { return action == Action::Swap ? 2 : writes(action) || action == Action::Atomic; }
-  unsigned offset() const { return resource() + 1 + (action == Action::ToLds ? 2 : 0) + structured; }
-  unsigned scalarOffset() const { return offset() + 1; }
-  /// The format of a typed access, or the constant offset of a load to LDS.
-  unsigned extra() const { return offset() + 2; }
-  unsigned auxiliary() const {
-    return extra() + (action == Action::TypedLoad || action == Action::TypedStore || action == Action::ToLds);
+    if (action == Atomic || action == Swap)
+      return AccessKind::SilentAtomic;
+    return isStore() ? AccessKind::Store : AccessKind::Load;
   }
 };
 
@@ -113,7 +60,7 @@ uint8_t Memory::auxiliaryPolicy(uint64_t auxiliary, AccessKind kind) const {
   const uint8_t known = context.atLeast(Generation::Gfx12)
                             ? cache::temporalHintMask | 3 << cache::scopeShift
                             : cache::glc | cache::slc | (context.atLeast(Generation::Gfx10) ? cache::dlc : 0) |
-                                  (context.has(Feature::Gfx942MemoryModel) ? cache::sc1 : 0);
+                                  (context.has(Feature::CacheScopeBits) ? cache::sc1 : 0);
   return (auxiliary & known) | (auxiliary & volatileBit ? model.cachePolicy(volatileAccess, kind) : 0);
 }
 
@@ -136,7 +83,7 @@ Address Memory::bufferAddress(const BufferCall& call, Opcode opcode, unsigned sk
                                            function.operand(call.value, call.offset()), skipped,
                                            context.source(call.value, call.scalarOffset()));
   address.modifiers.cachePolicy = auxiliaryPolicy(context.immediate(call.value, call.auxiliary()), call.kind());
-  if (writes(call.action))
+  if (call.isStore())
     model.emitBeforeStore(address.modifiers.cachePolicy);
   return address;
 }
@@ -189,7 +136,7 @@ void Memory::selectBufferStore(const BufferCall& call) {
 
 void Memory::selectFormattedAccess(const BufferCall& call) {
   const ir::Function& function = context.function;
-  const bool isStore = writes(call.action);
+  const bool isStore = call.isStore();
   const ir::Type type = function.type(isStore ? function.operand(call.value, 0) : call.value);
   const bool narrow = type.elementBits() == 16;
   if ((!narrow && type.elementBits() != 32) || type.lanes() > 4 ||
@@ -262,14 +209,9 @@ bool Memory::selectBufferIntrinsic(ir::Value value) {
     selectScalarBufferLoad(value);
     return true;
   }
-  const auto position = [&](const BufferIntrinsics& row) {
-    return std::ranges::find(row.variants, instruction.intrinsic()) - row.variants.begin();
-  };
-  const auto* row = std::ranges::find_if(bufferIntrinsics, [&](const auto& each) { return position(each) < 4; });
-  if (row == std::end(bufferIntrinsics))
+  const BufferCall call{info(instruction.intrinsic()).buffer, value};
+  if (!call)
     return false;
-
-  const BufferCall call{value, row->action, position(*row) >= 2};
   if (call.action == Action::Load) {
     selectBufferLoad(call);
   } else if (call.action == Action::Store) {
@@ -282,11 +224,11 @@ bool Memory::selectBufferIntrinsic(ir::Value value) {
   } else if (call.action >= Action::Atomic) {
     const bool compares = call.action == Action::Swap;
     const Opcode opcode = compares ? compareAndSwapOpcode(Path::Buffer, instruction.type)
-                                   : atomicOpcode(Path::Buffer, row->atomicOp, instruction.type);
+                                   : atomicOpcode(Path::Buffer, call.atomicOp, instruction.type);
     Address address = bufferAddress(call, opcode);
     // That bit asks for the old value, which the result says already.
     address.modifiers.cachePolicy &= ~target::cache::glc;
-    if (row->atomicOp == AtomicOp::FAdd && context.useCount(value) && !context.has(Feature::AtomicFaddReturns))
+    if (call.atomicOp == AtomicOp::FAdd && context.useCount(value) && !context.has(Feature::AtomicFaddReturns))
       context.unsupported(value);
     const Source data[] = {context.source(value, 0), context.source(value, 1)};
     finishBufferAccess(call, address, emitAtomic(value, opcode, address, {data, size_t(1 + compares)}));

@@ -68,7 +68,7 @@ uint8_t MemoryModel::scopeBits(Scope scope) const {
 uint8_t MemoryModel::atomicPolicy(Scope scope, AccessKind kind) const {
   if (context.atLeast(Generation::Gfx12))
     return scopeBits(scope);
-  if (context.has(Feature::Gfx942MemoryModel))
+  if (context.has(Feature::CacheScopeBits))
     return kind <= AccessKind::Store ? scopeBits(scope) : scope == Scope::System ? cache::sc1 : 0;
   if (kind != AccessKind::Load || !spansCaches(scope))
     return 0;
@@ -87,7 +87,7 @@ uint8_t MemoryModel::plainPolicy(const ir::MemoryAccess& access, AccessKind kind
   }
   if (!isVolatile && !nonTemporal)
     return 0;
-  if (context.has(Feature::Gfx942MemoryModel))
+  if (context.has(Feature::CacheScopeBits))
     return isVolatile ? scopeBits(Scope::System) : cache::nt;
   const uint8_t noAllocation = generation == Generation::Gfx11 ? cache::dlc : 0;
   if (isVolatile)
@@ -146,7 +146,7 @@ void MemoryModel::emitWait(Counters counters, bool optional) {
 }
 
 void MemoryModel::emitRelease(Order order) {
-  const bool hasScopes = context.has(Feature::Gfx942MemoryModel);
+  const bool hasScopes = context.has(Feature::CacheScopeBits);
   const bool writesBack = (order.spaces & memory::global) &&
                           order.scope >= (hasScopes ? Scope::Agent : Scope::System) &&
                           (context.has(buffer_wbl2) || context.has(global_wb));

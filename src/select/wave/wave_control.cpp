@@ -26,44 +26,6 @@ constexpr int32_t doorbellMessage = 128;
 constexpr int32_t realTimeMessage = 131;
 constexpr int32_t workgroupBarrier = -1;
 
-/// An intrinsic that is one instruction. Its first operand, if it has any, is the instruction's 16 bits, and a second
-/// goes to M0.
-struct Mapping {
-  Intrinsic intrinsic;
-  Opcode opcode;
-};
-
-constexpr Mapping mappings[] = {
-    {Intrinsic::buffer_wbinvl1, buffer_wbinvl1},
-    {Intrinsic::buffer_wbinvl1_vol, buffer_wbinvl1_vol},
-    {Intrinsic::endpgm, s_endpgm},
-    {Intrinsic::s_barrier_wait, s_barrier_wait},
-    {Intrinsic::s_dcache_inv, s_dcache_inv},
-    {Intrinsic::s_dcache_inv_vol, s_dcache_inv_vol},
-    {Intrinsic::s_dcache_wb, s_dcache_wb},
-    {Intrinsic::s_dcache_wb_vol, s_dcache_wb_vol},
-    {Intrinsic::s_decperflevel, s_decperflevel},
-    {Intrinsic::s_get_waveid_in_workgroup, s_get_waveid_in_workgroup},
-    {Intrinsic::s_getreg, s_getreg_b32},
-    {Intrinsic::s_incperflevel, s_incperflevel},
-    {Intrinsic::s_memrealtime, s_memrealtime},
-    {Intrinsic::s_memtime, s_memtime},
-    {Intrinsic::s_nop, s_nop},
-    {Intrinsic::s_sendmsg, s_sendmsg},
-    {Intrinsic::s_sendmsghalt, s_sendmsghalt},
-    {Intrinsic::s_sethalt, s_sethalt},
-    {Intrinsic::s_setprio, s_setprio},
-    {Intrinsic::s_sleep, s_sleep},
-    {Intrinsic::s_ttracedata_imm, s_ttracedata_imm},
-    {Intrinsic::s_wait_dscnt, s_wait_dscnt},
-    {Intrinsic::s_wait_expcnt, s_wait_expcnt},
-    {Intrinsic::s_wait_kmcnt, s_wait_kmcnt},
-    {Intrinsic::s_wait_loadcnt, s_wait_loadcnt},
-    {Intrinsic::s_wait_samplecnt, s_wait_samplecnt},
-    {Intrinsic::s_wait_storecnt, s_wait_storecnt},
-    {Intrinsic::s_waitcnt, s_waitcnt},
-};
-
 class WaveControl {
 public:
   WaveControl(Context& context, ir::Value value) : context(context), call(context.function[value]), value(value) {}
@@ -145,7 +107,9 @@ public:
 
 private:
   int32_t firstImmediate() const { return call.operandCount() ? uint16_t(context.immediate(value, 0)) : 0; }
-  bool hasTrapHandler() const { return context.function.module->triple.find("amdhsa") != std::string::npos; }
+  bool hasTrapHandler() const {
+    return context.has(Feature::TrapHandler) && context.function.module->os == target::OperatingSystem::Hsa;
+  }
 
   /// Emits an instruction that keeps its place, and gives its result, if it has one.
   Operand emit(Opcode opcode, int32_t immediate = 0, llvm::SmallVector<Operand, 2> sources = {},
@@ -164,16 +128,18 @@ private:
     return result;
   }
 
+  /// An intrinsic that is one instruction. Its first operand, if it has any, is the instruction's 16 bits, and a second
+  /// goes to M0.
   bool selectMapped() {
-    const Mapping* mapping = std::ranges::find(mappings, call.intrinsic(), &Mapping::intrinsic);
-    if (mapping == std::end(mappings))
+    const Opcode opcode = ir::info(call.intrinsic()).opcode;
+    if (!target::info(opcode).has(target::Flag::SideEffects))
       return false;
     // As in llc, the matrix instructions that a priority is meant for stay on their side of it.
     const bool bounds = call.is(Intrinsic::s_setprio);
     if (bounds)
       scheduleBarrier(0);
     const Operand result =
-        emit(mapping->opcode, firstImmediate(), {}, call.operandCount() > 1 ? context.source(value, 1) : Source());
+        emit(opcode, firstImmediate(), {}, call.operandCount() > 1 ? context.source(value, 1) : Source());
     if (bounds)
       scheduleBarrier(0);
     if (result.isPresent())

@@ -1,3 +1,5 @@
+// Where inputs, arguments and saved registers are, as LLVM's AMDGPU guide lays them out.
+
 #include "target/abi/abi.h"
 
 #include <algorithm>
@@ -112,10 +114,10 @@ RegisterSet preservedRegisters(const Subtarget& subtarget, CallingConvention con
       addRange(set, sgpr(first), sgpr(first + 8));
     addRange(set, sgpr(96), sgpr(106));
   }
-  for (unsigned first = 40; first < 256; first += 16)
+  for (unsigned first = 40; first < maxVgprs; first += 16)
     addRange(set, vgpr(first), vgpr(first + 8));
   if (subtarget.has(Feature::UnifiedRegisterFile))
-    addRange(set, agpr(32), agpr(256));
+    addRange(set, agpr(32), agpr(maxAgprs));
   return set;
 }
 

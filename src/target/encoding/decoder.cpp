@@ -1,8 +1,10 @@
+// Reads any words as an instruction, or finds that they are none. What it gives may still break an operand rule.
+
 #include "target/encoding/encoding.h"
-#include "target/encoding/forms.h"
 #include "target/encoding/layouts.h"
-#include "target/encoding/table.h"
 #include "target/isa/constants.h"
+#include "target/isa/forms.h"
+#include "target/isa/table.h"
 
 #include <algorithm>
 
@@ -34,7 +36,7 @@ public:
     } else {
       decodeSingle();
     }
-    length += hasLiteral;
+    length += literalWords;
     if (isMalformed || length > words.size())
       return std::nullopt;
     return Decoded{instruction, second, length * 4};
@@ -49,7 +51,7 @@ private:
   Modifiers& modifiers = instruction.modifiers;
   const OpcodeInfo* details = nullptr;
   unsigned length = 0; ///< in words, without the literal
-  bool hasLiteral = false;
+  unsigned literalWords = 0;
   bool isMalformed = false;
 
   uint32_t wordAt(size_t index) const { return index < words.size() ? words[index] : 0; }
@@ -109,14 +111,18 @@ private:
   /// The operand for a 9-bit source number.
   Operand operand(unsigned number, unsigned dwords) {
     Operand result = Operand::registers(fromHardware(generation, number), dwords);
-    if (result.code == code::literal) {
-      hasLiteral = true;
+    if (isLiteral(result.code)) {
+      literalWords = std::max(literalWords, result.code == code::literal ? 1u : 2u);
       result.literal = wordAt(length);
+    }
+    if (result.code == code::wideLiteral) {
+      isMalformed |= !subtarget.has(Feature::WideLiterals);
+      modifiers.immediate = wordAt(length + 1);
     }
     bool isSpecial = number >= code::zero && number < code::firstVgpr && !isConstant(result);
     bool isAperture = number >= code::sharedBase && number <= code::privateLimit;
     isMalformed |= isSpecial && !isAperture && (number < code::vccZero || number > code::scc);
-    isMalformed |= number >= code::firstVgpr ? number + dwords > code::firstAgpr
+    isMalformed |= number >= code::firstVgpr ? number + dwords > vop::source0.mask() + 1
                                              : number < code::zero && number + dwords > code::zero;
     return result;
   }
@@ -217,9 +223,9 @@ private:
       modifiers.neg |= bits.get(fields.neg) << slot;
       modifiers.abs |= bits.get(fields.abs) << slot;
     }
-    modifiers.sdwaSource0 = bits.get(sdwa::sources[0].select);
+    modifiers.sdwaSource0 = SdwaSelect(bits.get(sdwa::sources[0].select));
     if (details->sourceCount > 1)
-      modifiers.sdwaSource1 = bits.get(sdwa::sources[1].select);
+      modifiers.sdwaSource1 = SdwaSelect(bits.get(sdwa::sources[1].select));
     if (details->format == Format::Vopc) {
       bool hasField = subtarget.has(Feature::SdwaScalar);
       setResult(0, hasField && bits.get(sdwa::hasMask) ? bits.get(sdwa::mask) : code::vcc);
@@ -227,14 +233,14 @@ private:
     } else {
       setResult(0, bits.get(vop::result));
       if (!hasWholeSdwaResult(instruction.opcode)) {
-        modifiers.sdwaResult = bits.get(sdwa::resultSelect);
-        modifiers.sdwaUnused = bits.get(sdwa::unused);
+        modifiers.sdwaResult = SdwaSelect(bits.get(sdwa::resultSelect));
+        modifiers.sdwaUnused = SdwaUnused(bits.get(sdwa::unused));
       }
       modifiers.clamp = bits.get(sdwa::clamp);
       modifiers.omod = bits.get(sdwa::omod);
     }
-    isMalformed |=
-        modifiers.sdwaSource0 > 6 || modifiers.sdwaSource1 > 6 || modifiers.sdwaResult > 6 || modifiers.sdwaUnused > 2;
+    isMalformed |= std::max({modifiers.sdwaSource0, modifiers.sdwaSource1, modifiers.sdwaResult}) > SdwaSelect::Dword ||
+                   modifiers.sdwaUnused > SdwaUnused::Preserved;
   }
 
   /// In a short encoding, the top bit of a 16-bit VGPR's number chooses its half.
@@ -307,7 +313,7 @@ private:
   uint8_t opSelHi() const { return bits.get(vop3p::opSelHi) | bits.get(vop3p::opSelHi2) << 2; }
 
   bool decodeVop3p(unsigned number) {
-    if (number == mfma::scalePrefix && subtarget.has(Feature::Gfx950Hazards))
+    if (number == mfma::scalePrefix && hasOpcode(subtarget, Opcode::v_mfma_scale_f32_16x16x128_f8f6f4))
       return decodeScaledMfma();
     if (!lookUp(Format::Vop3p, number))
       return false;
@@ -320,7 +326,7 @@ private:
     modifiers.abs = bits.get(vop3::abs);
     modifiers.clamp = bits.get(vop3::clamp(generation));
     modifiers.opSelHi = opSelHi() & ((1 << details->sourceCount) - 1);
-    if (details->has(Flag::Matrix) && details->has(Flag::ReadsResult))
+    if (details->isSparseMatrix())
       modifiers.extra = bits.get(vop3p::opSel);
     else
       modifiers.opSel = bits.get(vop3p::opSel);

@@ -2,7 +2,7 @@
 
 #include "support/error.h"
 #include "target/encoding/encoding.h"
-#include "target/encoding/table.h"
+#include "target/isa/table.h"
 #include "target/syntax/printer.h"
 
 #include <algorithm>

@@ -1,9 +1,11 @@
+// Puts the parts of a valid instruction into the fields that layouts.h gives.
+
 #include "target/encoding/encoding.h"
 
 #include "support/error.h"
-#include "target/encoding/forms.h"
 #include "target/encoding/layouts.h"
-#include "target/encoding/table.h"
+#include "target/isa/forms.h"
+#include "target/isa/table.h"
 
 namespace swell::target {
 namespace {
@@ -16,11 +18,17 @@ bool hasLiteralOffset(const Subtarget& subtarget, const Instruction& instruction
          instruction.modifiers.immediate / 4 > 255;
 }
 
-std::optional<uint32_t> literalOf(const Instruction& instruction) {
+const Operand* literalOf(const Instruction& instruction) {
   for (const Operand& source : instruction.sources)
-    if (source.code == code::literal)
-      return source.literal;
-  return std::nullopt;
+    if (isLiteral(source.code))
+      return &source;
+  return nullptr;
+}
+
+/// How many words follow the instruction proper.
+unsigned literalWords(const Instruction& instruction) {
+  const Operand* literal = literalOf(instruction);
+  return !literal ? 0 : literal->code == code::wideLiteral ? 2 : 1;
 }
 
 class Encoder {
@@ -56,8 +64,11 @@ public:
     words.insert(words.end(), bits.words.begin(), bits.words.begin() + length);
     if (isDpp16(instruction.encoding) || isDpp8(instruction.encoding))
       words.push_back(dppControls());
-    if (auto literal = literalOf(instruction))
-      words.push_back(*literal);
+    if (const Operand* literal = literalOf(instruction)) {
+      words.push_back(literal->literal);
+      if (literal->code == code::wideLiteral)
+        words.push_back(modifiers.immediate);
+    }
     if (hasLiteralOffset(subtarget, instruction))
       words.push_back(modifiers.immediate / 4);
   }
@@ -155,7 +166,7 @@ private:
     bits.put(sdwa::source0, source(0));
     for (unsigned slot = 0; slot < 2 && slot < details.sourceCount; ++slot) {
       const sdwa::Source& fields = sdwa::sources[slot];
-      bits.put(fields.select, slot ? modifiers.sdwaSource1 : modifiers.sdwaSource0);
+      bits.put(fields.select, unsigned(slot ? modifiers.sdwaSource1 : modifiers.sdwaSource0));
       bits.put(fields.signExtend, modifiers.sdwaSignExtend >> slot);
       bits.put(fields.neg, modifiers.neg >> slot);
       bits.put(fields.abs, modifiers.abs >> slot);
@@ -163,8 +174,8 @@ private:
     }
     bits.put(sdwa::clamp, modifiers.clamp);
     if (variant.format != Format::Vopc) {
-      bits.put(sdwa::resultSelect, modifiers.sdwaResult);
-      bits.put(sdwa::unused, modifiers.sdwaUnused);
+      bits.put(sdwa::resultSelect, unsigned(modifiers.sdwaResult));
+      bits.put(sdwa::unused, unsigned(modifiers.sdwaUnused));
       bits.put(sdwa::omod, modifiers.omod);
     } else if (instruction.results[0].isPresent() && instruction.results[0].code != code::vcc) {
       bits.put(sdwa::hasMask, 1);
@@ -245,7 +256,7 @@ private:
     bits.put(fields.data, source(swaps ? slot::secondData : slot::data));
     bits.put(fields.secondData, source(swaps ? slot::data : slot::secondData));
     bits.put(fields.offset, modifiers.immediate);
-    bits.put(fields.gds, modifiers.gds || isAlwaysGds(instruction.opcode));
+    bits.put(fields.gds, modifiers.gds || details.has(Flag::AlwaysGds));
     bits.put(fields.lds, bool(variant.markedNumber & Variant::ldsMark));
     bits.put(fields.agprs, isAgpr(instruction.results[0].code) || isAgpr(instruction.sources[slot::data].code));
     if (isBuffer(format))
@@ -308,7 +319,7 @@ unsigned encodedSize(const Subtarget& subtarget, const Instruction& instruction)
   Encoding encoding = instruction.encoding;
   unsigned words = frame(subtarget.generation, encodedFormat(formatOf(subtarget, instruction.opcode), encoding)).words;
   words += encoding == Encoding::Sdwa || isDpp16(encoding) || isDpp8(encoding);
-  words += literalOf(instruction) || hasLiteralOffset(subtarget, instruction);
+  words += literalWords(instruction) + hasLiteralOffset(subtarget, instruction);
   words += isScaledMfma(info(instruction.opcode)) ? 2 : 0;
   return words * 4;
 }
@@ -335,8 +346,8 @@ void encodePair(const Subtarget& subtarget, const Instruction& x, const Instruct
   Encoder(subtarget, x).putHalf(pair, vopd::x, 0);
   Encoder(subtarget, y).putHalf(pair, vopd::y, 1);
   words.insert(words.end(), {pair.words[0], pair.words[1]});
-  if (auto literal = literalOf(x) ? literalOf(x) : literalOf(y))
-    words.push_back(*literal);
+  if (const Operand* literal = literalOf(x) ? literalOf(x) : literalOf(y))
+    words.push_back(literal->literal);
 }
 
 void encode(const Subtarget& subtarget, std::span<const Instruction> code, std::vector<uint32_t>& words) {

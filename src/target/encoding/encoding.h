@@ -1,5 +1,7 @@
 #pragma once
 
+// Instructions to words and back. The encoder assumes that "target/isa/operand_rules.h" finds no problem.
+
 #include "target/encoding/signature.h"
 #include "target/isa/subtarget.h"
 
@@ -8,24 +10,6 @@
 #include <vector>
 
 namespace swell::target {
-
-/// Why the instruction cannot be encoded as it stands, or null. Checks operand kinds and sizes, alignment, the
-/// constant bus, literals, modifiers and offsets.
-const char* encodingProblem(const Subtarget& subtarget, const Instruction& instruction);
-
-/// Gives the instruction the shortest encoding that holds its operands, and says whether there is one.
-///
-/// It may exchange sources and take an equivalent opcode: `fma` and `mad` become `fmac`, `mac`, `fmaak` and their
-/// kin, and a scalar literal goes into a SOPK instruction. An SDWA or DPP instruction stays one. On failure the
-/// instruction is unchanged.
-bool chooseEncoding(const Subtarget& subtarget, Instruction& instruction);
-
-/// Exchanges sources 0 and 1 with their modifiers, if an opcode computes the same from them. The encoding stays.
-bool commute(const Subtarget& subtarget, Instruction& instruction);
-
-/// Whether two valid instructions can be the halves of a VOPD pair, by opcodes, register banks and constants.
-/// Whether one depends on the other is for the caller to say.
-bool canPair(const Subtarget& subtarget, const Instruction& x, const Instruction& y);
 
 /// The size in bytes, with its literal, which is always the last word. Of a VOPD pair, each half counts for one word
 /// and its own literal; see `codeSize` for a pair that shares one.

@@ -1,5 +1,7 @@
 #pragma once
 
+// A machine instruction as a value, the same on every processor. Nothing here says whether one is valid.
+
 #include "target/encoding/registers.h"
 
 #include <array>
@@ -14,7 +16,7 @@ enum class Opcode : uint16_t;
 struct Operand {
   OperandCode code = code::none;
   uint8_t dwords = 0;
-  uint32_t literal = 0; ///< the encoded word, where `code` is `code::literal`
+  uint32_t literal = 0; ///< the encoded word of a literal; the low one of a wide literal
 
   static constexpr Operand registers(OperandCode first, unsigned dwords = 1) { return {first, uint8_t(dwords)}; }
 
@@ -42,10 +44,21 @@ enum class Encoding : uint8_t {
   DualY,
 };
 
+/// The part of a register that SDWA reads or writes, as encoded.
+enum class SdwaSelect : uint8_t { Byte0, Byte1, Byte2, Byte3, Word0, Word1, Dword };
+/// What SDWA puts in the rest of its result.
+enum class SdwaUnused : uint8_t { Zeros, SignExtension, Preserved };
+
+/// The selector of an aligned byte or half.
+constexpr SdwaSelect sdwaSelect(unsigned firstBit, unsigned bits) {
+  return SdwaSelect(unsigned(bits == 8 ? SdwaSelect::Byte0 : SdwaSelect::Word0) + firstBit / bits);
+}
+
 /// All of an instruction that is neither opcode nor operand. In the per-source masks, bit N is source N.
 struct Modifiers {
   /// A memory instruction's offset in bytes (`offset0 | offset1 << 8`, in elements, for a two-address DS
-  /// instruction), the 16 bits of a SOPP or SOPK instruction, or the `dpp_ctrl` or lane selects of DPP.
+  /// instruction), the 16 bits of a SOPP or SOPK instruction, the `dpp_ctrl` or lane selects of DPP, or the high word
+  /// of a wide literal.
   int32_t immediate = 0;
   uint8_t neg = 0;     ///< `neg_lo` of a packed instruction
   uint8_t abs = 0;     ///< `neg_hi` of a packed instruction
@@ -63,10 +76,10 @@ struct Modifiers {
   bool boundControl : 1 = false;
   bool fetchInactive : 1 = false;
   uint8_t sdwaSignExtend : 2 = 0;
-  uint8_t sdwaUnused : 2 = 0;
-  uint16_t sdwaResult : 3 = 6; ///< 0 to 3: a byte; 4 and 5: a word; 6: the dword
-  uint16_t sdwaSource0 : 3 = 6;
-  uint16_t sdwaSource1 : 3 = 6;
+  SdwaUnused sdwaUnused : 2 = SdwaUnused::Zeros;
+  SdwaSelect sdwaResult : 3 = SdwaSelect::Dword;
+  SdwaSelect sdwaSource0 : 3 = SdwaSelect::Dword;
+  SdwaSelect sdwaSource1 : 3 = SdwaSelect::Dword;
   uint16_t extra = 0; ///< `cbsz | abid << 3 | blgp << 7` of MFMA, the truth table of `bitop3`, a buffer format
 
   constexpr bool operator==(const Modifiers&) const = default;
@@ -105,14 +118,20 @@ constexpr unsigned scopeShift = 3;
 struct Instruction {
   static constexpr unsigned maxResults = 2;
   static constexpr unsigned maxSources = 5;
+  static constexpr unsigned maxAddresses = 13;
 
   Opcode opcode{};
   Encoding encoding = Encoding::Native;
+  uint8_t laterAddressCount = 0;
   Modifiers modifiers;
   std::array<Operand, maxResults> results;
   std::array<Operand, maxSources> sources;
+  /// The VGPRs, by number, of an address that does not lie in a row; its first is source 0. They are bytes, as in the
+  /// encoding, because every pass copies instructions and few instructions have any.
+  std::array<uint8_t, maxAddresses - 1> laterAddresses{};
 
   constexpr bool operator==(const Instruction&) const = default;
 };
+static_assert(sizeof(Instruction) == 88);
 
 } // namespace swell::target

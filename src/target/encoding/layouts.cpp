@@ -1,3 +1,5 @@
+// The layouts that differ between generations, from the manuals' chapters on microcode formats.
+
 #include "target/encoding/layouts.h"
 
 namespace swell::target::layout {
@@ -184,7 +186,7 @@ unsigned vop3Base(Generation generation, Format format) {
 
 unsigned toHardware(Generation generation, OperandCode operand) {
   if (operand >= code::firstVgpr)
-    return code::firstVgpr + operand % 256;
+    return code::firstVgpr + (operand & vop::result.mask());
   if (operand < code::firstTrapTemporary)
     return operand;
   for (const Renumbering& run : renumberings)
@@ -203,7 +205,7 @@ OperandCode fromHardware(Generation generation, unsigned number) {
 const Memory& memory(const Subtarget& subtarget, Format format) {
   const MemoryFormats* formats = &generations[static_cast<unsigned>(subtarget.generation)];
   if (subtarget.has(Feature::UnifiedRegisterFile))
-    formats = subtarget.has(Feature::Gfx942MemoryModel) ? &gfx942 : &gfx90a;
+    formats = subtarget.has(Feature::CacheScopeBits) ? &gfx942 : &gfx90a;
   switch (format) {
   case Format::Smem:
     return formats->smem;

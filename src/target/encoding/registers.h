@@ -1,5 +1,8 @@
 #pragma once
 
+// The numbers of registers and constants. They assume nothing of a processor, which may lack some.
+
+#include <bit>
 #include <cstdint>
 
 namespace swell::target {
@@ -7,6 +10,11 @@ namespace swell::target {
 /// One number space for all that an operand can name, the same on every processor. It is gfx10's source
 /// encoding with the accumulation registers on top; the encoder translates for the other generations.
 using OperandCode = uint16_t;
+
+/// The most VGPRs that a wave of any known processor can name. The number space, and all that is indexed by it, follow
+/// from this; it may rise to 1,024.
+constexpr unsigned maxVgprs = 256;
+constexpr unsigned maxAgprs = 256;
 
 namespace code {
 constexpr OperandCode firstSgpr = 0;
@@ -30,11 +38,13 @@ constexpr OperandCode lastInlineFloat = 248;
 constexpr OperandCode vccZero = 251;
 constexpr OperandCode execZero = 252;
 constexpr OperandCode scc = 253;
+constexpr OperandCode wideLiteral = 254; ///< of 64 bits: see `Modifiers::immediate`
 constexpr OperandCode literal = 255;
 constexpr OperandCode firstVgpr = 256;
-constexpr OperandCode firstAgpr = 512;
-constexpr OperandCode end = 768;
-constexpr OperandCode none = 1023;
+constexpr OperandCode firstAgpr = firstVgpr + maxVgprs;
+constexpr OperandCode end = firstAgpr + maxAgprs;
+constexpr unsigned bits = std::bit_width(end); ///< of a field that holds any code
+constexpr OperandCode none = (1 << bits) - 1;
 } // namespace code
 
 constexpr OperandCode sgpr(unsigned number) {
@@ -56,6 +66,9 @@ constexpr bool isVgpr(OperandCode operand) {
 }
 constexpr bool isAgpr(OperandCode operand) {
   return operand >= code::firstAgpr && operand < code::end;
+}
+constexpr bool isLiteral(OperandCode operand) {
+  return operand == code::literal || operand == code::wideLiteral;
 }
 constexpr bool isInlineConstant(OperandCode operand) {
   return (operand >= code::zero && operand < code::minusOne + 16) ||

@@ -1,6 +1,10 @@
-#include "target/encoding/encoding.h"
-#include "target/encoding/forms.h"
+// Tries an instruction's forms from the shortest up, and takes the first that the operand rules accept.
+
 #include "target/isa/constants.h"
+#include "target/isa/forms.h"
+#include "target/isa/operand_rules.h"
+
+#include <llvm/Support/MathExtras.h>
 
 #include <utility>
 
@@ -49,13 +53,6 @@ const MultiplyAdd* findMultiplyAdd(Opcode opcode) {
 
 uint8_t swapLowBits(uint8_t mask) {
   return (mask & ~3) | (mask & 1) << 1 | (mask >> 1 & 1);
-}
-
-uint32_t reverseBits(uint32_t bits) {
-  uint32_t reversed = 0;
-  for (unsigned index = 0; index < 32; ++index)
-    reversed |= (bits >> index & 1) << (31 - index);
-  return reversed;
 }
 
 /// An assembler would encode such a literal inline, and so must we.
@@ -146,7 +143,7 @@ private:
         candidate.opcode == v_mov_b32 && !subtarget.has(Feature::DualIssue) && candidate.encoding <= Encoding::Vop3;
     if ((candidate.opcode != s_mov_b32 && !isVector) || candidate.sources[0].code != code::literal)
       return false;
-    candidate.sources[0] = Operand::integer(int32_t(reverseBits(candidate.sources[0].literal)));
+    candidate.sources[0] = Operand::integer(int32_t(llvm::reverseBits(candidate.sources[0].literal)));
     return candidate.sources[0].code != code::literal &&
            takeAs(isVector ? v_bfrev_b32 : s_brev_b32, candidate, Encoding::Native);
   }
@@ -161,7 +158,7 @@ private:
     for (auto [general, opcode] : shortImmediateForms) {
       if (general != candidate.opcode || value != (hasSignedImmediate(opcode) ? int16_t(value) : uint16_t(value)))
         continue;
-      Instruction shorter{opcode, Encoding::Native, {.immediate = value}, candidate.results};
+      Instruction shorter{.opcode = opcode, .modifiers = {.immediate = value}, .results = candidate.results};
       if (info(opcode).sourceCount)
         shorter.sources[0] = candidate.sources[0];
       else if (count == 2 && candidate.sources[0] != candidate.results[0])
@@ -185,7 +182,7 @@ bool commute(const Subtarget& subtarget, Instruction& instruction) {
   for (uint8_t* mask : {&modifiers.neg, &modifiers.abs, &modifiers.opSel, &modifiers.opSelHi})
     *mask = swapLowBits(*mask);
   modifiers.sdwaSignExtend = swapLowBits(modifiers.sdwaSignExtend);
-  unsigned firstSelect = modifiers.sdwaSource0;
+  SdwaSelect firstSelect = modifiers.sdwaSource0;
   modifiers.sdwaSource0 = modifiers.sdwaSource1;
   modifiers.sdwaSource1 = firstSelect;
   return true;

@@ -1,3 +1,5 @@
+// Translates between values and the constants that stand for them.
+
 #include "target/isa/constants.h"
 
 #include <array>

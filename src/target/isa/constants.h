@@ -1,5 +1,7 @@
 #pragma once
 
+// What inline constants and literals mean, which depends on the type that an instruction reads them as.
+
 #include "target/isa/opcode_info.h"
 
 namespace swell::target {
@@ -14,11 +16,11 @@ std::optional<Operand> inlineConstant(const Subtarget& subtarget, OperandType ty
 /// The inline constant or else the literal that gives `bits`. Some 64-bit values have neither.
 std::optional<Operand> constantOperand(const Subtarget& subtarget, OperandType type, uint64_t bits);
 
-/// What a source of this type reads from an inline constant or a literal. A `Tuple` reads it in each dword.
+/// What a source of this type reads from an inline constant or a 32-bit literal. A `Tuple` reads it in each dword.
 uint64_t constantValue(OperandType type, Operand operand);
 
 constexpr bool isConstant(Operand operand) {
-  return operand.code == code::literal || isInlineConstant(operand.code);
+  return isLiteral(operand.code) || isInlineConstant(operand.code);
 }
 
 } // namespace swell::target

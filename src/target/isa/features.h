@@ -1,5 +1,8 @@
 #pragma once
 
+// What sets processors apart. Passes ask for a feature, never for a processor, so each stands for one fact or rule.
+
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 
@@ -8,7 +11,7 @@ namespace swell::target {
 /// A family of processors that share their encodings. CDNA is `Gfx9`.
 enum class Generation : uint8_t { Gfx7, Gfx8, Gfx9, Gfx10, Gfx11, Gfx12 };
 
-/// What sets processors apart, beyond the opcodes that they have.
+/// A property of a processor, beyond the opcodes that it has.
 enum class Feature : uint8_t {
   // Registers and waves
   Wave32,
@@ -17,7 +20,6 @@ enum class Feature : uint8_t {
   AlignedVectorTuples,
   NullRegister,
   ApertureRegisters, ///< `src_shared_base` and `src_private_base`
-  VgprIndexMode,     ///< `s_set_gpr_idx_on`
   CuMode,            ///< a work-group stays on one compute unit of its work-group processor; a choice, from gfx10
   TgSplit,           ///< a work-group may span compute units; a choice, from gfx90a
   Xnack,             ///< the target id has this setting
@@ -30,8 +32,11 @@ enum class Feature : uint8_t {
   True16,       ///< 32-bit encodings name a 16-bit operand as a half of v0 to v127
   True16Syntax, ///< assembly spells those operands `v0.l` and `v0.h`
   InlineInverse2Pi,
-  Vop3Literal, ///< a 64-bit encoding takes a literal, and the constant bus carries two values
+  Vop3Literal,  ///< a 64-bit encoding takes a literal, and the constant bus carries two values
+  WideLiterals, ///< a scalar or short vector instruction takes a literal of 64 bits
   IntegerClamp,
+  DotOpSel,        ///< dot products take `op_sel`
+  MfmaNegation,    ///< an f64 MFMA has `neg` in the place of `blgp`
   CompareExecOnly, ///< `v_cmpx` writes no mask besides EXEC
   Sdwa,
   SdwaScalar, ///< SDWA takes SGPRs, inline constants, `omod` and any compare result
@@ -48,13 +53,13 @@ enum class Feature : uint8_t {
 
   // Arithmetic
   FastFmaF32,
-  FastDenormalsF32,
   HalfRateF64,
   FullRateF64,
   IeeeModeBit,           ///< the mode register has the IEEE and DX10_CLAMP bits
   MinMaxHonourDenormals, ///< `v_min` and `v_max` flush as the mode says
   TrigReducedRange,      ///< `v_sin` and `v_cos` need `v_fract` first
   OcpFp8,                ///< 8-bit floats are OCP's formats, not the FNUZ ones
+  FastMatrixUnit, ///< MFMAs of one block multiply 16-bit factors twice as fast as others, and 8-bit ones four times
 
   // Memory
   BufferAddr64,
@@ -73,12 +78,12 @@ enum class Feature : uint8_t {
   UnalignedScratchAccess,
   UnpackedD16, ///< 16-bit formatted buffer data takes a register for each element
   DsNeedsM0,   ///< M0 holds the limit of LDS addresses
+  Ds128,       ///< LDS accesses of 96 and 128 bits may be chosen
   Gds,
   FineGrainedRemoteAtomics, ///< device-scope atomics work on fine-grained and remote memory
   AtomicFaddReturns,        ///< floating-point additions to global memory can return the old value
   AtomicFaddDenormals,      ///< and keep f32 denormals
-  Gfx90aMemoryModel,        ///< also set on its successors
-  Gfx942MemoryModel,        ///< `sc0`, `sc1` and `nt`
+  CacheScopeBits,           ///< `sc0`, `sc1` and `nt`
   PreciseMemory,            ///< wait after each access; a choice
 
   // Kernel entry
@@ -86,6 +91,7 @@ enum class Feature : uint8_t {
   ArchitectedSgprs, ///< work-group ids are in trap temporaries
   PackedWorkItemIds,
   KernargPreload,
+  TrapHandler, ///< where the operating system installs one
 
   // Waits and issue
   StoreCounter,  ///< stores count apart from loads
@@ -96,12 +102,23 @@ enum class Feature : uint8_t {
   ShortClauses, ///< of at most 32 instructions, not 63
   DelayAlu,
   VmemWritesInOrder,
-  ManualWaitStates,   ///< dependent instructions must keep a distance that the hardware does not check
-  SeparateMatrixPipe, ///< MFMAs of f32 factors run on the vector ALU, and narrower ones beside it
-  Gfx942Hazards,      ///< also set on gfx950
-  Gfx950Hazards,
+  ManualWaitStates, ///< dependent instructions must keep a distance that the hardware does not check
 
-  // Hardware faults, named as LLVM names them
+  // Faults and hazards, mostly named as LLVM names them. A generic target has those of any one member.
+  FirstFault,
+  HiddenSramecc = FirstFault, ///< error correction may be on, though the target id has no such setting
+  SlowF64Matrix,              ///< the 16x16 f64 MFMA takes twice the passes
+  SplitMatrixPipeline,        ///< f32 MFMAs run on the vector ALU's multipliers, and have wait states of their own
+  LateMfmaResult,             ///< the matrix unit's result takes one more wait state
+  DoubleMfmaMemoryHazard,     ///< an f64 MFMA is no wait state ahead of a memory instruction
+  LongStoreDataHazard,        ///< a wide store reads its data one wait state later
+  TransForwardingHazard,
+  PartialWriteForwardingHazard,
+  ScalarResultForwardingHazard, ///< from a vector instruction to the next
+  LaneAccessForwardingHazard,
+  PackedFmaOpSelBug,   ///< `v_pk_fma_f32` at times drops a product of source 0's low half and source 1's high one
+  ReversedShiftDppBug, ///< DPP permutes a shift's source 1, as it does that of every reversed integer subtraction
+  MixFlushesWithF32,   ///< `v_fma_mix` flushes f16 denormals where the mode flushes f32 ones
   SgprInitBug,
   UserSgprInit16Bug,
   LdsMisalignedBug,
@@ -128,17 +145,12 @@ enum class Feature : uint8_t {
   WaitsBeforeSystemScopeStores,
   AgprMoveHazard,
   DotForwardingHazard,
-  DoubleMfmaMemoryHazard,
-  LateStoreDataHazard,
-  TransForwardingHazard,
-  DstSelForwardingHazard,
-  ValuSgprForwardingHazard,
   FpAtomicToDenormModeHazard,
-  LateMatrixResults, ///< those of the separate pipe come one wait state later
 
   RequiresCodeObjectV6, ///< a generic target
+  Count,
 };
 
-constexpr size_t featureCapacity = 128;
+using FeatureSet = std::bitset<static_cast<size_t>(Feature::Count)>;
 
 } // namespace swell::target

@@ -1,3 +1,5 @@
+// The layouts of immediates and the ranges of offsets, by generation.
+
 #include "target/isa/immediates.h"
 
 #include <algorithm>

@@ -1,9 +1,10 @@
+// Answers for one processor what the tables say for all.
+
 #include "target/isa/opcode_info.h"
 
-#include "target/encoding/table.h"
+#include "target/isa/table.h"
 
 #include <algorithm>
-#include <charconv>
 #include <span>
 
 namespace swell::target {
@@ -29,24 +30,10 @@ bool has64BitOperand(const OpcodeInfo& opcode) {
   return isWide(opcode.results[0]) || std::ranges::any_of(opcode.sources, isWide);
 }
 
-bool hasVop3Form(const Subtarget& subtarget, Opcode opcode) {
-  using enum Opcode;
-  const OpcodeInfo& details = info(opcode);
-  if (details.sources[1].kind == OperandKind::Literal || details.sources[2].kind == OperandKind::Literal)
+bool hasVop3Form(const Subtarget& subtarget, const OpcodeInfo& opcode) {
+  if (opcode.sources[1].kind == OperandKind::Literal || opcode.sources[2].kind == OperandKind::Literal)
     return false;
-  switch (opcode) {
-  case v_readfirstlane_b32:
-  case v_readlane_b32:
-  case v_writelane_b32:
-  case v_swap_b16:
-  case v_swap_b32:
-  case v_permlane64_b32:
-  case v_accvgpr_mov_b32:
-  case v_pk_fmac_f16:
-    return false;
-  default:
-    return !details.has(Flag::Dot) || subtarget.generation == Generation::Gfx9;
-  }
+  return !opcode.has(Flag::NoVop3) && (!opcode.has(Flag::Dot) || subtarget.generation == Generation::Gfx9);
 }
 
 bool hasSdwaForm(const Subtarget& subtarget, const OpcodeInfo& opcode) {
@@ -63,39 +50,24 @@ bool hasDppForm(const Subtarget& subtarget, const OpcodeInfo& opcode) {
   return opcode.has(Flag::Dpp) && subtarget.has(Feature::Dpp);
 }
 
-/// The M, N and K in a matrix opcode's name, and the number of blocks.
-struct MatrixShape {
-  unsigned m = 0;
-  unsigned n = 0;
-  unsigned k = 0;
-  unsigned blocks = 1;
-};
-
-MatrixShape matrixShape(std::string_view name) {
-  MatrixShape shape;
-  const char* end = name.data() + name.size();
-  const char* next = name.data() + name.rfind('_', name.find('x'));
-  for (unsigned* size : {&shape.m, &shape.n, &shape.k, &shape.blocks})
-    next = std::from_chars(next + 1, end, *size).ptr;
-  return shape;
-}
-
-/// The multiply-adds that one SIMD does in a pass, for the element type that ends `name`.
-unsigned productsPerPass(const Subtarget& subtarget, std::string_view name, const Modifiers& modifiers) {
-  bool isGfx942 = subtarget.has(Feature::Gfx942Hazards);
-  if (name.ends_with("f8f6f4")) {
-    bool hasEightBitFactor = (modifiers.extra & 7) < 2 || (modifiers.extra >> 7 & 7) < 2;
-    return hasEightBitFactor ? 4096 : 8192;
-  }
-  if (name.ends_with("f64"))
-    return subtarget.has(Feature::Gfx950Hazards) ? 64 : name.ends_with("4b_f64") ? 64 : 128;
-  if (name.ends_with("xf32"))
-    return 512;
-  if (name.ends_with("f32"))
+/// The multiply-adds that one SIMD does in a pass.
+unsigned productsPerPass(const Subtarget& subtarget, const MatrixShape& shape, const Modifiers& modifiers) {
+  bool isFast = subtarget.has(Feature::FastMatrixUnit) && shape.blocks == 1;
+  switch (shape.a) {
+  case MatrixElement::F64:
+    return subtarget.has(Feature::SlowF64Matrix) || shape.blocks > 1 ? 64 : 128;
+  case MatrixElement::F32:
     return 128;
-  if (!isGfx942 || name.find("b_") != name.npos)
+  case MatrixElement::Xf32:
     return 512;
-  return name.ends_with('8') ? 2048 : 1024;
+  case MatrixElement::F16:
+  case MatrixElement::Bf16:
+    return isFast ? 1024 : 512;
+  case MatrixElement::F8f6f4: // slower with a factor of eight bits
+    return (modifiers.extra & 7) < 2 || (modifiers.extra >> 7 & 7) < 2 ? 4096 : 8192;
+  default:
+    return isFast ? 2048 : 512;
+  }
 }
 
 } // namespace
@@ -117,7 +89,7 @@ std::string_view mnemonic(const Subtarget& subtarget, Opcode opcode) {
 }
 
 Format formatOf(const Subtarget& subtarget, Opcode opcode) {
-  return variantOf(subtarget, opcode).format;
+  return subtarget.disabledOpcodes[static_cast<size_t>(opcode)] ? Format::None : variantOf(subtarget, opcode).format;
 }
 
 bool hasOpcode(const Subtarget& subtarget, Opcode opcode) {
@@ -134,7 +106,7 @@ bool hasEncoding(const Subtarget& subtarget, Opcode opcode, Encoding encoding) {
   case Encoding::Native:
     return format != Format::None;
   case Encoding::Vop3:
-    return isShort && hasVop3Form(subtarget, opcode);
+    return isShort && hasVop3Form(subtarget, details);
   case Encoding::Sdwa:
     return isShort && hasSdwaForm(subtarget, details);
   case Encoding::Dpp16:
@@ -144,7 +116,7 @@ bool hasEncoding(const Subtarget& subtarget, Opcode opcode, Encoding encoding) {
   case Encoding::Vop3Dpp16:
   case Encoding::Vop3Dpp8:
     return format != Format::None && subtarget.has(Feature::Vop3Dpp) && hasDppForm(subtarget, details) &&
-           (!isShort || hasVop3Form(subtarget, opcode));
+           (!isShort || hasVop3Form(subtarget, details));
   case Encoding::DualX:
     return pairs && details.dualNumber < firstYOnlyNumber;
   case Encoding::DualY:
@@ -203,25 +175,17 @@ bool takesNeg(Opcode opcode, unsigned source) {
     return false;
   if (details.sources[source].isFloat())
     return true;
-  // On integer factors, the bit says that they are signed.
-  if (details.has(Flag::Matrix)) {
-    std::string_view name = nameOf(opcode);
-    if (source == 2)
-      return !details.has(Flag::ReadsResult) && name.find("_iu") == name.npos;
-    return !name.ends_with("fp8") && !name.ends_with("bf8");
-  }
-  if (details.has(Flag::Dot))
-    return source < 2 && !details.results[0].isFloat();
+  if (details.has(Flag::MixedSigns) || details.isSparseMatrix())
+    return source < 2;
+  if (details.has(Flag::Matrix))
+    return true;
   return source < 2 && (details.sources[2].type == OperandType::Mask || opcode == Opcode::v_pk_mov_b32);
 }
 
 bool takesAbs(Opcode opcode, unsigned source) {
   const OpcodeInfo& details = info(opcode);
-  if (details.results[1].isPresent()) // the carry takes the field's place
-    return false;
-  if ((details.has(Flag::Dot) || details.has(Flag::Matrix)) && nameOf(opcode).find("_iu") != std::string_view::npos)
-    return false;
-  return takesNeg(opcode, source);
+  bool hasCarryInField = details.results[1].isPresent();
+  return !hasCarryInField && !details.has(Flag::MixedSigns) && takesNeg(opcode, source);
 }
 
 bool takesOpSel(const Subtarget& subtarget, Opcode opcode) {
@@ -232,7 +196,7 @@ bool takesOpSel(const Subtarget& subtarget, Opcode opcode) {
     return subtarget.generation == Generation::Gfx11;
   Format format = formatOf(subtarget, opcode);
   if (details.has(Flag::Dot) && format == Format::Vop3p)
-    return subtarget.generation < Generation::Gfx11 && !subtarget.has(Feature::Gfx942Hazards);
+    return subtarget.has(Feature::DotOpSel);
   // Without true16 syntax, llvm-mc has no spelling for the halves of these.
   if (subtarget.has(Feature::True16) && !subtarget.has(Feature::True16Syntax))
     if (format == Format::Vopc || format == Format::Vop2 ||
@@ -243,9 +207,13 @@ bool takesOpSel(const Subtarget& subtarget, Opcode opcode) {
 }
 
 unsigned constantBusLimit(const Subtarget& subtarget, Opcode opcode) {
-  bool is64BitShift =
-      opcode == Opcode::v_lshlrev_b64 || opcode == Opcode::v_lshrrev_b64 || opcode == Opcode::v_ashrrev_i64;
+  bool is64BitShift = info(opcode).has(Flag::Shift) && info(opcode).results[0].dwords == 2;
   return subtarget.has(Feature::Vop3Literal) && !is64BitShift ? 2 : 1;
+}
+
+bool permutesSecondSource(const Subtarget& subtarget, Opcode opcode) {
+  const OpcodeInfo& details = info(opcode);
+  return details.has(Flag::Exchanges) && (!details.has(Flag::Shift) || subtarget.has(Feature::ReversedShiftDppBug));
 }
 
 bool readsM0(const Subtarget& subtarget, Opcode opcode) {
@@ -263,24 +231,23 @@ bool zeroesHighHalf(const Subtarget& subtarget, Opcode opcode) {
   Format format = formatOf(subtarget, opcode);
   if (format == Format::Vop1 || format == Format::Vop2)
     return details.sourceCount < 3;
-  return nameOf(opcode).find("legacy") != std::string_view::npos;
+  return details.has(Flag::ZeroesHighHalf);
 }
 
 unsigned matrixPasses(const Subtarget& subtarget, Opcode opcode, const Modifiers& modifiers) {
-  std::string_view name = nameOf(opcode);
   const OpcodeInfo& details = info(opcode);
+  const MatrixShape& shape = details.matrix;
   if (isWmma(subtarget, details))
-    return subtarget.generation == Generation::Gfx11 && !name.ends_with("iu4") ? 8 : 4;
-  MatrixShape shape = matrixShape(name);
-  unsigned rate = productsPerPass(subtarget, name, modifiers);
+    return subtarget.generation == Generation::Gfx11 && shape.a != MatrixElement::I4 ? 8 : 4;
+  unsigned rate = productsPerPass(subtarget, shape, modifiers);
   unsigned factorDwords = details.sources[0].dwords;
-  if (name.ends_with("bf16") && factorDwords == 1)
+  if (shape.a == MatrixElement::Bf16 && factorDwords == 1)
     rate /= 2;
-  if (details.has(Flag::ReadsResult)) // sparse
+  if (details.isSparseMatrix())
     rate *= 2;
   if (factorDwords == 4) // gfx950's shapes are twice as deep in the same time
     rate *= 2;
-  return std::max(2u, shape.m * shape.n * shape.k * shape.blocks / rate);
+  return std::max(2u, unsigned(shape.m * shape.n * shape.k * shape.blocks) / rate);
 }
 
 } // namespace swell::target

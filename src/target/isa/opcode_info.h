@@ -1,5 +1,7 @@
 #pragma once
 
+// The columns of the instruction tables, and what follows from them on a given processor.
+
 #include "target/encoding/signature.h"
 #include "target/isa/subtarget.h"
 
@@ -18,15 +20,23 @@ enum class Flag : uint8_t {
   Matrix,
   Dot,
   Compare,
-  Mix, ///< `opSelHi` makes a source an f16, and `abs` is an absolute value
+  Shift,
+  Permlane,
+  Exchanges,  ///< the hardware exchanges sources 0 and 1, and then does the plain integer operation
+  MixedSigns, ///< `neg` says that an integer factor is signed
+  Mix,        ///< `opSelHi` makes a source an f16, and `abs` is an absolute value
 
   Load,
   Store,
-  Atomic,      ///< neither `Load` nor `Store` is set with it
-  ToLds,       ///< a `Load` whose data goes to LDS, at M0
-  SignExtends, ///< a narrow load
-  D16,         ///< loads half a register, or has 16-bit formatted data
-  HighHalf,    ///< loads or stores the high half of a register
+  Atomic,        ///< neither `Load` nor `Store` is set with it
+  FloatAdd,      ///< a vector memory atomic that adds floats
+  FloatMinMax,   ///< or takes their minimum or maximum
+  ComparesFirst, ///< before gfx11, the comparand is in the first data field
+  AlwaysGds,     ///< whatever the modifier says
+  ToLds,         ///< a `Load` whose data goes to LDS, at M0
+  SignExtends,   ///< a narrow load
+  D16,           ///< loads half a register, or has 16-bit formatted data
+  HighHalf,      ///< loads or stores the high half of a register
   TwoAddress,
   Stride64,
   Formatted,
@@ -47,10 +57,16 @@ enum class Flag : uint8_t {
   NoFallThrough,
   Wait, ///< a wait, `s_nop`, a clause or an ALU delay
 
-  Accumulates,  ///< source 2 is the result's register
-  ReadsResult,  ///< the result's old value is an input, or partly kept, and no source repeats it
-  Swaps,        ///< both results are the two sources' registers
-  EarlyClobber, ///< the result must not overlap a source (an accumulator may be the very same registers)
+  Accumulates,    ///< source 2 is the result's register
+  ReadsResult,    ///< the result's old value is an input, or partly kept, and no source repeats it
+  WritesByte,     ///< two `opSel` bits choose the result's byte, the first in the place of source 2
+  ZeroesHighHalf, ///< of a 16-bit result's register, on gfx9 too; see `zeroesHighHalf`
+  Swaps,          ///< both results are the two sources' registers
+  EarlyClobber,   ///< the result must not overlap a source (an accumulator may be the very same registers)
+
+  SignedImmediate, ///< SOPK extends its 16 bits with their sign
+  NoImmediate,     ///< SOPP ignores its 16 bits
+  NoVop3,
 
   // What some processor allows. The functions below answer for a given one.
   Clamp,
@@ -78,6 +94,20 @@ enum class LatencyClass : uint8_t {
   Vmem,
 };
 
+/// The type of a matrix's elements. Of `F8f6f4` factors, each instruction chooses the format.
+enum class MatrixElement : uint8_t { None, I4, I8, I32, F8f6f4, Fp8, Bf8, F16, Bf16, Xf32, F32, F64 };
+
+/// What a matrix instruction computes: `blocks` products, each of an M by K matrix A and a K by N matrix B.
+struct MatrixShape {
+  uint8_t m = 0;
+  uint8_t n = 0;
+  uint8_t k = 0; ///< of a sparse product, as if A were dense
+  uint8_t blocks = 0;
+  MatrixElement result = MatrixElement::None;
+  MatrixElement a = MatrixElement::None;
+  MatrixElement b = MatrixElement::None;
+};
+
 /// What holds for an opcode on every processor.
 struct OpcodeInfo {
   uint64_t flags;
@@ -92,13 +122,16 @@ struct OpcodeInfo {
   Opcode twin;         ///< `v_cmpx` for `v_cmp`, the `rtn` form for a DS atomic, and both ways; or `invalid`
   std::array<OperandInfo, Instruction::maxResults> results;
   std::array<OperandInfo, Instruction::maxSources> sources;
+  MatrixShape matrix;
 
   static constexpr uint8_t noDual = 255;
 
   constexpr bool has(Flag flag) const { return flags >> static_cast<unsigned>(flag) & 1; }
   constexpr bool readsMemory() const { return has(Flag::Load) || has(Flag::Atomic); }
   constexpr bool writesMemory() const { return has(Flag::Store) || has(Flag::Atomic) || has(Flag::ToLds); }
+  constexpr bool isSparseMatrix() const { return has(Flag::Matrix) && has(Flag::ReadsResult); }
 };
+static_assert(sizeof(OpcodeInfo) == 48);
 
 extern const OpcodeInfo opcodeInfos[];
 
@@ -131,6 +164,9 @@ bool takesOpSel(const Subtarget& subtarget, Opcode opcode);
 /// How many different SGPRs and literals a vector ALU instruction may read. A mask source counts, and so does M0
 /// where it is read without an operand.
 unsigned constantBusLimit(const Subtarget& subtarget, Opcode opcode);
+
+/// Whether DPP acts on source 1 rather than source 0 (llvm-project, PR 216835).
+bool permutesSecondSource(const Subtarget& subtarget, Opcode opcode);
 
 /// Whether it reads M0 without an operand, as DS instructions do before gfx9.
 bool readsM0(const Subtarget& subtarget, Opcode opcode);

@@ -1,11 +1,11 @@
-// What each encoding can hold.
+// What each encoding can hold: the one judge of whether an instruction is valid. It allows all that an assembler must,
+// so a form that the hardware gets wrong may pass.
 
-#include "target/encoding/encoding.h"
-#include "target/encoding/forms.h"
-#include "target/encoding/layouts.h"
+#include "target/isa/operand_rules.h"
+
 #include "target/isa/constants.h"
+#include "target/isa/forms.h"
 #include "target/isa/immediates.h"
-#include "target/syntax/syntax.h"
 
 #include <algorithm>
 
@@ -14,6 +14,10 @@ namespace {
 
 bool isVectorRegister(Operand operand) {
   return isVgpr(operand.code) || isAgpr(operand.code);
+}
+
+bool isSameLiteral(Operand one, Operand other) {
+  return one.code == other.code && one.literal == other.literal;
 }
 
 /// The different SGPRs and literals that an instruction reads.
@@ -25,9 +29,9 @@ public:
       return;
     if (std::find(values.begin(), values.begin() + count, operand) != values.begin() + count)
       return;
-    if (operand.code == code::literal) {
-      hasTwoLiterals |= literal && *literal != operand.literal;
-      literal = operand.literal;
+    if (isLiteral(operand.code)) {
+      hasTwoLiterals |= literal && !isSameLiteral(*literal, operand);
+      literal = operand;
     }
     values[count++] = operand;
   }
@@ -38,7 +42,7 @@ public:
   }
 
   unsigned count = 0;
-  std::optional<uint32_t> literal;
+  std::optional<Operand> literal;
   bool hasTwoLiterals = false;
 
 private:
@@ -61,6 +65,8 @@ public:
     for (unsigned slot = 0; slot < Instruction::maxSources; ++slot)
       if (const char* found = sourceProblem(slot))
         return found;
+    if (instruction.laterAddressCount)
+      return "the opcode takes its address in one range of registers";
     if (details.has(Flag::Accumulates) && instruction.sources[2] != instruction.results[0])
       return "the accumulator is not the result's register";
     if (details.has(Flag::Swaps) &&
@@ -86,8 +92,10 @@ private:
     Generation generation = subtarget.generation;
     if (first < code::vcc)
       return first + dwords <= (generation >= Generation::Gfx10 ? 106u : generation == Generation::Gfx7 ? 104u : 102u);
+    if (first >= code::firstAgpr)
+      return first + dwords <= code::end && subtarget.has(Feature::AccumulationRegisters);
     if (first >= code::firstVgpr)
-      return first % 256 + dwords <= 256 && (isVgpr(first) || subtarget.has(Feature::AccumulationRegisters));
+      return first + dwords <= vgpr(subtarget.processor->addressableVgprs);
     if (first >= code::firstTrapTemporary && first < code::m0)
       return first + dwords <= code::m0 - (generation < Generation::Gfx9 ? 4u : 0u);
     if (first >= code::sharedBase && first <= code::privateLimit)
@@ -172,6 +180,10 @@ private:
       return "a source is the wrong kind of operand";
     if (!isConstant(operand))
       return registerProblem(operand, dwords);
+    if (operand.code == code::wideLiteral) {
+      bool hasRoom = isShortVector(format) || details.has(Flag::Salu);
+      return subtarget.has(Feature::WideLiterals) && hasRoom && dwords == 2 ? nullptr : "a literal is too wide";
+    }
     bool isBufferOffset = isBuffer(format) && slot == slot::bufferOffset && operand.code != code::literal &&
                           !subtarget.has(Feature::RestrictedScalarOffset);
     bool isRegisterField = format == Format::Sopk && expected.kind != OperandKind::Literal;
@@ -191,13 +203,12 @@ private:
   }
 
   const char* scalarProblem() const {
-    Operand first = instruction.sources[0];
-    auto differs = [&](Operand other) { return other.code == code::literal && other.literal != first.literal; };
-    if (first.code != code::literal)
-      first = instruction.sources[1];
-    if (first.code == code::literal && std::ranges::any_of(instruction.sources, differs))
+    ConstantBus bus;
+    bus.addSources(instruction);
+    if (bus.hasTwoLiterals)
       return "there are two literals";
-    return modifiers.immediate < INT16_MIN || modifiers.immediate > UINT16_MAX ? "the immediate is too large" : nullptr;
+    bool fits = modifiers.immediate >= INT16_MIN && modifiers.immediate <= UINT16_MAX;
+    return fits || (bus.literal && bus.literal->code == code::wideLiteral) ? nullptr : "the immediate is too large";
   }
 
   const char* vectorProblem() const {
@@ -243,7 +254,7 @@ private:
   bool fitsHalf(Operand operand, OperandInfo slot, bool isHigh) const {
     if (!slot.is16Bit() || !isVgpr(operand.code) || !subtarget.has(Feature::True16))
       return !isHigh;
-    return operand.code < vgpr(layout::vop::highHalf) && (!isHigh || subtarget.has(Feature::True16Syntax));
+    return operand.code < vgpr(true16Vgprs) && (!isHigh || subtarget.has(Feature::True16Syntax));
   }
 
   const char* shortFormProblem() const {
@@ -278,8 +289,8 @@ private:
   bool takesOpSelBits() const {
     if (isScaledMfma(details) || details.has(Flag::Swaps))
       return modifiers.opSel < 4;
-    if (syntax::hasByteSelect(subtarget, opcode))
-      return syntax::opSelOfByteSelect(opcode, syntax::byteSelectOf(opcode, modifiers.opSel)) == modifiers.opSel;
+    if (hasByteSelect(subtarget, opcode))
+      return opSelOfByteSelect(opcode, byteSelectOf(opcode, modifiers.opSel)) == modifiers.opSel;
     // Beside a source that is no VGPR, LLVM's syntax can spell only the halves of VGPRs.
     for (unsigned slot = 0; slot < 2 && opcode == Opcode::v_cndmask_b16; ++slot)
       if (!isVgpr(instruction.sources[slot].code) &&
@@ -288,7 +299,7 @@ private:
     if (details.has(Flag::Dot) && format == Format::Vop3 && modifiers.opSel & 3)
       return false;
     uint8_t allowed = 0;
-    for (uint8_t bit : syntax::opSelEntries(subtarget, opcode))
+    for (uint8_t bit : opSelEntries(opcode))
       allowed |= bit;
     return takesOpSel(subtarget, opcode) && !(modifiers.opSel & ~allowed) &&
            (!details.has(Flag::Accumulates) || accumulatesInOneHalf());
@@ -339,7 +350,7 @@ private:
       return "the opcode takes no such output modifier";
     if (modifiers.clamp && isExtended && format == Format::Vopc)
       return "the opcode takes no such output modifier";
-    bool selectsResult = modifiers.sdwaResult != Modifiers().sdwaResult;
+    bool selectsResult = modifiers.sdwaResult != SdwaSelect::Dword;
     if (selectsResult && (details.has(Flag::Accumulates) || hasWholeSdwaResult(opcode) || format == Format::Vopc))
       return "the opcode writes a whole dword";
     return nullptr;
@@ -381,16 +392,20 @@ private:
   }
 
   bool cachePolicyFits() const {
-    const layout::Memory& fields = layout::memory(subtarget, format);
+    Generation generation = subtarget.generation;
     uint8_t policy = encodedCachePolicy(instruction);
-    if (isBuffer(format) && details.has(Flag::Atomic) && !fields.scope && policy & cache::dlc &&
-        subtarget.generation == Generation::Gfx10)
-      return false;
-    if (fields.scope)
-      return !(policy & ~(fields.temporalHint.mask() | fields.scope.mask() << cache::scopeShift)) &&
-             !syntax::temporalHintName(details, policy).empty();
-    return !(policy & ~(fields.glc.width * cache::glc | fields.slc.width * cache::slc | fields.dlc.width * cache::dlc |
-                        fields.scc.width * cache::scc));
+    bool isScalar = format == Format::Smem;
+    if (format == Format::Ds || (isScalar && generation == Generation::Gfx7))
+      return !policy;
+    if (generation == Generation::Gfx12) {
+      unsigned hint = policy & cache::temporalHintMask;
+      bool isReserved = details.has(Flag::Atomic) ? hint == 5 || hint == 7 : hint == 7 && !details.has(Flag::Store);
+      return policy >> cache::scopeShift <= 3 && !isReserved && (!isScalar || hint <= 3);
+    }
+    bool hasDlc = generation == Generation::Gfx11 ||
+                  (generation == Generation::Gfx10 && !(isBuffer(format) && details.has(Flag::Atomic)));
+    uint8_t vectorBits = cache::slc | (subtarget.has(Feature::CacheScopeBits) ? cache::sc1 : 0);
+    return !(policy & ~(cache::glc | (hasDlc ? cache::dlc : 0) | (isScalar ? 0 : vectorBits)));
   }
 
   const char* memoryProblem() const {
@@ -398,18 +413,15 @@ private:
       return "the offset is out of range";
     if (!cachePolicyFits())
       return "the processor lacks this cache control";
-    if (modifiers.gds && !isAlwaysGds(opcode) && (format != Format::Ds || !subtarget.has(Feature::Gds)))
+    if (modifiers.gds && !details.has(Flag::AlwaysGds) && (format != Format::Ds || !subtarget.has(Feature::Gds)))
       return "there is no GDS here";
     if (modifiers.addr64 && (!subtarget.has(Feature::BufferAddr64) || modifiers.offen || modifiers.idxen))
       return "addr64 is not possible here";
     Operand result = instruction.results[0];
-    bool isFloatAddition = details.has(Flag::Atomic) && details.has(Flag::Vmem) &&
-                           !subtarget.has(Feature::AtomicFaddReturns) &&
-                           nameOf(opcode).find("add_f") != std::string_view::npos;
     bool isGlobalAddition = opcode == Opcode::global_atomic_add_f32 || opcode == Opcode::global_atomic_pk_add_f16;
     if (isGlobalAddition && isAgpr(result.code))
       return "this atomic cannot return a value in an AGPR";
-    if (isFloatAddition && result.isPresent())
+    if (details.has(Flag::FloatAdd) && result.isPresent() && !subtarget.has(Feature::AtomicFaddReturns))
       return "this atomic cannot return a value";
     Operand data = instruction.sources[slot::data];
     if (format == Format::Smem) {

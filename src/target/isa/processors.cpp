@@ -1,3 +1,5 @@
+// The table of processors. A family is its ancestor with features added and removed; generic targets are derived.
+
 #include "target/isa/subtarget.h"
 
 #include <algorithm>
@@ -8,9 +10,9 @@ namespace swell::target {
 namespace {
 
 using enum Feature;
-using Features = std::bitset<featureCapacity>;
 
-Features with(Features features, std::initializer_list<Feature> added, std::initializer_list<Feature> removed = {}) {
+FeatureSet with(FeatureSet features, std::initializer_list<Feature> added,
+                std::initializer_list<Feature> removed = {}) {
   for (Feature feature : added)
     features.set(static_cast<size_t>(feature));
   for (Feature feature : removed)
@@ -21,7 +23,7 @@ Features with(Features features, std::initializer_list<Feature> added, std::init
 /// What a family of processors has in common.
 struct Family {
   Generation generation;
-  Features features;
+  FeatureSet features;
   uint16_t vgprsPerSimd = 256;
   uint8_t vgprGranule = 4;
   uint8_t maxWavesPerSimd = 10;
@@ -37,43 +39,46 @@ struct Family {
 std::vector<Processor> listChips() {
   using enum InstructionSet;
 
-  Features ci = with({}, {BufferAddr64, DsNeedsM0, Gds, IeeeModeBit, TrigReducedRange, UnalignedBufferAccess, CuMode,
-                          VmemWritesInOrder, UnalignedAccessMode, ManualWaitStates});
-  Features vi = with(ci,
-                     {Instructions16Bit, InlineInverse2Pi, IntegerClamp, Sdwa, SdwaMac, Dpp, DppWavefrontControls,
-                      VgprIndexMode, FlatForGlobal, FastDenormalsF32},
-                     {BufferAddr64});
-  Features vega = with(vi,
-                       {PackedInstructions, SdwaScalar, ApertureRegisters, GlobalInstructions, FlatOffsets,
-                        ScalarOffsetAndImmediate, UnalignedDsAccess, UnalignedScratchAccess, MinMaxHonourDenormals,
-                        FastFmaF32, Xnack, NegativeScratchOffsetBug},
-                       {SdwaMac, DsNeedsM0, TrigReducedRange, FlatForGlobal});
-  Features cdna2 = with(vega,
-                        {AccumulationRegisters, UnifiedRegisterFile, AlignedVectorTuples, PackedFp32, Dpp64Bit, Sramecc,
-                         FullRateF64, AtomicFaddReturns, Gfx90aMemoryModel, PackedWorkItemIds, KernargPreload,
-                         BackOffBarrier, DotForwardingHazard, Shift64HighRegBug},
-                        {Gds});
-  Features cdna3 =
-      with(cdna2, {FlatScratchInstructions, ArchitectedFlatScratch, ScratchWithoutAddress, ScratchWithBothAddresses,
-                   Gfx942MemoryModel, Gfx942Hazards, FineGrainedRemoteAtomics, AtomicFaddDenormals, SeparateMatrixPipe,
-                   LateStoreDataHazard, TransForwardingHazard, DstSelForwardingHazard, ValuSgprForwardingHazard});
-  Features navi =
-      with(vega,
-           {Wave32, NullRegister, Vop3Literal, CompareExecOnly, DppRowShare, Dpp8, StoreCounter, HardClauses,
-            BackOffBarrier, FpAtomicToDenormModeHazard},
-           {DppWavefrontControls, VgprIndexMode, CuMode, Xnack, NegativeScratchOffsetBug, ManualWaitStates});
-  Features rdna1 = with(navi, {Xnack, LdsMisalignedBug, FlatSegmentOffsetBug, NegativeUnalignedScratchOffsetBug,
-                               Offset3fBug, InstFwdPrefetchBug, VcmpxPermlaneHazard, VcmpxExecWarHazard,
-                               VmemToScalarWriteHazard, SmemToVectorWriteHazard, LdsBranchVmemWarHazard});
-  Features rdna2 = with(navi, {ScratchWithoutAddress});
-  Features rdna3 =
+  FeatureSet ci = with({}, {BufferAddr64, DsNeedsM0, Gds, IeeeModeBit, TrigReducedRange, UnalignedBufferAccess, CuMode,
+                            VmemWritesInOrder, UnalignedAccessMode, Ds128, TrapHandler, ManualWaitStates});
+  FeatureSet vi = with(ci,
+                       {Instructions16Bit, InlineInverse2Pi, IntegerClamp, Sdwa, SdwaMac, Dpp, DppWavefrontControls,
+                        FlatForGlobal, ReversedShiftDppBug},
+                       {BufferAddr64});
+  FeatureSet vega = with(vi,
+                         {PackedInstructions, SdwaScalar, ApertureRegisters, GlobalInstructions, FlatOffsets,
+                          ScalarOffsetAndImmediate, UnalignedDsAccess, UnalignedScratchAccess, MinMaxHonourDenormals,
+                          FastFmaF32, DotOpSel, Xnack, NegativeScratchOffsetBug},
+                         {SdwaMac, DsNeedsM0, TrigReducedRange, FlatForGlobal});
+  FeatureSet cdna2 = with(vega,
+                          {AccumulationRegisters, UnifiedRegisterFile, AlignedVectorTuples, PackedFp32, Dpp64Bit,
+                           Sramecc, FullRateF64, AtomicFaddReturns, PackedWorkItemIds, KernargPreload, BackOffBarrier,
+                           MixFlushesWithF32, DoubleMfmaMemoryHazard, DotForwardingHazard, Shift64HighRegBug},
+                          {Gds});
+  FeatureSet cdna3 =
+      with(cdna2,
+           {FlatScratchInstructions, ArchitectedFlatScratch, ScratchWithoutAddress, ScratchWithBothAddresses,
+            CacheScopeBits, FineGrainedRemoteAtomics, AtomicFaddDenormals, MfmaNegation, FastMatrixUnit,
+            SplitMatrixPipeline, LongStoreDataHazard, TransForwardingHazard, PartialWriteForwardingHazard,
+            ScalarResultForwardingHazard, LaneAccessForwardingHazard},
+           {DotOpSel, DoubleMfmaMemoryHazard});
+  FeatureSet cdna4 = with(cdna3, {OcpFp8, SlowF64Matrix, LateMfmaResult, PackedFmaOpSelBug});
+  FeatureSet navi = with(vega,
+                         {Wave32, NullRegister, Vop3Literal, CompareExecOnly, DppRowShare, Dpp8, StoreCounter,
+                          HardClauses, BackOffBarrier, FpAtomicToDenormModeHazard},
+                         {DppWavefrontControls, CuMode, Xnack, NegativeScratchOffsetBug, ManualWaitStates});
+  FeatureSet rdna1 = with(navi, {Xnack, LdsMisalignedBug, FlatSegmentOffsetBug, NegativeUnalignedScratchOffsetBug,
+                                 Offset3fBug, InstFwdPrefetchBug, VcmpxPermlaneHazard, VcmpxExecWarHazard,
+                                 VmemToScalarWriteHazard, SmemToVectorWriteHazard, LdsBranchVmemWarHazard});
+  FeatureSet rdna2 = with(navi, {ScratchWithoutAddress});
+  FeatureSet rdna3 =
       with(rdna2,
            {True16, True16Syntax, Vop3Dpp, DualIssue, DelayAlu, ShortClauses, FlatScratchInstructions,
             ArchitectedFlatScratch, ScratchWithBothAddresses, ScratchSwizzleBug, PackedWorkItemIds, AtomicFaddReturns,
             AtomicFaddDenormals, VcmpxPermlaneHazard, ValuPartialForwardingHazard, ValuMaskWriteHazard},
-           {Sdwa, SdwaScalar, FpAtomicToDenormModeHazard});
-  Features rdna35 = with(rdna3, {ScalarFloat, DppScalarSource1});
-  Features rdna4 =
+           {Sdwa, SdwaScalar, DotOpSel, ReversedShiftDppBug, FpAtomicToDenormModeHazard});
+  FeatureSet rdna35 = with(rdna3, {ScalarFloat, DppScalarSource1});
+  FeatureSet rdna4 =
       with(rdna35,
            {OcpFp8, SignedScratchAddresses, RestrictedScalarOffset, FineGrainedRemoteAtomics, ArchitectedSgprs,
             SplitCounters, SplitBarriers, ValuReadSgprHazard, WaitsBeforeSystemScopeStores},
@@ -86,7 +91,7 @@ std::vector<Processor> listChips() {
   Family gfx9{Generation::Gfx9, vega};
   Family gfx90a{Generation::Gfx9, cdna2, 512, 8, 8};
   Family gfx94{Generation::Gfx9, cdna3, 512, 8, 8};
-  Family gfx95{Generation::Gfx9, cdna3, 512, 8, 8, 163840};
+  Family gfx95{Generation::Gfx9, cdna4, 512, 8, 8, 163840};
   Family gfx101{Generation::Gfx10, rdna1, 512, 4, 20};
   Family gfx103{Generation::Gfx10, rdna2, 512, 8, 16};
   Family gfx110{Generation::Gfx11, rdna3, 512, 8, 16};
@@ -114,10 +119,10 @@ std::vector<Processor> listChips() {
       gfx9.member("gfx908", 0x30, Gfx908,
                   {HalfRateF64, Sramecc, AccumulationRegisters, MfmaInlineLiteralBug, AgprMoveHazard}),
       gfx9.member("gfx909", 0x31, Gfx900),
-      gfx90a.member("gfx90a", 0x3f, Gfx90a, {DoubleMfmaMemoryHazard}),
+      gfx90a.member("gfx90a", 0x3f, Gfx90a),
       gfx9.member("gfx90c", 0x32, Gfx900),
       gfx94.member("gfx942", 0x4c, Gfx942, {CvtFp8Vop1Bug}),
-      gfx95.member("gfx950", 0x4f, Gfx950, {Gfx950Hazards, LateMatrixResults, OcpFp8}),
+      gfx95.member("gfx950", 0x4f, Gfx950),
       gfx101.member("gfx1010", 0x33, Gfx1010),
       gfx101.member("gfx1011", 0x34, Gfx1011),
       gfx101.member("gfx1012", 0x35, Gfx1011),
@@ -162,7 +167,7 @@ constexpr Generic generics[] = {
 
 /// A generic target can do what all its members can, has the faults of each, and the least of every resource.
 Processor worstCaseOf(const Generic& generic, std::span<const Processor> chips) {
-  const Features faults = Features().set() << static_cast<size_t>(Gfx942Hazards);
+  const FeatureSet faults = FeatureSet().set() << static_cast<size_t>(FirstFault);
   auto isMember = [&](const Processor& chip) {
     return chip.instructionSet >= generic.firstMemberSet && chip.instructionSet <= generic.lastMemberSet;
   };
@@ -170,6 +175,8 @@ Processor worstCaseOf(const Generic& generic, std::span<const Processor> chips) 
   for (const Processor& chip : chips) {
     if (!isMember(chip))
       continue;
+    if ((worst.features ^ chip.features)[static_cast<size_t>(Sramecc)])
+      worst.features = with(worst.features, {HiddenSramecc});
     worst.features = (worst.features & chip.features) | ((worst.features | chip.features) & faults);
     if (chip.vgprsPerSimd < worst.vgprsPerSimd) {
       worst.vgprsPerSimd = chip.vgprsPerSimd;

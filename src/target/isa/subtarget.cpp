@@ -1,6 +1,10 @@
+// Finds processors by name, and reads and writes target ids.
+
 #include "target/isa/subtarget.h"
 
 #include "support/error.h"
+
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 #include <utility>
@@ -14,54 +18,6 @@ constexpr std::pair<std::string_view, std::string_view> nicknames[] = {
     {"fiji", "gfx803"},    {"polaris10", "gfx803"}, {"polaris11", "gfx803"}, {"tongapro", "gfx805"},
     {"stoney", "gfx810"},
 };
-
-/// A feature that the user may turn on or off, on the generations from `first` to `last`.
-struct Choice {
-  std::string_view name;
-  Feature feature;
-  Generation first;
-  Generation last;
-};
-
-constexpr Choice choices[] = {
-    {"cumode", Feature::CuMode, Generation::Gfx10, Generation::Gfx12},
-    {"flat-for-global", Feature::FlatForGlobal, Generation::Gfx7, Generation::Gfx7},
-    {"fast-fmaf", Feature::FastFmaF32, Generation::Gfx7, Generation::Gfx12},
-    {"precise-memory", Feature::PreciseMemory, Generation::Gfx7, Generation::Gfx12},
-    {"unaligned-access-mode", Feature::UnalignedAccessMode, Generation::Gfx7, Generation::Gfx12},
-    {"vopd", Feature::DualIssue, Generation::Gfx11, Generation::Gfx12},
-};
-
-/// Removes and returns what comes before the first separator.
-std::string_view takeItem(std::string_view& list, char separator) {
-  std::string_view item = list.substr(0, list.find(separator));
-  list.remove_prefix(std::min(item.size() + 1, list.size()));
-  return item;
-}
-
-void choose(Setting& setting, bool enabled) {
-  if (setting != Setting::Unsupported)
-    setting = enabled ? Setting::On : Setting::Off;
-}
-
-void applyFeature(Subtarget& subtarget, std::string_view name, bool enabled) {
-  if (name == "xnack")
-    choose(subtarget.xnack, enabled);
-  if (name == "sramecc")
-    choose(subtarget.sramecc, enabled);
-  if (name == "tgsplit" && subtarget.has(Feature::Gfx90aMemoryModel))
-    subtarget.features.set(static_cast<size_t>(Feature::TgSplit), enabled);
-  if (name == "wavefrontsize64" && subtarget.has(Feature::Wave32))
-    subtarget.waveSize = enabled ? 64 : 32;
-  if (name == "wavefrontsize32" && enabled) {
-    if (!subtarget.has(Feature::Wave32))
-      fail(subtarget.processor->name, " has no wave32");
-    subtarget.waveSize = 32;
-  }
-  for (const Choice& choice : choices)
-    if (choice.name == name && subtarget.generation >= choice.first && subtarget.generation <= choice.last)
-      subtarget.features.set(static_cast<size_t>(choice.feature), enabled);
-}
 
 void appendSetting(std::string& text, std::string_view name, Setting setting) {
   if (setting == Setting::On || setting == Setting::Off)
@@ -99,32 +55,21 @@ Subtarget makeSubtarget(const Processor& processor) {
 }
 
 Subtarget makeSubtarget(std::string_view id, std::string_view features) {
-  std::string_view name = takeItem(id, ':');
-  const Processor* processor = findProcessor(name);
+  llvm::SmallVector<llvm::StringRef, 3> parts(llvm::split(id, ':'));
+  const Processor* processor = findProcessor(parts[0]);
   if (!processor)
-    failOnUnknownProcessor(name);
+    failOnUnknownProcessor(parts[0]);
   Subtarget subtarget = makeSubtarget(*processor);
-  while (!id.empty()) {
-    std::string_view setting = takeItem(id, ':');
+  for (std::string_view setting : llvm::drop_begin(parts)) {
     std::string_view feature = setting.substr(0, setting.size() - 1);
     bool isSupported = (feature == "xnack" && subtarget.has(Feature::Xnack)) ||
                        (feature == "sramecc" && subtarget.has(Feature::Sramecc));
     if (!isSupported || (setting.back() != '+' && setting.back() != '-'))
-      fail("'", setting, "' is not a setting of ", name);
-    applyFeature(subtarget, feature, setting.back() == '+');
+      fail("'", setting, "' is not a setting of ", processor->name);
+    applyFeatures(subtarget, concat(setting.back(), feature));
   }
   applyFeatures(subtarget, features);
   return subtarget;
-}
-
-void applyFeatures(Subtarget& subtarget, std::string_view features) {
-  while (!features.empty()) {
-    std::string_view feature = takeItem(features, ',');
-    bool enabled = !feature.starts_with('-');
-    if (!enabled || feature.starts_with('+'))
-      feature.remove_prefix(1);
-    applyFeature(subtarget, feature, enabled);
-  }
 }
 
 std::string targetId(const Subtarget& subtarget) {

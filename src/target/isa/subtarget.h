@@ -1,11 +1,14 @@
 #pragma once
 
+// A processor, and what flags and attributes make of it.
+
+#include "target/encoding/registers.h"
 #include "target/isa/features.h"
 
-#include <bitset>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace swell::target {
 
@@ -35,25 +38,30 @@ struct Processor {
   std::string_view name;
   Generation generation;
   InstructionSet instructionSet;
-  std::bitset<featureCapacity> features;
+  FeatureSet features;
   uint16_t elfMachine;
   uint16_t vgprsPerSimd; ///< in wave64; wave32 has twice as many
   uint8_t vgprGranule;   ///< of allocation, in wave64; twice as large in wave32
   uint8_t maxWavesPerSimd;
   uint32_t ldsBytes; ///< the most that one work-group may have
+  uint16_t addressableVgprs = 256;
 };
 
 /// The state of a target-id feature.
 enum class Setting : uint8_t { Unsupported, Any, Off, On };
 
+/// One bit for each opcode. It has room to spare, so that a new row of the tables rebuilds little.
+using OpcodeSet = std::bitset<2048>;
+
 /// A processor with the choices that flags and attributes make.
 struct Subtarget {
   const Processor* processor = nullptr;
-  std::bitset<featureCapacity> features;
+  FeatureSet features;
   Generation generation{};
   uint8_t waveSize = 64;
   Setting xnack = Setting::Unsupported;
   Setting sramecc = Setting::Unsupported;
+  OpcodeSet disabledOpcodes; ///< by a feature that is turned off
 
   bool has(Feature feature) const { return features[static_cast<size_t>(feature)]; }
   bool isWave32() const { return waveSize == 32; }
@@ -66,12 +74,16 @@ std::span<const Processor> processors();
 const Processor* findProcessor(std::string_view name);
 const Processor* findProcessorByElfMachine(unsigned machine);
 
-/// The subtarget for a processor name or target id (`gfx90a:xnack-`), and LLVM's feature list
-/// (`+wavefrontsize64,-xnack`), in which later entries win. Fails on an unknown processor. Features that change
-/// nothing for swell are passed over.
+/// The subtarget for a processor name or target id (`gfx90a:xnack-`), with `features` applied. Fails on an unknown
+/// processor.
 Subtarget makeSubtarget(std::string_view processor, std::string_view features = {});
 Subtarget makeSubtarget(const Processor& processor);
-void applyFeatures(Subtarget& subtarget, std::string_view features);
+
+/// Applies a list of LLVM's features (`+wavefrontsize64,-xnack`), in which later entries win, and returns the entries
+/// that LLVM does not know. Fails where a feature is turned off that swell cannot do without.
+std::vector<std::string_view> applyFeatures(Subtarget& subtarget, std::string_view features);
+/// Turns off in `subtarget` what was turned off in `other`, which may be of another processor.
+void copyRestrictions(Subtarget& subtarget, const Subtarget& other);
 
 /// The processor with its settings, as in `gfx90a:sramecc+:xnack-`.
 std::string targetId(const Subtarget& subtarget);

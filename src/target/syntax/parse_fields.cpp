@@ -1,6 +1,8 @@
+// Parses what follows an instruction's operands, and the symbolic forms of 16-bit immediates.
+
 #include "target/syntax/parse_fields.h"
 
-#include "target/encoding/forms.h"
+#include "target/isa/forms.h"
 #include "target/syntax/syntax.h"
 
 #include <algorithm>
@@ -237,7 +239,7 @@ private:
 
   void takeOpSel() {
     unsigned listed = parseList(scanner, 4);
-    for (uint8_t bit : syntax::opSelEntries(subtarget, instruction.opcode)) {
+    for (uint8_t bit : opSelEntries(instruction.opcode)) {
       modifiers.opSel |= listed & 1 ? bit : 0;
       listed >>= bit != 0;
     }
@@ -261,8 +263,8 @@ private:
       modifiers.neg = parseList(scanner, 3);
     else if (name == "neg_hi" && isPacked)
       modifiers.abs = parseList(scanner, 3);
-    else if (name == "byte_sel" && syntax::hasByteSelect(subtarget, instruction.opcode))
-      modifiers.opSel = syntax::opSelOfByteSelect(instruction.opcode, scanner.integer(0, 3));
+    else if (name == "byte_sel" && hasByteSelect(subtarget, instruction.opcode))
+      modifiers.opSel = opSelOfByteSelect(instruction.opcode, scanner.integer(0, 3));
     else if (name == "bitop3" && hasTruthTable(instruction.opcode))
       modifiers.extra = scanner.integer(0, 255);
     else if ((name == "fi" || name == "bound_ctrl") && details.has(Flag::Swaps))
@@ -274,7 +276,7 @@ private:
 
   bool takeMatrix() {
     if (!isMfma(subtarget, details)) {
-      if (name != "index_key" || !details.has(Flag::Matrix) || !details.has(Flag::ReadsResult))
+      if (name != "index_key" || !details.isSparseMatrix())
         return false;
       modifiers.extra = scanner.integer(0, 3);
     } else if (name == "cbsz") {
@@ -291,13 +293,13 @@ private:
 
   bool takeSdwa() {
     if (name == "dst_sel")
-      modifiers.sdwaResult = scanner.choice(syntax::sdwaSelects);
+      modifiers.sdwaResult = SdwaSelect(scanner.choice(syntax::sdwaSelects));
     else if (name == "dst_unused")
-      modifiers.sdwaUnused = scanner.choice(syntax::sdwaUnusedModes);
+      modifiers.sdwaUnused = SdwaUnused(scanner.choice(syntax::sdwaUnusedModes));
     else if (name == "src0_sel")
-      modifiers.sdwaSource0 = scanner.choice(syntax::sdwaSelects);
+      modifiers.sdwaSource0 = SdwaSelect(scanner.choice(syntax::sdwaSelects));
     else if (name == "src1_sel")
-      modifiers.sdwaSource1 = scanner.choice(syntax::sdwaSelects);
+      modifiers.sdwaSource1 = SdwaSelect(scanner.choice(syntax::sdwaSelects));
     else
       return false;
     instruction.encoding = Encoding::Sdwa;

@@ -1,9 +1,11 @@
+// Parses statements and operands of llvm-mc's syntax, for inline assembly. It has no directives and no macros.
+
 #include "target/syntax/parser.h"
 
-#include "target/encoding/encoding.h"
-#include "target/encoding/forms.h"
-#include "target/encoding/table.h"
 #include "target/isa/constants.h"
+#include "target/isa/forms.h"
+#include "target/isa/operand_rules.h"
+#include "target/isa/table.h"
 #include "target/syntax/parse_fields.h"
 #include "target/syntax/syntax.h"
 
@@ -26,10 +28,10 @@ struct RegisterFile {
   unsigned size;
 };
 
-constexpr RegisterFile registerFiles[] = {{"v", code::firstVgpr, 256},
+constexpr RegisterFile registerFiles[] = {{"v", code::firstVgpr, maxVgprs},
                                           {"s", code::firstSgpr, code::vcc},
-                                          {"acc", code::firstAgpr, 256},
-                                          {"a", code::firstAgpr, 256},
+                                          {"acc", code::firstAgpr, maxAgprs},
+                                          {"a", code::firstAgpr, maxAgprs},
                                           {"ttmp", code::firstTrapTemporary, 16}};
 
 Operand registerRange(const RegisterFile& file, uint64_t first, uint64_t last) {
@@ -147,11 +149,8 @@ private:
       modifiers.opSelHi = (1 << details->sourceCount) - 1;
     if (details->format == Format::Mtbuf)
       modifiers.extra = 1;
-    modifiers.sdwaUnused = defaultSdwaUnused;
+    modifiers.sdwaUnused = SdwaUnused::Preserved; // as llvm-mc takes it where the text does not say
   }
-
-  /// `UNUSED_PRESERVE`, which llvm-mc takes where the text does not say.
-  static constexpr unsigned defaultSdwaUnused = 2;
 
   void parsePlace(Place place) {
     switch (place.kind) {
@@ -221,7 +220,7 @@ private:
   Operand parseConstant(OperandInfo slot, unsigned dwords) {
     bool isWide = slot.dwords == 2 && !slot.isPacked();
     OperandType type = slot.type;
-    if (type == OperandType::Tuple && nameOf(instruction.opcode).ends_with("f64"))
+    if (type == OperandType::Tuple && details->matrix.result == MatrixElement::F64)
       type = OperandType::F64;
     std::optional<double> real = scanner.real();
     uint64_t bits = real ? bitsOfReal(*real, type) : scanner.integer();
@@ -299,7 +298,7 @@ private:
       modifiers.cachePolicy &= ~cache::glc;
     if (instruction.encoding != Encoding::Sdwa || details->format == Format::Vopc ||
         hasWholeSdwaResult(instruction.opcode))
-      modifiers.sdwaUnused = 0;
+      modifiers.sdwaUnused = SdwaUnused::Zeros;
   }
 
   /// Takes the short form of the encoding that the modifiers imply if it holds the operands, and else the wide one.

@@ -1,8 +1,11 @@
+// Prints an instruction so that llvm-mc, and our parser, read back the same encoding.
+
 #include "target/syntax/printer.h"
 
 #include "support/text.h"
-#include "target/encoding/forms.h"
 #include "target/isa/constants.h"
+#include "target/isa/forms.h"
+#include "target/isa/table.h"
 #include "target/syntax/syntax.h"
 
 #include <algorithm>
@@ -105,6 +108,8 @@ private:
   void printValue(Operand operand, Place place, uint8_t opSelBit) {
     if (operand.code == code::literal && !expression.empty())
       return append(text, expression);
+    if (operand.code == code::wideLiteral)
+      return append(text, "lit64(", Hex{uint64_t(uint32_t(modifiers.immediate)) << 32 | operand.literal}, ')');
     printOperand(text, operand);
     if (isVgpr(operand.code) && syntax::isSpelledAsHalf(subtarget, opcode, place)) {
       text += modifiers.opSel & opSelBit ? ".h" : ".l";
@@ -162,8 +167,8 @@ private:
     default:
       break;
     }
-    bool isCount = details.format == Format::Sopp && bits <= 64 && opcode != Opcode::s_clause &&
-                   !nameOf(opcode).starts_with("s_wait");
+    bool isCount =
+        details.format == Format::Sopp && bits <= 64 && (!details.has(Flag::Wait) || opcode == Opcode::s_nop);
     isCount ? append(text, bits) : append(text, Hex{bits});
   }
 
@@ -218,8 +223,8 @@ private:
       signedHex(modifiers.immediate);
     }
     printCachePolicy(encodedCachePolicy(instruction));
-    flag(modifiers.gds || isAlwaysGds(opcode), "gds");
-    flag(details.has(Flag::ToLds) && mnemonic(subtarget, opcode).find("lds") == std::string_view::npos, "lds");
+    flag(modifiers.gds || details.has(Flag::AlwaysGds), "gds");
+    flag(variantOf(subtarget, opcode).markedNumber & Variant::ldsMark, "lds");
   }
 
   void printCachePolicy(uint8_t policy) {
@@ -230,7 +235,7 @@ private:
         append(text, " scope:", syntax::scopes[scope]);
       return;
     }
-    bool isRenamed = subtarget.has(Feature::Gfx942MemoryModel) && details.format != Format::Smem;
+    bool isRenamed = subtarget.has(Feature::CacheScopeBits) && details.format != Format::Smem;
     flag(policy & cache::glc, isRenamed ? "sc0" : "glc");
     flag(policy & cache::slc, isRenamed ? "nt" : "slc");
     flag(policy & cache::dlc, "dlc");
@@ -246,15 +251,15 @@ private:
     field("cbsz", modifiers.extra & 7);
     field("abid", modifiers.extra >> 3 & 15);
     unsigned laneGroups = modifiers.extra >> 7;
-    if (laneGroups && subtarget.has(Feature::Gfx942Hazards) && nameOf(opcode).ends_with("f64"))
+    if (laneGroups && subtarget.has(Feature::MfmaNegation) && details.matrix.a == MatrixElement::F64)
       list("neg", laneGroups, 3);
     else
       field("blgp", laneGroups);
   }
 
   void printOpSel() {
-    if (syntax::hasByteSelect(subtarget, opcode))
-      return field("byte_sel", syntax::byteSelectOf(opcode, modifiers.opSel));
+    if (hasByteSelect(subtarget, opcode))
+      return field("byte_sel", byteSelectOf(opcode, modifiers.opSel));
     if (details.has(Flag::Swaps) && details.has(Flag::CrossLane)) {
       field("bound_ctrl", modifiers.opSel >> 1 & 1);
       return field("fi", modifiers.opSel & 1);
@@ -264,7 +269,7 @@ private:
       return;
     unsigned bits = 0;
     unsigned count = 0;
-    for (uint8_t bit : syntax::opSelEntries(subtarget, opcode))
+    for (uint8_t bit : opSelEntries(opcode))
       if (bit)
         bits |= bool(modifiers.opSel & bit) << count++;
     list("op_sel", bits, count);
@@ -302,11 +307,11 @@ private:
 
   void printSdwa() {
     if (details.format != Format::Vopc && !hasWholeSdwaResult(opcode))
-      append(text, " dst_sel:", syntax::sdwaSelects[modifiers.sdwaResult],
-             " dst_unused:", syntax::sdwaUnusedModes[modifiers.sdwaUnused]);
-    append(text, " src0_sel:", syntax::sdwaSelects[modifiers.sdwaSource0]);
+      append(text, " dst_sel:", syntax::sdwaSelects[unsigned(modifiers.sdwaResult)],
+             " dst_unused:", syntax::sdwaUnusedModes[unsigned(modifiers.sdwaUnused)]);
+    append(text, " src0_sel:", syntax::sdwaSelects[unsigned(modifiers.sdwaSource0)]);
     if (details.sourceCount > 1)
-      append(text, " src1_sel:", syntax::sdwaSelects[modifiers.sdwaSource1]);
+      append(text, " src1_sel:", syntax::sdwaSelects[unsigned(modifiers.sdwaSource1)]);
   }
 
   void printDpp16() {

@@ -1,3 +1,5 @@
+// Splits a line of assembly into words, numbers and constant expressions.
+
 #include "target/syntax/scanner.h"
 
 #include <llvm/ADT/StringExtras.h>

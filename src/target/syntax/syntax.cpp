@@ -1,28 +1,16 @@
+// The order and spelling of operands, as llvm-mc has them.
+
 #include "target/syntax/syntax.h"
 
-#include "target/encoding/forms.h"
+#include "target/isa/forms.h"
 
 namespace swell::target::syntax {
 namespace {
 
 bool hasImmediate(Opcode opcode) {
-  using enum Opcode;
-  switch (opcode) {
-  case s_endpgm:
-  case s_code_end:
-  case s_barrier:
-  case s_barrier_leave:
-  case s_wakeup:
-  case s_icache_inv:
-  case s_ttracedata:
-  case s_wait_idle:
-  case s_set_gpr_idx_off:
-    return false;
-  case s_set_gpr_idx_on:
-    return true;
-  default:
-    return info(opcode).format == Format::Sopp || info(opcode).format == Format::Sopk || isMessageReturn(opcode);
-  }
+  const OpcodeInfo& details = info(opcode);
+  bool hasField = details.format == Format::Sopp || details.format == Format::Sopk;
+  return hasField ? !details.has(Flag::NoImmediate) : isMessageReturn(opcode) || opcode == Opcode::s_set_gpr_idx_on;
 }
 
 Places aluPlaces(const Subtarget& subtarget, Opcode opcode) {
@@ -42,14 +30,6 @@ Places aluPlaces(const Subtarget& subtarget, Opcode opcode) {
   if (hasImmediate(opcode) && !immediateLeads)
     list.add(Place::Immediate);
   return list;
-}
-
-bool isStochasticFp8(Opcode opcode) {
-  return opcode == Opcode::v_cvt_sr_fp8_f32 || opcode == Opcode::v_cvt_sr_bf8_f32;
-}
-
-unsigned swapTwoBits(unsigned bits) {
-  return (bits & 1) << 1 | (bits >> 1 & 1);
 }
 
 } // namespace
@@ -91,38 +71,6 @@ bool isSpelledAsHalf(const Subtarget& subtarget, Opcode opcode, Place place) {
   bool isShiftAmount = place.slot == 2 && (opcode == Opcode::v_alignbit_b32 || opcode == Opcode::v_alignbyte_b32);
   bool isPackedByteSource = opcode == Opcode::v_cvt_pk_f32_fp8 || opcode == Opcode::v_cvt_pk_f32_bf8;
   return details.sources[place.slot].is16Bit() || isShiftAmount || isPackedByteSource;
-}
-
-std::array<uint8_t, 5> opSelEntries(const Subtarget&, Opcode opcode) {
-  const OpcodeInfo& details = info(opcode);
-  if (details.format == Format::Vop3 && details.has(Flag::CrossLane))
-    return {1, 2};
-  if (isScaledMfma(details))
-    return {1, 2, 4};
-  // These choose a byte of the result with two bits, the first of them in the place of source 2.
-  if (isStochasticFp8(opcode) ||
-      (details.has(Flag::ReadsResult) && nameOf(opcode).find("fp4") != std::string_view::npos))
-    return {1, 2, 4, resultOpSel};
-  std::array<uint8_t, 5> entries{};
-  unsigned count = 0;
-  for (; count < 3 && details.sources[count].isPresent() && details.sources[count].type != OperandType::Mask; ++count)
-    entries[count] = 1 << count;
-  if (details.format != Format::Vop3p && details.format != Format::Vopc)
-    entries[count] = resultOpSel;
-  return entries;
-}
-
-bool hasByteSelect(const Subtarget& subtarget, Opcode opcode) {
-  bool isConversion = opcode == Opcode::v_cvt_f32_fp8 || opcode == Opcode::v_cvt_f32_bf8 || isStochasticFp8(opcode);
-  return isConversion && subtarget.generation == Generation::Gfx12;
-}
-
-unsigned byteSelectOf(Opcode opcode, uint8_t opSel) {
-  return isStochasticFp8(opcode) ? opSel >> 2 : swapTwoBits(opSel);
-}
-
-uint8_t opSelOfByteSelect(Opcode opcode, unsigned byte) {
-  return isStochasticFp8(opcode) ? byte << 2 : swapTwoBits(byte);
 }
 
 std::string_view temporalHintName(const OpcodeInfo& opcode, uint8_t cachePolicy) {

@@ -31,14 +31,6 @@ Places places(const Subtarget& subtarget, Opcode opcode, bool returns);
 /// Whether true16 syntax spells a VGPR in this slot as a half, `v0.l` or `v0.h`.
 bool isSpelledAsHalf(const Subtarget& subtarget, Opcode opcode, Place place);
 
-/// The `opSel` bit that each entry of `op_sel:[…]` stands for, ended by 0.
-std::array<uint8_t, 5> opSelEntries(const Subtarget& subtarget, Opcode opcode);
-
-/// Whether `opSel` is spelled as `byte_sel:N`, and the translation.
-bool hasByteSelect(const Subtarget& subtarget, Opcode opcode);
-unsigned byteSelectOf(Opcode opcode, uint8_t opSel);
-uint8_t opSelOfByteSelect(Opcode opcode, unsigned byte);
-
 struct NamedRegister {
   std::string_view name;
   OperandCode code;

@@ -3,6 +3,7 @@
 #include "target/encoding/opcodes.h"
 #include "target/isa/constants.h"
 #include "target/isa/immediates.h"
+#include "target/isa/operand_rules.h"
 #include "target/model/occupancy.h"
 #include "target/syntax/parser.h"
 #include "target/syntax/printer.h"
@@ -27,11 +28,62 @@ TEST(Subtarget, AGenericTargetIsTheWorstOfItsMembers) {
   EXPECT_TRUE(cdna.has(Feature::CvtFp8Vop1Bug));
   EXPECT_FALSE(cdna.has(Feature::OcpFp8));
   EXPECT_EQ(cdna.processor->ldsBytes, 65536u);
+  EXPECT_TRUE(cdna.has(Feature::LateMfmaResult));
+  EXPECT_TRUE(makeSubtarget("gfx9-generic").has(Feature::HiddenSramecc));
   Subtarget rdna = makeSubtarget("gfx11-generic");
   EXPECT_TRUE(rdna.has(Feature::UserSgprInit16Bug));
   EXPECT_TRUE(rdna.has(Feature::ValuTransUseHazard));
   EXPECT_FALSE(rdna.has(Feature::ScalarFloat));
   EXPECT_EQ(rdna.processor->vgprsPerSimd, 512u);
+}
+
+TEST(Subtarget, FeaturesTakeAwayButNeverAdd) {
+  Subtarget subtarget = makeSubtarget("gfx942", "-packed-fp32-ops,+dot8-insts,+vopd,-cvt-fp8-vop1-bug");
+  EXPECT_FALSE(hasOpcode(subtarget, Opcode::v_pk_fma_f32));
+  EXPECT_FALSE(hasOpcode(subtarget, Opcode::v_dot4_i32_iu8));
+  EXPECT_FALSE(subtarget.has(Feature::DualIssue));
+  EXPECT_TRUE(subtarget.has(Feature::CvtFp8Vop1Bug));
+  EXPECT_EQ(applyFeatures(subtarget, "+packed-fp32-ops,,-pakced"), std::vector<std::string_view>{"-pakced"});
+  EXPECT_TRUE(hasOpcode(subtarget, Opcode::v_pk_fma_f32));
+  EXPECT_NO_THROW(applyFeatures(subtarget, "-gfx950-insts,-gfx10-insts"));
+  EXPECT_THROW(applyFeatures(subtarget, "-gfx940-insts"), Error);
+}
+
+TEST(Matrices, ShapesFillTheirRegisters) {
+  auto bitsOf = [](MatrixElement element) {
+    constexpr unsigned bits[] = {0, 4, 8, 32, 8, 8, 8, 16, 16, 32, 32, 64};
+    return bits[unsigned(element)];
+  };
+  for (unsigned number = 1; number < opcodeCount; ++number) {
+    const OpcodeInfo& details = info(Opcode(number));
+    if (!details.has(Flag::Matrix))
+      continue;
+    const MatrixShape& shape = details.matrix;
+    unsigned bitsPerRegister = 32 * (hasOpcode(makeSubtarget("gfx1201"), Opcode(number)) ? 32 : 64);
+    EXPECT_EQ(shape.blocks * shape.m * shape.n * bitsOf(shape.result), details.results[0].dwords * bitsPerRegister)
+        << nameOf(Opcode(number));
+    EXPECT_EQ(shape.blocks * shape.k * shape.n * bitsOf(shape.b), details.sources[1].dwords * bitsPerRegister)
+        << nameOf(Opcode(number));
+  }
+}
+
+TEST(Encoder, TakesWideLiteralsWhereTheProcessorDoes) {
+  Subtarget subtarget = makeSubtarget("gfx1201");
+  Instruction add{.opcode = Opcode::v_add_f64,
+                  .modifiers = {.immediate = 0x400921fb},
+                  .results = {Operand::registers(vgpr(0), 2)},
+                  .sources = {Operand{code::wideLiteral, 2, 0x54442d18}, Operand::registers(vgpr(2), 2)}};
+  EXPECT_TRUE(encodingProblem(subtarget, add));
+  subtarget.features.set(static_cast<size_t>(Feature::WideLiterals));
+  EXPECT_FALSE(encodingProblem(subtarget, add));
+  EXPECT_EQ(toString(subtarget, add), "v_add_f64_e32 v[0:1], lit64(0x400921fb54442d18), v[2:3]");
+  std::vector<uint32_t> words;
+  encode(subtarget, add, words);
+  // What llvm-mc makes of that line for gfx1250.
+  EXPECT_EQ(words, (std::vector<uint32_t>{0x040004fe, 0x54442d18, 0x400921fb}));
+  EXPECT_EQ(encodedSize(subtarget, add), 12u);
+  EXPECT_EQ(decode(subtarget, words).value().instruction, add);
+  EXPECT_FALSE(decode(makeSubtarget("gfx1201"), words));
 }
 
 TEST(Constants, MeanWhatTheirTypeSays) {

@@ -1,9 +1,10 @@
 #include "samples.h"
 
 #include "target/encoding/encoding.h"
-#include "target/encoding/forms.h"
 #include "target/isa/constants.h"
+#include "target/isa/forms.h"
 #include "target/isa/immediates.h"
+#include "target/isa/operand_rules.h"
 #include "target/syntax/syntax.h"
 
 namespace swell::target {
@@ -54,7 +55,7 @@ Instruction plainInstruction(const Subtarget& subtarget, Opcode opcode, Encoding
     modifiers.opSelHi = (1 << details.sourceCount) - 1;
   if (isDpp16(encoding))
     modifiers.immediate = subtarget.has(Feature::Dpp64Bit) ? dpp::rowShare + 1 : 0x1b;
-  modifiers.gds = isAlwaysGds(opcode);
+  modifiers.gds = info(opcode).has(Flag::AlwaysGds);
   for (syntax::Place place : syntax::places(subtarget, opcode, true))
     if (place.kind == syntax::Place::Immediate)
       modifiers.immediate = 1;
@@ -140,8 +141,12 @@ private:
     if (isMfma(subtarget, details))
       add([&](Instruction&, Modifiers& modifiers) { modifiers.extra = details.has(Flag::ReadsResult) ? 9 : 2 << 7; });
     if (plain.encoding == Encoding::Sdwa) {
-      add([](Instruction&, Modifiers& modifiers) { modifiers.sdwaSource0 = 1, modifiers.sdwaSignExtend = 1; });
-      add([](Instruction&, Modifiers& modifiers) { modifiers.sdwaResult = 5, modifiers.sdwaUnused = 2; });
+      add([](Instruction&, Modifiers& modifiers) {
+        modifiers.sdwaSource0 = SdwaSelect::Byte1, modifiers.sdwaSignExtend = 1;
+      });
+      add([](Instruction&, Modifiers& modifiers) {
+        modifiers.sdwaResult = SdwaSelect::Word1, modifiers.sdwaUnused = SdwaUnused::Preserved;
+      });
     }
     if (isDpp8(plain.encoding))
       add([](Instruction&, Modifiers& modifiers) { modifiers.immediate = 0x53977, modifiers.fetchInactive = true; });

@@ -6,6 +6,7 @@
 #include "target/encoding/encoding.h"
 #include "target/encoding/opcodes.h"
 #include "target/isa/opcode_info.h"
+#include "target/isa/operand_rules.h"
 #include "target/syntax/parser.h"
 #include "target/syntax/printer.h"
 

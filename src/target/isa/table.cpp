@@ -1,4 +1,6 @@
-#include "target/encoding/table.h"
+// The generated instruction tables.
+
+#include "target/isa/table.h"
 
 namespace swell::target {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The part of the instruction tables that only this folder needs.
+// The part of the instruction tables that only src/target needs: each opcode's number and mnemonic on a processor.
 
 #include "target/encoding/opcodes.h"
 #include "target/isa/opcode_info.h"

@@ -8,6 +8,7 @@
 namespace swell::target {
 
 constexpr uint8_t resultOpSel = 8;
+constexpr unsigned true16Vgprs = 128;          ///< those whose halves a short encoding can name
 constexpr uint16_t deallocateVgprsMessage = 3; ///< from gfx11
 
 constexpr bool isShortVector(Format format) {
@@ -73,17 +74,29 @@ inline bool writesExecOnly(const Subtarget& subtarget, const OpcodeInfo& opcode)
   return opcode.format == Format::Vopc && opcode.has(Flag::WritesExec) && subtarget.has(Feature::CompareExecOnly);
 }
 
-/// Whether a SOPK instruction extends its 16 bits with their sign.
-bool hasSignedImmediate(Opcode opcode);
+inline bool hasSignedImmediate(Opcode opcode) {
+  return info(opcode).has(Flag::Branch) || info(opcode).has(Flag::SignedImmediate);
+}
 
 /// The conversions from 8-bit floats, whose SDWA form selects only in the source.
 bool hasWholeSdwaResult(Opcode opcode);
 
-/// Before gfx11, `ds_cmpstore` has the comparand in its first data field.
-bool swapsDataFields(const Subtarget& subtarget, Opcode opcode);
+inline bool swapsDataFields(const Subtarget& subtarget, Opcode opcode) {
+  return subtarget.generation < Generation::Gfx11 && info(opcode).has(Flag::ComparesFirst);
+}
 
-/// GWS instructions, which are on GDS whatever the modifier says.
-bool isAlwaysGds(Opcode opcode);
+/// The `opSel` bits that an opcode has, in the order of `op_sel:[…]` and ended by 0.
+std::array<uint8_t, 5> opSelEntries(Opcode opcode);
+
+/// Whether `opSel` holds the number of a byte, spelled `byte_sel:N`; and the translation.
+bool hasByteSelect(const Subtarget& subtarget, Opcode opcode);
+unsigned byteSelectOf(Opcode opcode, uint8_t opSel);
+uint8_t opSelOfByteSelect(Opcode opcode, unsigned byte);
+
+/// The size of an `F8f6f4` factor in one of its formats: fp8, bf8, fp6, bf6 or fp4.
+constexpr unsigned factorDwords(unsigned format) {
+  return format < 2 ? 8 : format < 4 ? 6 : 4;
+}
 
 /// The size that a source must have, given the instruction's other operands and modifiers; 0 for an absent address.
 unsigned expectedSourceDwords(const Subtarget& subtarget, const Instruction& instruction, unsigned slot);
