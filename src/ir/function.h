@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/debug_info.h"
 #include "ir/instruction.h"
 #include "ir/signature.h"
 #include "target/isa/subtarget.h"
@@ -100,6 +101,7 @@ public:
   uint32_t minFlatWorkgroupSize = 1;
   uint32_t maxFlatWorkgroupSize = 1024;
   uint32_t location = 0; ///< of the definition, in `Module::locations`
+  std::vector<SourceVariable> variables;
   mutable Analyses analyses;
 
   const std::string& name() const;

@@ -52,21 +52,11 @@ struct Symbol {
   std::vector<uint8_t> contents;           ///< what is missing at the end is zero, so it is empty for all zeros
   std::vector<DataRelocation> relocations; ///< in order of offset
   std::optional<uint32_t> absoluteAddress; ///< from `!absolute_symbol`
+  uint32_t debugEntry = 0;                 ///< in `Module::debugEntries`
 
   // An alias.
   SymbolId aliasee; ///< never another alias
   int64_t aliaseeOffset = 0;
-};
-
-struct SourceFile {
-  std::string directory;
-  std::string name;
-};
-
-struct SourceLocation {
-  uint32_t file = 0; ///< an index into `Module::files`
-  uint32_t line = 0;
-  uint32_t column = 0;
 };
 
 /// An entry of `llvm.global_ctors` or `llvm.global_dtors`.
@@ -90,6 +80,8 @@ struct Module {
   std::optional<std::array<uint32_t, 2>> openclVersion;
   std::vector<SourceFile> files;
   std::vector<SourceLocation> locations{1}; ///< entry 0 stands for "unknown"
+  std::vector<DebugEntry> debugEntries{1};  ///< entry 0 is the compilation unit
+  bool describesVariables = false;          ///< it has more debug information than lines and inlining
 
   Module() = default;
   Module(const Module&) = delete;

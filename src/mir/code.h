@@ -21,9 +21,11 @@ struct CodeInstruction : target::Instruction {
   uint32_t referent = 0;
   uint32_t location = 0; ///< the source location, as the ir numbers it; 0 is none
   Reference reference = Reference::None;
-  bool optionalWait : 1 = false; ///< a wait of the memory model, which may go if nothing is outstanding
-  bool verbatim : 1 = false;     ///< from inline assembly: neither removed nor moved
-  bool glued : 1 = false;        ///< nothing may come between it and the instruction before, as offsets rely on that
+  bool optionalWait : 1 = false;  ///< a wait of the memory model, which may go if nothing is outstanding
+  bool verbatim : 1 = false;      ///< from inline assembly: neither removed nor moved
+  bool glued : 1 = false;         ///< nothing may come between it and the instruction before, as offsets rely on that
+  bool accessesFrame : 1 = false; ///< a spill or a reload, at the offset in `referent`
+  uint32_t sightings = 0;         ///< an index into `Code::sightings`, or 0
   const ir::Footprint* footprint = &ir::anyMemory;
 };
 
@@ -58,6 +60,8 @@ struct Code {
   /// An aligned scalar pair that holds nothing between instructions, for long branches. Whoever uses it must raise
   /// `resources.sgprs` to cover it.
   target::OperandCode spareSgprs = target::code::none;
+  /// Of `Function::variablePieces`. Those of entry 0 hold as the function begins.
+  std::vector<llvm::SmallVector<Sighting, 2>> sightings{1};
 };
 
 } // namespace swell::mir

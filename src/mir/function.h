@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mir/instruction.h"
+#include "mir/variables.h"
 #include "target/abi/abi.h"
 
 #include <llvm/ADT/ArrayRef.h>
@@ -104,6 +105,7 @@ public:
   IndexMap<BlockId, Block> blocks;
   IndexMap<Value, ValueInfo> values;
   std::vector<std::vector<AssemblyInstruction>> assemblies;
+  std::vector<VariablePiece> variablePieces;
 
   uint32_t blockCount() const { return blocks.size(); }
   const Block& operator[](BlockId id) const { return blocks[id]; }
