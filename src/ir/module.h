@@ -53,6 +53,7 @@ struct Symbol {
   std::vector<DataRelocation> relocations; ///< in order of offset
   std::optional<uint32_t> absoluteAddress; ///< from `!absolute_symbol`
   uint32_t debugEntry = 0;                 ///< in `Module::debugEntries`
+  std::optional<uint32_t> ldsAddress;      ///< where the layout of LDS has put a variable of a fixed size
 
   // An alias.
   SymbolId aliasee; ///< never another alias

@@ -4,6 +4,7 @@
 
 #include "target/encoding/opcodes.h"
 #include "target/isa/constants.h"
+#include "target/isa/operand_rules.h"
 
 #include <bit>
 
@@ -111,7 +112,7 @@ private:
     // Mixed-precision instructions disagree between generations on what an inline f16 is.
     if (!encoded && !widened && !(slot.type == OperandType::Mask && info.has(Flag::Valu)))
       encoded = target::constantOperand(subtarget, type, source.bits);
-    if (!encoded) {
+    if (!encoded || (encoded->code != target::code::literal && target::refusesInlineConstants(opcode, i))) {
       fit.moves[i] = Move::ToScalar;
       return;
     }

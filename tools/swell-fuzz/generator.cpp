@@ -143,9 +143,6 @@ TestCase generate(uint64_t seed, const std::vector<std::string>& processors) {
   append(test.module, "attributes #0 = { convergent \"amdgpu-flat-work-group-size\"=\"1,",
          random.pick({plan.items, 256u, 1024u}), "\"");
   const char* flushed = random.pick({"", "", "", "", "denormal-fp-math-f32", "denormal-fp-math"});
-  // swell flushes bf16 along with f32, as llc does, and swell-check reports that: see docs/verification.md.
-  if (*flushed && std::ranges::count(plan.palette, Type::BFloat, &Type::kind))
-    flushed = "denormal-fp-math";
   append(test.module, *flushed ? concat(" \"", flushed, "\"=\"preserve-sign,preserve-sign\"") : "", " }\n");
   if (random.oneIn(2))
     squeeze(test.options, plan, random);

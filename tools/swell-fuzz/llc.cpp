@@ -6,17 +6,19 @@
 #include "support/files.h"
 
 #include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
 
 namespace swell::fuzz {
 namespace {
 
-/// Where llc 22 breaks a rule of the hardware: see docs/hardware.md.
+/// Where llc 22 breaks a rule of the hardware: see docs/emulator.md.
 constexpr const char* withoutKnownFaults[] = {
-    "-amdgpu-enable-vopd=0", // pairs whose sources have the same parity, on gfx11
-    "-amdgpu-dpp-combine=0", // DPP on reversed operands
-    "-mattr=-mad-mix-insts", // v_mad_mix flushes half denormals
+    "-amdgpu-enable-vopd=0",  // pairs whose sources have the same parity, on gfx11
+    "-amdgpu-dpp-combine=0",  // DPP on reversed operands
+    "-mattr=-mad-mix-insts",  // v_mad_mix flushes half denormals
+    "-mattr=-load-store-opt", // gives a load to LDS an offset that moves its LDS address too
 };
 
 bool succeeds(const std::vector<std::string>& command) {
@@ -38,7 +40,8 @@ std::optional<std::string> compileWithLlc(const TestCase& test) {
     fail("cannot make a temporary folder: ", error.message());
   llvm::scope_exit removeFolder([&] { llvm::sys::fs::remove_directories(folder); });
   const std::string stem = concat(std::string_view(folder.str()), "/case");
-  writeFile(stem + ".ll", test.module);
+  // Without flat scratch, llc 22 passes such arguments in the registers of the scratch resource.
+  writeFile(stem + ".ll", llvm::join(llvm::split(test.module, " inreg"), ""));
 
   std::vector<std::string> llc = {SWELL_LLVM_TOOLS "/llc",
                                   "-mcpu=" + test.options.processor,

@@ -188,8 +188,10 @@ private:
       multiply(tileOf("%round"), sums);
     } else {
       std::string second = random.oneIn(2) ? "@other" : at("3", "@tiles", concat(tileBytes()));
+      line("call void @llvm.amdgcn.wave.barrier()");
       copy(define("add i32 %round, 7"), second);
       multiply("@tiles", sums);
+      line("call void @llvm.amdgcn.wave.barrier()");
       copy(ahead, "@tiles");
       multiply(second, sums);
     }

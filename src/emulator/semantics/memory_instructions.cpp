@@ -152,8 +152,9 @@ public:
 
 private:
   void update(Location location, Data& data) {
-    if (location.space == Space::Scratch)
-      report(Status::MemoryFault, "lane ", lane, " makes an atomic access to scratch, which has none");
+    // "Flat atomics which map into scratch": 4 bytes work, and 8 fault (RDNA3 and RDNA4, the flat chapter).
+    if (location.space == Space::Scratch && size > 4)
+      report(Status::MemoryFault, "lane ", lane, " makes an atomic access of 8 bytes to scratch, which has none");
     Data old;
     load(location, old.bytes(), size);
     bool keepsDenormals = location.space == Space::Lds ? wave.mode.keepsInputDenormals(true)

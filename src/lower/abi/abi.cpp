@@ -75,6 +75,8 @@ public:
           lowerIntrinsic(value);
         else if (function.op(value) == Op::Ret && !function.isKernel())
           lowerReturn(value);
+        else if (function.op(value) == Op::GlobalAddress)
+          lowerAddress(value);
       }
     }
     function.signature.parameters.clear();
@@ -172,6 +174,11 @@ private:
         parameter.type.bits() < 32)
       function[dwords[0]].knownLeadingZeros = 32 - parameter.type.bits();
     return joinDwords(builder, dwords, parameter.type);
+  }
+
+  void lowerAddress(Value value) {
+    if (std::optional<uint32_t> address = function.module->symbols[function[value].symbol()].ldsAddress)
+      function.replace(value, Builder(function, value).int32(*address));
   }
 
   void lowerReturn(Value ret) {

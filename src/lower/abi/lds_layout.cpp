@@ -240,8 +240,13 @@ private:
   void replaceUses(uint32_t node) {
     Function& function = *module.functions[node];
     for (Value use : functions[node].uses) {
-      Builder builder(function, use);
       SymbolId id = variableOf(module, function[use]);
+      // The name stays for now, since it tells alias analysis more than the address would.
+      if (id == function[use].symbol() && needsPlace(module.symbols[id])) {
+        module.symbols[id].ldsAddress = variables[id].address;
+        continue;
+      }
+      Builder builder(function, use);
       Value address = !isDynamic(module.symbols[id]) ? builder.int32(variables[id].address)
                       : isEntry(node)                ? builder.int32(function.abi.ldsBytes)
                                                      : readDynamicBase(builder);

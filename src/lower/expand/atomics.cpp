@@ -140,7 +140,7 @@ public:
     if (Value sum = asSum())
       return sum;
     if (memory.space == AddressSpace::Flat && function.subtarget.has(Feature::ApertureRegisters) &&
-        isNative(function, in(AddressSpace::Local), type) && isNative(function, in(AddressSpace::Global), type))
+        needsNoLoopIn(AddressSpace::Local) && needsNoLoopIn(AddressSpace::Global))
       return splitOff(mayBePrivate() ? AddressSpace::Private : AddressSpace::Local);
     return inLoop();
   }
@@ -155,6 +155,12 @@ private:
     MemoryAccess moved = memory;
     moved.space = space;
     return moved;
+  }
+
+  bool needsNoLoopIn(AddressSpace space) const {
+    MemoryAccess moved = in(space);
+    moved.atomicOp = moved.atomicOp == AtomicOp::FSub ? AtomicOp::FAdd : moved.atomicOp;
+    return isNative(function, moved, type);
   }
 
   /// The same atomic with another description, address and operand.

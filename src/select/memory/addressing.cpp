@@ -286,9 +286,9 @@ Address Addressing::matchPrivate(Path path, ir::Value pointer, int64_t offset, b
   return address;
 }
 
-Address Addressing::match(Path path, Opcode opcode, AddressSpace space, ir::Value pointer, int64_t offset,
-                          bool noWrap) {
-  OffsetRange range = offsetRange(context.subtarget, opcode);
+Address Addressing::match(Path path, Opcode opcode, AddressSpace space, ir::Value pointer, int64_t offset, bool noWrap,
+                          std::optional<OffsetRange> within) {
+  OffsetRange range = within.value_or(offsetRange(context.subtarget, opcode));
   if (path == Path::Ds) {
     Address address = matchLocal(pointer, offset, range);
     address.modifiers.gds = space == AddressSpace::Region;
@@ -327,7 +327,7 @@ Operand Addressing::bufferOffset(const Source& offset) {
 }
 
 Address Addressing::matchBuffer(Opcode opcode, const Source& resource, const Source& index, ir::Value offset,
-                                int64_t extra, const Source& scalarOffset) {
+                                int64_t extra, const Source& scalarOffset, std::optional<OffsetRange> within) {
   ir::Value stem = offset;
   int64_t total = extra;
   peelConstants(context.function, stem, total);
@@ -339,7 +339,7 @@ Address Addressing::matchBuffer(Opcode opcode, const Source& resource, const Sou
   if (lanes.isConstant() && int32_t(lanes.bits) >= 0)
     total += int64_t(std::exchange(lanes.bits, 0));
 
-  Address address = at(Path::Buffer, absorb(lanes, total, offsetRange(context.subtarget, opcode)));
+  Address address = at(Path::Buffer, absorb(lanes, total, within.value_or(offsetRange(context.subtarget, opcode))));
   address.scalar = context.inScalar(resource);
   address.scalarOffset = bufferOffset(scalarOffset);
   address.modifiers.offen = !lanes.isConstant(0);

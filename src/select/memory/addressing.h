@@ -32,11 +32,12 @@ public:
   Path pathTo(ir::AddressSpace space) const;
 
   /// The address `pointer + offset` in `space`, for `opcode`, which is of the family `path`. `noWrap` promises that
-  /// `pointer` alone is a valid address too.
-  Address match(Path path, Opcode opcode, ir::AddressSpace space, ir::Value pointer, int64_t offset, bool noWrap);
+  /// `pointer` alone is a valid address too. `within` replaces the instruction's own range of offsets.
+  Address match(Path path, Opcode opcode, ir::AddressSpace space, ir::Value pointer, int64_t offset, bool noWrap,
+                std::optional<target::OffsetRange> within = {});
   /// The address of a buffer access. `index` is absent for a raw one.
   Address matchBuffer(Opcode opcode, const Source& resource, const Source& index, ir::Value offset, int64_t extra,
-                      const Source& scalarOffset);
+                      const Source& scalarOffset, std::optional<target::OffsetRange> within = {});
   /// An LDS address whose offset is in `range`.
   Address matchLocal(ir::Value pointer, int64_t offset, target::OffsetRange range);
 

@@ -71,7 +71,8 @@ void Memory::emitAfterIntrinsic(uint64_t auxiliary, mir::Instruction& instructio
   model.emitAfter(volatileAccess, kind);
 }
 
-Address Memory::bufferAddress(const BufferCall& call, Opcode opcode, unsigned skipped) {
+Address Memory::bufferAddress(const BufferCall& call, Opcode opcode, unsigned skipped,
+                              std::optional<target::OffsetRange> within) {
   const ir::Function& function = context.function;
   if (opcode == invalid || !context.has(opcode))
     context.unsupported(call.value);
@@ -81,7 +82,7 @@ Address Memory::bufferAddress(const BufferCall& call, Opcode opcode, unsigned sk
   const Source index = call.structured ? context.source(call.value, call.offset() - 1) : Source();
   Address address = addressing.matchBuffer(opcode, context.source(call.value, call.resource()), index,
                                            function.operand(call.value, call.offset()), skipped,
-                                           context.source(call.value, call.scalarOffset()));
+                                           context.source(call.value, call.scalarOffset()), within);
   address.modifiers.cachePolicy = auxiliaryPolicy(context.immediate(call.value, call.auxiliary()), call.kind());
   if (call.isStore())
     model.emitBeforeStore(address.modifiers.cachePolicy);
@@ -219,7 +220,7 @@ bool Memory::selectBufferIntrinsic(ir::Value value) {
   } else if (call.action == Action::ToLds) {
     const Opcode opcode = ldsLoadOpcode(Path::Buffer, context.immediate(value, 2));
     const uint64_t offset = context.immediate(value, call.extra());
-    emitLoadToLds(value, opcode, bufferAddress(call, opcode, offset), offset,
+    emitLoadToLds(value, opcode, bufferAddress(call, opcode, offset, offsetsToLds(value, opcode, offset)), offset,
                   context.immediate(value, call.auxiliary()));
   } else if (call.action >= Action::Atomic) {
     const bool compares = call.action == Action::Swap;

@@ -269,8 +269,13 @@ void Memory::selectAtomic(ir::Value atomic) {
 }
 
 /// Operand 1 is the LDS pointer and operand 2 the size. `offset` counts for both addresses.
+/// The instruction's offset moves the LDS address too. M0 makes up for that, but has no sign.
+target::OffsetRange Memory::offsetsToLds(ir::Value load, Opcode opcode, int64_t offset) {
+  const int64_t lowest = int64_t(context.knownBits(context.function.operand(load, 1)).ones) + offset;
+  return {0, int32_t(std::clamp<int64_t>(lowest, 0, offsetRange(context.subtarget, opcode).maximum))};
+}
+
 void Memory::emitLoadToLds(ir::Value load, Opcode opcode, const Address& address, int64_t offset, uint64_t auxiliary) {
-  // The instruction's offset moves the LDS address too.
   const Source correction = Source::constant(offset - address.modifiers.immediate);
   const Source destination = emitAdd(context, context.inScalar(context.source(load, 1)), correction);
   mir::Instruction& instruction = emitAccess(context, opcode, address, {}, {}, context.inM0(destination));
@@ -288,7 +293,8 @@ void Memory::selectLoadToLds(ir::Value load) {
   if (opcode == invalid || !context.has(opcode) || context.function.type(pointer) != ir::i64)
     context.unsupported(load);
   const auto offset = int32_t(context.immediate(load, 3));
-  Address address = addressing.match(Path::Global, opcode, AddressSpace::Global, pointer, offset, false);
+  Address address = addressing.match(Path::Global, opcode, AddressSpace::Global, pointer, offset, false,
+                                     offsetsToLds(load, opcode, offset));
   address.modifiers.cachePolicy = auxiliaryPolicy(context.immediate(load, 4), AccessKind::Load);
   emitLoadToLds(load, opcode, address, offset, context.immediate(load, 4));
 }

@@ -40,9 +40,11 @@ private:
   /// The footprint of an intrinsic that reaches `bytes` bytes of LDS, from `offset` bytes past one of its operands.
   ir::Footprint localFootprint(ir::Value call, unsigned operand, int64_t offset, unsigned bytes, bool writes);
   ir::ByteRange boundsOf(ir::Value address, int64_t offset, unsigned bytes);
+  target::OffsetRange offsetsToLds(ir::Value load, Opcode opcode, int64_t offset);
   void emitLoadToLds(ir::Value load, Opcode opcode, const Address& address, int64_t offset, uint64_t auxiliary);
 
-  Address bufferAddress(const BufferCall& call, Opcode opcode, unsigned skipped = 0);
+  Address bufferAddress(const BufferCall& call, Opcode opcode, unsigned skipped = 0,
+                        std::optional<target::OffsetRange> within = {});
   void finishBufferAccess(const BufferCall& call, const Address& address, mir::Instruction& instruction);
   void selectBufferLoad(const BufferCall& call);
   void selectBufferStore(const BufferCall& call);

@@ -189,8 +189,7 @@ private:
     bool isRegisterField = format == Format::Sopk && expected.kind != OperandKind::Literal;
     if (opcode == Opcode::v_pk_fmac_f16 && operand.code != code::literal)
       return "generations differ in what an inline constant means here";
-    if (expected.is16Bit() && expected.kind == OperandKind::Scalar && details.has(Flag::Trans) &&
-        operand.code != code::literal)
+    if (refusesInlineConstants(opcode, slot) && operand.code != code::literal)
       return "a scalar f16 transcendental takes no inline constant";
     bool isUnknownType =
         expected.is16Bit() && !subtarget.has(Feature::Instructions16Bit) && operand.code != code::literal;
@@ -452,6 +451,11 @@ private:
 
 const char* encodingProblem(const Subtarget& subtarget, const Instruction& instruction) {
   return Rules(subtarget, instruction).problem();
+}
+
+bool refusesInlineConstants(Opcode opcode, unsigned slot) {
+  const OperandInfo& source = info(opcode).sources[slot];
+  return info(opcode).has(Flag::Trans) && source.is16Bit() && source.kind == OperandKind::Scalar;
 }
 
 } // namespace swell::target

@@ -25,4 +25,7 @@ bool commute(const Subtarget& subtarget, Instruction& instruction);
 /// Whether one depends on the other is for the caller to say.
 bool canPair(const Subtarget& subtarget, const Instruction& x, const Instruction& y);
 
+/// Whether a constant source must be a literal or a register, as for gfx12's scalar f16 transcendentals.
+bool refusesInlineConstants(Opcode opcode, unsigned slot);
+
 } // namespace swell::target

@@ -1,6 +1,6 @@
 ; Inline assembly means what its instructions do, unless the result depends on how registers are assigned.
 ;
-; RUN: swell-check -mcpu=gfx1030 %s | FileCheck %s
+; RUN: %none-differs swell-check -mcpu=gfx1030 %s | FileCheck %s
 
 ; CHECK: sequence: agree
 define i32 @sequence(i32 %a, i32 %b, i32 %c) {

@@ -1,6 +1,6 @@
 ; The search reaches stores that no guess would, and a saved launch holds all that it took.
 ;
-; RUN: swell-check -mcpu=gfx942 %s | FileCheck %s
+; RUN: %none-differs swell-check -mcpu=gfx942 %s | FileCheck %s
 ; CHECK: guarded: agree: {{.*}} 4 of 4 blocks
 ; CHECK: configured: agree
 ; CHECK: hidden_arguments: agree

@@ -1,6 +1,6 @@
 ; The last resort compares stores that the host cannot see. A match is tentative, and a mismatch leaves it undecided.
 ;
-; RUN: swell-check -mcpu=gfx1100 %s | FileCheck %s
+; RUN: %none-differs swell-check -mcpu=gfx1100 %s | FileCheck %s
 ; CHECK-COUNT-5: agree: {{[1-9][0-9]*}} values on 9 inputs (9 tentative)
 ; CHECK-NEXT:    no_effect: undecided: it stores nothing
 ;

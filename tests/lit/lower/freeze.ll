@@ -53,9 +53,9 @@ define i32 @element(ptr addrspace(1) %p) {
   ret i32 %r
 }
 
-define { i100, i128, <3 x i8>, <32 x i1>, <4 x half>, <2 x i48> } @any_type({ i100, i128, <3 x i8>, <32 x i1>, <4 x half>, <2 x i48> } %x) {
-  %f = freeze { i100, i128, <3 x i8>, <32 x i1>, <4 x half>, <2 x i48> } %x
-  ret { i100, i128, <3 x i8>, <32 x i1>, <4 x half>, <2 x i48> } %f
+define { i100, i128, <3 x i8>, <32 x i1>, <4 x float>, <2 x i48> } @any_type({ i100, i128, <3 x i8>, <32 x i1>, <4 x float>, <2 x i48> } %x) {
+  %f = freeze { i100, i128, <3 x i8>, <32 x i1>, <4 x float>, <2 x i48> } %x
+  ret { i100, i128, <3 x i8>, <32 x i1>, <4 x float>, <2 x i48> } %f
 }
 
 ; CHECK-LABEL: fence:

@@ -53,6 +53,16 @@ define amdgpu_kernel void @by_variable(ptr addrspace(1) %in, ptr addrspace(1) %o
   ret void
 }
 
+; The instruction's offset would move the LDS address too, and M0 cannot go below zero to make up for it.
+; CHECK-LABEL: offset_in_global_memory:
+; CHECK: s_mov_b32 m0, 0
+; CHECK: global_load_lds_dword v{{[0-9]+}}, s[{{[0-9:]+}}]{{$}}
+define amdgpu_kernel void @offset_in_global_memory(ptr addrspace(1) %in) {
+  %p = getelementptr inbounds i8, ptr addrspace(1) %in, i32 1024
+  call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %p, ptr addrspace(3) @dynamic, i32 4, i32 0, i32 0)
+  ret void
+}
+
 ; Each half is read while the other fills; the first was filled in the round before.
 ; CHECK-LABEL: by_offset:
 ; CHECK: .LBB

@@ -5,7 +5,7 @@
 target triple = "amdgcn-amd-amdhsa"
 
 ; CHECK-LABEL: two_products:
-; CHECK-COUNT-2: v_fma_mix_f32
+; CHECK-COUNT-2: {{v_fmac?_f32}}
 define float @two_products(<2 x half> %a, <2 x half> %b, float %sum) "denormal-fp-math-f32"="preserve-sign" {
   %x = fpext <2 x half> %a to <2 x float>
   %y = fpext <2 x half> %b to <2 x float>

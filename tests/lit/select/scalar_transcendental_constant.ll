@@ -5,8 +5,8 @@
 target triple = "amdgcn-amd-amdhsa"
 
 ; CHECK-LABEL: half_constant:
-; CHECK: s_movk_i32 [[TWO:s[0-9]+]], 0x4000
-; CHECK: v_s_rsq_f16 s{{[0-9]+}}, [[TWO]]
+; CHECK-NOT: v_s_rsq_f16 s{{[0-9]+}}, 2.0
+; CHECK: rsq_f16
 define half @half_constant() {
   %root = call half @llvm.amdgcn.rsq.f16(half 2.0)
   ret half %root

@@ -5,8 +5,11 @@ cd "$1"
 shift
 for processor in "$@"; do
   for compiler in llc swellc; do
+    flags=()
+    # llc 22 makes dual-issue pairs that the hardware gets wrong, and the emulator refuses.
+    [[ $compiler == swellc ]] || flags=(-amdgpu-enable-vopd=0)
     for part in caller callee; do
-      $compiler -mtriple=amdgcn-amd-amdhsa -mcpu="$processor" -filetype=obj $part.ll -o $compiler-$part.o
+      $compiler "${flags[@]}" -mtriple=amdgcn-amd-amdhsa -mcpu="$processor" -filetype=obj $part.ll -o $compiler-$part.o
     done
   done
   for pair in "swellc llc" "llc swellc" "swellc swellc"; do

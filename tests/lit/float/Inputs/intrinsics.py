@@ -13,7 +13,7 @@ LARGEST_VALUE = 128
 def make_kernel(name: str, signature: str, generator: random.Random) -> str:
     intrinsic, types = signature.split(": ")
     result, *operands = types.split(", ")
-    loads, arguments = "", []
+    loads, later_uses, arguments = "", "", []
     for index, operand in enumerate(operands):
         if operand.endswith("#"):
             arguments.append(operand.replace("#", str(generator.randrange(2 if operand == "i1 #" else 4))))
@@ -25,12 +25,14 @@ def make_kernel(name: str, signature: str, generator: random.Random) -> str:
   %v{index} = load {operand}, ptr addrspace(1) %at{index}, align 16
 """
             arguments.append(f"{operand} %v{index}")
+            if "2xpk16" in intrinsic:  # or llc 22 would let the result overlap it, which the hardware forbids
+                later_uses += f"  store volatile {operand} %v{index}, ptr addrspace(1) %at{index}, align 16\n"
     return f"""define amdgpu_kernel void @{name}(ptr addrspace(1) %out, ptr addrspace(1) %in) {{
   %id = call i32 @llvm.amdgcn.workitem.id.x()
 {loads}  %r = call {result} @llvm.amdgcn.{intrinsic}({", ".join(arguments)})
   %at = getelementptr [{LARGEST_VALUE} x i8], ptr addrspace(1) %out, i32 %id
   store {result} %r, ptr addrspace(1) %at, align 16
-  ret void
+{later_uses}  ret void
 }}
 """
 
