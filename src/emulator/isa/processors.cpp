@@ -77,14 +77,13 @@ void addVegaAndCdna(std::vector<Processor>& table) {
             });
 
   Processor cdna1 = with(vega, {SramEcc, AccumulationRegisters});
-  Processor cdna2 = with(cdna1, {UnifiedRegisterFile, PackedWorkItemIds, MixFlushesWithSingles});
+  Processor cdna2 = with(cdna1, {UnifiedRegisterFile, PackedWorkItemIds, MixFlushesWithSingles}, {Shift64HighRegister});
   Processor cdna3 = with(cdna2, {ArchitectedFlatScratch, ScratchByOffsetAlone, AtomicAddKeepsDenormals, Cdna3Pipeline});
   Processor cdna4 = with(cdna3, {OcpFloat8, Cdna4Pipeline}, {PackedFmaBroadcast});
   cdna4.ldsBytes = 160 * 1024;
   table.push_back(
       named("gfx908", EF_AMDGPU_MACH_AMDGCN_GFX908, with(cdna1, {FloatAtomicsReturnNothing}, {MfmaInlineAccumulator})));
-  table.push_back(
-      named("gfx90a", EF_AMDGPU_MACH_AMDGCN_GFX90A, with(cdna2, {Dot2FlushesHalves}, {Shift64HighRegister})));
+  table.push_back(named("gfx90a", EF_AMDGPU_MACH_AMDGCN_GFX90A, with(cdna2, {Dot2FlushesHalves})));
   addFamily(table, "gfx9-4-generic", EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC,
             {
                 named("gfx942", EF_AMDGPU_MACH_AMDGCN_GFX942, cdna3),

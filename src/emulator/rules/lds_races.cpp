@@ -38,6 +38,16 @@ bool covers(const LdsAccess& access, uint32_t address) {
   return std::ranges::any_of(access.starts(), [&](uint32_t start) { return address - start < access.size; });
 }
 
+/// A fill does not pass through its wave's LDS queue, so it can overtake what waits there [LLVM PR 220288].
+void checkOvertaking(const Wave& wave, const std::deque<LdsAccess>& accesses, uint32_t address) {
+  uint32_t completed = wave.waits.completed(Queue::Lds);
+  for (auto access = accesses.rbegin(); access != accesses.rend() && access->ticket > completed; ++access)
+    if (covers(*access, address))
+      report(Status::LdsRace, "race on LDS address ", Hex{address},
+             ": a load from memory into it can overtake an earlier access of its own wave; it needs lgkmcnt(",
+             wave.waits.issued(Queue::Lds) - access->ticket, ") [LLVM PR 220288]");
+}
+
 } // namespace
 
 void LdsRaces::start(unsigned ldsBytes, unsigned waveCount) {
@@ -55,8 +65,11 @@ void LdsRaces::access(const Wave& wave, const Step& step, unsigned address, unsi
   note(wave, kind, address, size);
   for (unsigned at = address; at < address + size; at += 1 << cellShift) {
     size_t index = at >> cellShift;
-    if (kind != Kind::Fill && cells[index].fillers)
+    const Cell& cell = cells[index];
+    if (kind != Kind::Fill && cell.fillers)
       checkFills(wave, index);
+    if (kind == Kind::Fill && (cell.readers | cell.writers | cell.updaters) >> wave.index & 1)
+      checkOvertaking(wave, inFlight[wave.index].accesses, at);
     if (kind == Kind::Read) {
       read(wave, index);
     } else if (kind == Kind::Atomic) {

@@ -113,8 +113,9 @@ unsigned afterWideStore(Design chip, Code first, Code second) {
   Operand data = first.sources[slot::data];
   if (!first.isVmem() || data.dwords <= 2 || !second.writes.overlaps(data))
     return 0;
+  // The manuals exempt a store with an SGPR offset, but gfx950 was seen to need one wait state [LLVM PR 197267].
   if (first.isBuffer() && isScalarRegister(first.sources[slot::bufferOffset].code))
-    return 0;
+    return isGfx942OrLater(chip) ? 1 : 0;
   return isGfx942OrLater(chip) ? 2 : 1;
 }
 
@@ -144,12 +145,20 @@ unsigned untilWritten(Design chip, Code first, bool byMemory) {
   return passes + 3 + (isGfx950(chip) && passes != 2);
 }
 
+/// Whether the result goes straight into the next accumulator. That takes the very registers, and as many passes
+/// [CDNA3 ISA 7.5]; gfx950 was seen to need the same opcode too [LLVM PR 218363].
+bool isForwarded(Design chip, Code first, Code second) {
+  return first.results[0] == accumulatorOf(second) &&
+         (!isGfx942OrLater(chip) || passesOf(chip, first) == passesOf(chip, second)) &&
+         (!isGfx950(chip) || first.opcode == second.opcode);
+}
+
 unsigned untilAccumulable(Design chip, Code first, Code second) {
   unsigned passes = passesOf(chip, first);
   bool isSmallDgemm = isDgemm(first) && first.results[0].dwords == 2;
   if (isDgemm(first) && !isDgemm(second) && !isGfx942OrLater(chip))
     return 0;
-  if (first.results[0] == accumulatorOf(second))
+  if (isForwarded(chip, first, second))
     return isSmallDgemm && isDgemm(second) ? 4 : isGfx942OrLater(chip) && passes == 2 ? 2 : 0;
   if (isDgemm(first))
     return isXdl(second) ? 0 : isSmallDgemm ? 4 : isGfx950(chip) ? 17 : 9;

@@ -105,6 +105,14 @@
   ds_write_b32 v1, v0
 ; REPORTS may still be in flight; it needs vmcnt(0)
 
+; CASE a load into LDS after its own wave's read: gfx950
+  s_mov_b32 m0, 0
+  v_lshlrev_b32 v1, 2, v0
+  ds_read_b32 v2, v1
+  s_waitcnt lgkmcnt(0) ; CURE
+  global_load_lds_dword v1, s[4:5]
+; REPORTS can overtake an earlier access of its own wave; it needs lgkmcnt(0)
+
 ; CASE another wave's load into LDS: gfx950 waves=2
   s_mov_b32 m0, 0
   v_cmp_gt_u32 vcc, 64, v0

@@ -37,6 +37,13 @@
   v_mov_b32 v9, 0
 ; REPORTS more than 64 bits
 
+; CASE a wide store with an SGPR offset: gfx942 gfx950
+  s_mov_b64 s[6:7], 0
+  buffer_store_dwordx4 v[8:11], off, s[4:7], s6
+  s_nop 0 ; CURE
+  v_mov_b32 v9, 0
+; REPORTS more than 64 bits
+
 ; CASE a scalar address: gfx900
   v_readfirstlane_b32 s4, v4
   s_nop 4 ; CURE
@@ -95,7 +102,7 @@
   s_cbranch_vccz 0
 ; REPORTS VCCZ is stale
 
-; CASE a shift amount at the end: gfx90a .next_free_vgpr=48
+; CASE a shift amount at the end: gfx90a gfx942 gfx950 .next_free_vgpr=48
   v_lshlrev_b64 v[2:3], v47, v[4:5]
 ; REPORTS Shift64HighRegBug
 
@@ -212,6 +219,19 @@
   v_mfma_f32_16x16x16_f16 v[8:11], v[4:5], v[4:5], v[12:15]
   s_nop 4 ; CURE
   v_mfma_f32_16x16x16_f16 v[16:19], v[4:5], v[4:5], v[10:13]
+; REPORTS the result of another
+
+; CASE an accumulator for an MFMA of other passes: gfx942
+  v_mfma_f32_16x16x16_f16 v[8:11], v[4:5], v[4:5], v[12:15]
+  s_nop 4 ; CURE
+  v_mfma_f32_4x4x4_16b_f16 v[8:11], v[4:5], v[4:5], v[8:11]
+; REPORTS the result of another
+
+; CASE an accumulator for an MFMA of another opcode: gfx950
+  v_mfma_f32_16x16x32_f16 v[8:11], v[4:7], v[4:7], v[8:11]
+  v_mfma_f32_16x16x32_f16 v[8:11], v[4:7], v[4:7], v[8:11]
+  s_nop 5 ; CURE
+  v_mfma_f32_16x16x16_f16 v[8:11], v[4:5], v[4:5], v[8:11]
 ; REPORTS the result of another
 
 ; CASE storing an f64 result: gfx942
