@@ -8,6 +8,7 @@
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/Function.h>
 #include <llvm/IR/Metadata.h>
+#include <llvm/IR/Module.h>
 
 namespace swell::import {
 namespace {
@@ -178,10 +179,20 @@ void importKernelArguments(const llvm::Function& source, ir::Function& target) {
   }
 }
 
+/// LLVM 22 says so with a feature, and LLVM 23 with a flag of the module.
+bool relaxesBufferBounds(const llvm::Function& function) {
+  llvm::Metadata* flag = function.getParent()->getModuleFlag("amdgpu.buffer.oob.mode");
+  if (const auto* mode = llvm::mdconst::dyn_extract_or_null<llvm::ConstantInt>(flag))
+    return mode->isOne();
+  return function.getFnAttribute("target-features").getValueAsString().contains("+relaxed-buffer-oob-mode");
+}
+
 } // namespace
 
 void importFunctionProperties(const llvm::Function& source, const Options& options, ir::Function& target) {
   target.attributes = importAttributeList(source);
+  if (relaxesBufferBounds(source))
+    target.attributes.emplace_back("relaxed-buffer-oob-mode", "");
   target.signature = importSignature(source.getFunctionType(), source.getCallingConv(), source.getAttributes(),
                                      source.getDataLayout());
   target.subtarget = options.subtargetFor(target.attribute("target-cpu").value_or(""),

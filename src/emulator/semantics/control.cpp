@@ -54,7 +54,8 @@ void signalBarrier(Wave& wave, const Step& step) {
     report(Status::Unsupported, "the emulator models only the work-group's barrier");
   if (wave.barriersSignalled++ > wave.group.barriersCompleted)
     report(Status::BrokenRule, "a wave signals a barrier twice without waiting for it");
-  if (step.has(Flag::WritesScc))
+  // A work-group of one wave skips the instruction, and keeps its SCC [LLVM PR 143634].
+  if (step.has(Flag::WritesScc) && wave.group.waveCount > 1)
     wave.scc = wave.group.barriersOpened < wave.barriersSignalled;
   wave.group.barriersOpened = wave.barriersSignalled;
   wave.group.races.arrive(wave.index, wave.waits.completed(Queue::Lds), wave.waits.completed(Queue::Vector));

@@ -30,9 +30,25 @@ Intrinsic bufferAtomic(AtomicOp op) {
   internalError("a buffer atomic without an instruction was not expanded");
 }
 
+/// A bound on the offset of a fat pointer, which starts at 0 where the pointer is made from a resource.
+uint64_t largestOffset(const Function& function, KnownBitsAnalysis& known, Value offset, unsigned depth = 8) {
+  auto largest = [&](Value part) { return largestOffset(function, known, part, depth - 1); };
+  if (depth && function.op(offset) == Op::Add)
+    return largest(function.operand(offset, 0)) + largest(function.operand(offset, 1));
+  if (depth && function.op(offset) == Op::Extract && function[offset].immediate == 0) {
+    Value pointer = function.operand(offset, 0);
+    const Instruction& maker = function[pointer];
+    if (maker.op == Op::AddrSpaceCast && maker.memory.sourceSpace == AddressSpace::BufferResource)
+      return 0;
+    if (maker.op == Op::InsertDynamic && function.isConstant(function.operand(pointer, 2), 0))
+      return largest(function.operand(pointer, 1));
+  }
+  return known(offset).maybeOnes();
+}
+
 class BufferAccess {
 public:
-  BufferAccess(Builder& builder, Value value)
+  BufferAccess(Builder& builder, KnownBitsAnalysis& known, Value value)
       : b(builder), instruction(b.function[value]), memory(instruction.memory), operands(b.function.operands(value)) {
     Value pointer = operands[0];
     offset = b.add(b.extract(pointer, 0), uint64_t(instruction.offset()));
@@ -40,6 +56,7 @@ public:
     for (unsigned i = 1; i <= 4; ++i)
       words.push_back(b.extract(pointer, i));
     resource = b.buildVector(words);
+    widestPiece = findWidestPiece(known);
   }
 
   Value run() {
@@ -52,6 +69,17 @@ public:
   }
 
 private:
+  /// The hardware drops a whole access that starts below offset 0, and a whole dword that reaches past the end. So that
+  /// neither takes along an element that is in range, a piece is no wider than its alignment, or else one element.
+  unsigned findWidestPiece(KnownBitsAnalysis& known) const {
+    constexpr unsigned widest = 16;
+    Type type = instruction.op == Op::Store ? b.type(operands[1]) : instruction.type;
+    if (memory.isAtomic() || b.function.attribute("relaxed-buffer-oob-mode"))
+      return widest;
+    unsigned unit = std::max<uint64_t>(memory.alignment(), std::bit_ceil(type.element().bytes()));
+    return unit >= 4 && largestOffset(b.function, known, offset) <= INT32_MAX ? widest : std::min(unit, widest);
+  }
+
   Value access() {
     switch (instruction.op) {
     case Op::Load:
@@ -98,7 +126,7 @@ private:
 
   /// The largest unit, up to a dword, that the size and the alignment allow.
   Type granule() const {
-    unsigned bytes = 1u << std::min(std::countr_zero(memory.bytes), 2);
+    unsigned bytes = std::min({1u << std::countr_zero(memory.bytes), widestPiece, 4u});
     while (!isLegalAccess(b.function, memory.slice(0, bytes)))
       bytes /= 2;
     return Type::integer(bytes * 8);
@@ -108,7 +136,7 @@ private:
   template <typename Visit>
   void forEachPiece(Visit visit) const {
     unsigned total = memory.bytes / granule().bytes();
-    unsigned most = granule() == i32 ? 4 : 1;
+    unsigned most = granule() == i32 ? widestPiece / 4 : 1;
     for (unsigned first = 0; first < total; first += most)
       visit(first, std::min(most, total - first));
   }
@@ -150,14 +178,15 @@ private:
   Operands operands;
   Value offset;
   Value resource;
+  unsigned widestPiece; ///< in bytes
 };
 
 } // namespace
 
-Value expandBufferAccess(Builder& builder, Value access) {
+Value expandBufferAccess(Builder& builder, KnownBitsAnalysis& known, Value access) {
   if (builder.function[access].memory.space != AddressSpace::BufferFatPointer)
     fail("an access through a strided buffer pointer is not supported");
-  return BufferAccess(builder, access).run();
+  return BufferAccess(builder, known, access).run();
 }
 
 } // namespace swell::lower

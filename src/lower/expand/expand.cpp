@@ -77,7 +77,7 @@ Value expandWideDivision(Builder& b, Value division) {
   return b.buildVector(results);
 }
 
-Value expand(Builder& builder, Value value) {
+Value expand(Builder& builder, KnownBitsAnalysis& known, Value value) {
   const Instruction& instruction = builder.function[value];
   builder.insertBefore(value);
   switch (instruction.op) {
@@ -101,7 +101,8 @@ Value expand(Builder& builder, Value value) {
       return expanded;
     [[fallthrough]];
   default:
-    return instruction.memory.space >= AddressSpace::BufferFatPointer ? expandBufferAccess(builder, value) : Value();
+    return instruction.memory.space >= AddressSpace::BufferFatPointer ? expandBufferAccess(builder, known, value)
+                                                                      : Value();
   }
 }
 
@@ -151,6 +152,7 @@ void SimpleLoop::repeatWhile(Value condition) {
 opt::ChangedControlFlow expandOperations(Function& function) {
   const uint32_t blockCount = function.blockCount();
   Builder builder(function);
+  KnownBitsAnalysis known(function);
   std::vector<Value> pending;
   auto addPending = [&](Value value) {
     if (function[value].block && mayNeedExpansion(function[value]))
@@ -165,7 +167,7 @@ opt::ChangedControlFlow expandOperations(Function& function) {
     Value value = pending.back();
     pending.pop_back();
     uint32_t firstNew = function.valueCount();
-    if (Value replacement = expand(builder, value))
+    if (Value replacement = expand(builder, known, value))
       function.replace(value, replacement);
     for (uint32_t index = firstNew; index < function.valueCount(); ++index)
       addPending(Value(index));

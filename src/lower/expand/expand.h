@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
 #include "opt/pass.h"
 
@@ -40,7 +41,7 @@ ir::Value expandMemoryIntrinsic(ir::Builder& builder, ir::Value intrinsic);
 /// Expands a `MemCopy` of any constant size without a loop.
 ir::Value unrollCopy(ir::Builder& builder, ir::Value copy);
 ir::Value expandAtomic(ir::Builder& builder, ir::Value atomic);
-ir::Value expandBufferAccess(ir::Builder& builder, ir::Value access);
+ir::Value expandBufferAccess(ir::Builder& builder, ir::KnownBitsAnalysis& known, ir::Value access);
 bool isWaveReduction(const ir::Instruction& instruction);
 ir::Value expandWaveReduction(ir::Builder& builder, ir::Value reduction);
 /// A wave has one stack pointer, so every lane of a `DynamicAlloca` gets as much as any asks for.

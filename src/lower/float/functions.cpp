@@ -78,6 +78,14 @@ Value isWhole(FloatBuilder& b, Value x) {
   return b.compare(Predicate::Oeq, b.emit(Op::FTrunc, {x}), x);
 }
 
+/// A comparison follows the mode, in which a denormal may be zero; a test of classes does not.
+Value isNegativeAndFinite(FloatBuilder& b, Value x) {
+  constexpr uint64_t negativeAndFinite = 0x18;
+  if (b.f32Mode().input == Denormals::Keep)
+    return b.builder.emit(Op::IsFpClass, i1, {x}, 0, negativeAndFinite);
+  return b.builder.bitAnd(b.compare(Predicate::Olt, x, 0.0), b.compare(Predicate::Ogt, x, -INFINITY));
+}
+
 Value power(FloatBuilder& b, Value x, Value y) {
   if (b.type(x) == f16)
     return b.narrow(f16, power(b, b.widen(f32, x), b.widen(f32, y)));
@@ -86,11 +94,10 @@ Value power(FloatBuilder& b, Value x, Value y) {
   if (auto base = floatValue(b.function, x); base && !base->isNegative())
     return magnitude;
 
-  constexpr uint64_t negativeAndFinite = 0x18;
   Value isInteger = isWhole(b, y);
   Value isOdd = b.builder.bitAnd(isInteger, b.builder.bitNot(isWhole(b, b.mul(y, 0.5))));
   Value result = b.select(isOdd, b.copySign(magnitude, x), magnitude);
-  Value isNegative = b.builder.emit(Op::IsFpClass, i1, {x}, 0, negativeAndFinite);
+  Value isNegative = isNegativeAndFinite(b, x);
   return b.select(b.builder.bitAnd(isNegative, b.builder.bitNot(isInteger)), b.number(x, NAN), result);
 }
 

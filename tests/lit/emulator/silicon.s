@@ -55,3 +55,10 @@
   s_cbranch_scc0 1
   s_trap 2
 ; REPORTS in wave 0 of work-group (0, 0, 2)
+
+; CASE the only wave is not told that it is the first at a barrier: gfx1201
+  s_cmp_eq_u32 0, 1
+  s_barrier_signal_isfirst -1
+  s_barrier_wait -1
+  s_wait_kmcnt 0
+  s_cselect_b32 s8, 1, 0 ; = 0
