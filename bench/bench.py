@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from emulation import report_emulator
 from integrations import report_hip, report_triton
 from library import report_library
 from quality import report_quality
@@ -25,6 +26,7 @@ MEASURES: dict[str, Callable[[Setting], None]] = {
     "shapes": write_shapes,
     "quality": report_quality,
     "waits": report_waits,
+    "emulator": report_emulator,
     "triton": report_triton,
     "hip": report_hip,
 }

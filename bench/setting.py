@@ -28,11 +28,11 @@ def best_of(costs: list[Cost]) -> Cost:
     return Cost(*map(min, zip(*map(astuple, costs), strict=True)))
 
 
-def cost_of(command: list[str]) -> Cost:
+def cost_of(command: list[str], stdout: int | None = None) -> Cost:
     # A child of this process would inherit Python's own peak memory, so GNU time, which is small, measures that.
     with tempfile.NamedTemporaryFile("r") as report, tempfile.TemporaryFile("w+", errors="replace") as errors:
         started = time.perf_counter()
-        child = subprocess.Popen(["/usr/bin/time", "-f%M", "-o", report.name, *command], stderr=errors)
+        child = subprocess.Popen(["/usr/bin/time", "-f%M", "-o", report.name, *command], stdout=stdout, stderr=errors)
         _, status, usage = os.wait4(child.pid, 0)
         wall_seconds = time.perf_counter() - started
         child.returncode = os.waitstatus_to_exitcode(status)

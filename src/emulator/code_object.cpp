@@ -148,6 +148,7 @@ Kernel readKernel(Record record, const CodeObject& object, const llvm::StringMap
   kernel.descriptor = readDescriptor(object, *symbol);
   kernel.kernargBytes = record.number(".kernarg_segment_size");
   kernel.maxWorkGroupSize = record.number(".max_flat_workgroup_size");
+  kernel.vgprCount = record.number(".vgpr_count", 0);
   kernel.needsWholeWorkGroups = record.number(".uniform_work_group_size", 0);
   if (kernel.kernargBytes > largestKernarg)
     fail(kernel.name, " has more than ", largestKernarg, " bytes of arguments");

@@ -47,6 +47,7 @@ struct Kernel {
   std::vector<KernelArgument> arguments;
   uint32_t kernargBytes = 0;
   uint32_t maxWorkGroupSize = 1024;
+  uint32_t vgprCount = 0;            ///< with the AGPRs
   bool needsWholeWorkGroups = false; ///< `.uniform_work_group_size`
 
   unsigned waveSize() const { return descriptor.properties >> 10 & 1 ? 32 : 64; }
@@ -92,6 +93,9 @@ struct CodeObject {
 
   /// Reads an ELF shared object, or fails with the reason why it is not a code object.
   static CodeObject parse(std::span<const uint8_t> file);
+
+  /// How much of the address space it takes.
+  uint64_t imageBytes() const { return segments.empty() ? 0 : segments.back().offset + segments.back().size; }
 
   /// Null where there is none of that name.
   const Kernel* findKernel(std::string_view name) const;

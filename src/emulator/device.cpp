@@ -1,10 +1,13 @@
 #include "emulator/device.h"
 
-#include "emulator/launch_state.h"
+#include "emulator/execution/dispatcher.h"
+#include "emulator/execution/executor.h"
+#include "emulator/execution/launch_state.h"
+#include "emulator/host/services.h"
 #include "emulator/program.h"
-#include "emulator/work_group.h"
 #include "support/error.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/BinaryFormat/ELF.h>
 
 #include <algorithm>
@@ -37,10 +40,13 @@ void relocate(Memory& memory, uint64_t loadAddress, const Relocation& relocation
 
 } // namespace
 
+Device::Device(AddressRange range) : memory(range), host(std::make_unique<HostServices>(memory)) {}
+
+Device::~Device() = default;
+
 LoadedProgram Device::load(std::shared_ptr<Program> program, const Resolver& resolver) {
   const CodeObject& object = program->object;
-  uint64_t address =
-      memory.reserve(object.segments.empty() ? 0 : object.segments.back().offset + object.segments.back().size);
+  uint64_t address = memory.reserve(object.imageBytes());
   for (const Segment& segment : object.segments) {
     if (!segment.size)
       continue;
@@ -60,10 +66,19 @@ LoadedProgram Device::load(std::shared_ptr<Program> program, const Resolver& res
   return programs.emplace_back(LoadedProgram{std::move(program), address});
 }
 
+void Device::unload(const LoadedProgram& loaded) {
+  for (const Segment& segment : loaded.program->object.segments)
+    if (segment.size)
+      memory.unmap(loaded.address + segment.offset);
+  paths.clear();
+  std::erase_if(programs, [address = loaded.address](const LoadedProgram& other) { return other.address == address; });
+}
+
 Outcome Device::run(const LoadedProgram& loaded, const Kernel& kernel, const Dispatch& dispatch,
                     const Options& options) {
   const CodeObject& object = loaded.program->object;
   Run run{memory,
+          *host,
           programs,
           object,
           kernel,
@@ -72,20 +87,12 @@ Outcome Device::run(const LoadedProgram& loaded, const Kernel& kernel, const Dis
           Chip(*object.processor, kernel.waveSize()),
           Garbage(options.garbageSeed)};
   prepareRun(run, loaded.address);
+  llvm::scope_exit cleanUp([&] { finishRun(run); });
   memory.beginDispatch();
-  auto groups = [&](unsigned axis) { return (dispatch.grid[axis] - 1) / dispatch.block[axis] + 1; };
-  try {
-    for (uint32_t z = 0; z < groups(2); ++z)
-      for (uint32_t y = 0; y < groups(1); ++y)
-        for (uint32_t x = 0; x < groups(0); ++x) {
-          runWorkGroup(run, {x, y, z});
-          if (options.progress)
-            options.progress((z + (y + (x + 1.0) / groups(0)) / groups(1)) / groups(2));
-        }
-  } catch (const Report& stop) {
-    return {stop.status, stop.message, run.instructions};
-  }
-  return {.instructions = run.instructions};
+  std::unique_ptr<Paths>& known = paths[{loaded.address + kernel.descriptorOffset, options.checkRules}];
+  if (!known)
+    known = std::make_unique<Paths>();
+  return Dispatcher(run).run(*known);
 }
 
 } // namespace swell::emulator

@@ -13,6 +13,8 @@
 
 namespace swell::emulator {
 
+class HostServices;
+class Paths;
 class Program;
 
 /// What one run of a kernel is given.
@@ -23,6 +25,7 @@ struct Dispatch {
   std::array<uint64_t, 3> globalOffset{};
   uint32_t dynamicLdsBytes = 0;
   std::vector<uint8_t> arguments; ///< the start of the kernarg segment; the hidden arguments are filled in
+  bool isCooperative = false;     ///< the kernel may synchronise its whole grid
 };
 
 /// What one work-item stores with one access, or with a part of one.
@@ -31,6 +34,9 @@ struct WatchedStore {
   std::optional<uint64_t> ldsAddress;
   std::span<const uint8_t> bytes;
 };
+
+/// What to do when a kernel reads memory that nothing has written: see `Region::startsUnwritten`.
+enum class UnwrittenReads : uint8_t { Ignore, Warn, Stop };
 
 /// How strictly and how long to run.
 struct Options {
@@ -48,6 +54,10 @@ struct Options {
   std::function<void(double share)> progress;       ///< gets the share of the work-groups that have run
   /// Asked every few thousand instructions, on the thread that started the run. If it says so, the run ends.
   std::function<bool()> isCancelled;
+  unsigned threads = 1; ///< that may run work-groups at once
+  UnwrittenReads unwrittenReads = UnwrittenReads::Warn;
+  /// Gets what kernels print, one call at a time. Without it there is no host to serve `printf` and `malloc`.
+  std::function<void(std::string_view text, bool isError)> print;
 };
 
 /// How a run ended.
@@ -56,6 +66,8 @@ enum class Status : uint8_t {
   MemoryFault, ///< an access outside global memory's regions, or the declared LDS or scratch
   BrokenRule,  ///< a missing wait, a hazard, an undeclared register, a barrier that never completes
   LdsRace,
+  UnwrittenRead,
+  Deadlock,
   Trap,
   LimitReached,
   Cancelled,
@@ -67,11 +79,12 @@ struct Outcome {
   Status status = Status::Completed;
   std::string report;        ///< one line: the cause, the instruction and the wave
   uint64_t instructions = 0; ///< wave instructions, without waits, `s_nop`, clauses and ALU delays
+  std::string warning;       ///< of the first read of unwritten memory
 
   bool completed() const { return status == Status::Completed; }
 };
 
-/// A code object with the instructions decoded so far. Share one between devices, on one thread, to decode once.
+/// A code object with the instructions decoded so far. Share one between devices to decode once.
 std::shared_ptr<Program> makeProgram(CodeObject object);
 const CodeObject& codeObjectOf(const Program& program);
 
@@ -87,16 +100,23 @@ public:
   /// Gives the address of a symbol that a code object uses and does not define.
   using Resolver = std::function<std::optional<uint64_t>(std::string_view symbol)>;
 
+  explicit Device(AddressRange range = {});
+  ~Device();
+
   Memory memory;
 
   /// Maps and relocates a program. Loaded programs may call each other. Fails on a symbol that stays undefined.
   LoadedProgram load(std::shared_ptr<Program> program, const Resolver& resolver = nullptr);
+  void unload(const LoadedProgram& loaded);
 
   /// Runs a kernel to its end or its first report. Fails on a dispatch that a runtime would refuse.
   Outcome run(const LoadedProgram& loaded, const Kernel& kernel, const Dispatch& dispatch, const Options& options = {});
 
 private:
   std::vector<LoadedProgram> programs;
+  std::unique_ptr<HostServices> host;
+  /// For each kernel, by the address of its descriptor and whether rules are checked.
+  std::map<std::pair<uint64_t, bool>, std::unique_ptr<Paths>> paths;
 };
 
 } // namespace swell::emulator

@@ -18,7 +18,8 @@ using Kind = LaunchArgument::Kind;
 
 uint64_t placeBuffer(const LaunchArgument& argument, size_t index, Memory& memory) {
   uint64_t address = argument.address ? *argument.address : memory.reserve(argument.bytes.size());
-  memory.map(address, argument.bytes.size(), concat("argument ", index)).bytes = argument.bytes;
+  memory.map(address, argument.bytes.size(), concat("argument ", index));
+  memory.write(address, argument.bytes);
   return address;
 }
 
@@ -55,6 +56,8 @@ bool matches(const Expectation& expectation, uint64_t actualBits, uint64_t expec
   return std::abs(actual - expected) <= tolerance;
 }
 
+} // namespace
+
 const Kernel& kernelOf(const CodeObject& object, const Launch& launch) {
   if (const Kernel* kernel = object.findKernel(launch.kernel))
     return *kernel;
@@ -64,18 +67,23 @@ const Kernel& kernelOf(const CodeObject& object, const Launch& launch) {
   fail("kernel: the code object has no kernel '", launch.kernel, "'; it has ", known.empty() ? "none" : known);
 }
 
-} // namespace
-
 BoundLaunch bindArguments(const Launch& launch, const Kernel& kernel, Memory& memory) {
+  for (const MemoryContents& contents : launch.memory) {
+    memory.map(contents.address, contents.bytes.size(), concat("the memory at ", Hex{contents.address}));
+    memory.write(contents.address, contents.bytes);
+  }
+  return bindArguments(launch, kernel, [&](const LaunchArgument& argument, size_t index) {
+    return placeBuffer(argument, index, memory);
+  });
+}
+
+BoundLaunch bindArguments(const Launch& launch, const Kernel& kernel, const BufferPlacer& place) {
   std::vector<const KernelArgument*> slots;
   for (const KernelArgument& slot : kernel.arguments)
     if (!slot.isHidden())
       slots.push_back(&slot);
   if (slots.size() != launch.arguments.size())
     fail("args: ", kernel.name, " takes ", slots.size(), " arguments, not ", launch.arguments.size());
-  for (const MemoryContents& contents : launch.memory)
-    memory.map(contents.address, contents.bytes.size(), concat("the memory at ", Hex{contents.address})).bytes =
-        contents.bytes;
 
   BoundLaunch bound{launch.dispatch, std::vector<uint64_t>(slots.size())};
   std::vector<uint8_t>& kernarg = bound.dispatch.arguments;
@@ -93,9 +101,9 @@ BoundLaunch bindArguments(const Launch& launch, const Kernel& kernel, Memory& me
     if (slot.size != (isBuffer ? 8 : 4))
       fail("args[", index, "]: the kernel takes a ", slot.kind, " of ", slot.size, " bytes, not a ",
            isBuffer ? "buffer" : "local");
-    bound.addresses[index] =
-        isBuffer ? placeBuffer(argument, index, memory) : placeLocal(argument, slot, kernel, bound.dispatch);
-    std::memcpy(&kernarg[slot.offset], &bound.addresses[index], slot.size);
+    bound.addresses[index] = isBuffer ? place(argument, index) : placeLocal(argument, slot, kernel, bound.dispatch);
+    uint64_t pointer = bound.addresses[index] + argument.offset;
+    std::memcpy(&kernarg[slot.offset], &pointer, slot.size);
   }
   return bound;
 }

@@ -19,6 +19,7 @@ struct LaunchArgument {
   uint32_t localBytes = 0;
   std::optional<ElementType> type; ///< where the file gave one
   std::optional<uint64_t> address; ///< of a buffer that must lie at a given place
+  uint64_t offset = 0;             ///< into the buffer, of the pointer that the kernel gets; launch files have none
 };
 
 /// What a buffer must hold after a launch.
@@ -67,8 +68,15 @@ struct BoundLaunch {
   std::vector<uint64_t> addresses; ///< for each argument: a buffer's address, a local's offset in LDS, or 0
 };
 
+/// Puts the buffer of an argument into some device's memory, and gives its address.
+using BufferPlacer = std::function<uint64_t(const LaunchArgument& argument, size_t index)>;
+
+/// Fails on a name that the code object lacks.
+const Kernel& kernelOf(const CodeObject& object, const Launch& launch);
+
 /// Allocates the buffers and lays out the arguments. Fails where they do not fit the kernel.
 BoundLaunch bindArguments(const Launch& launch, const Kernel& kernel, Memory& memory);
+BoundLaunch bindArguments(const Launch& launch, const Kernel& kernel, const BufferPlacer& place);
 
 /// Fails on a variable that the program lacks, or that is too small.
 void setVariables(const Launch& launch, const LoadedProgram& loaded, Memory& memory);

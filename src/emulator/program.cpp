@@ -1,9 +1,12 @@
 #include "emulator/program.h"
 
+#include "emulator/isa/fields.h"
 #include "emulator/report.h"
 #include "emulator/rules/forms.h"
 #include "emulator/rules/hazards.h"
+#include "emulator/rules/waits.h"
 #include "emulator/semantics/semantics.h"
+#include "emulator/simd.h"
 
 #include <algorithm>
 #include <cstring>
@@ -13,6 +16,22 @@ namespace swell::emulator {
 using namespace target;
 
 namespace {
+
+constexpr size_t longestBlock = 256;
+
+void readConstants(Step& step) {
+  bool signExtends = nameOf(step.opcode).find("_i64") != std::string_view::npos;
+  for (unsigned slot = 0; slot < step.sources.size(); ++slot) {
+    Operand source = step.sources[slot];
+    if (source.code == code::literal && signExtends && source.dwords > 1)
+      step.constants[slot] = int32_t(source.literal);
+    else if (isConstant(source))
+      step.constants[slot] = constantValue(step.info->sources[slot].type, source);
+    else if (source.isPresent() && source.code != code::null)
+      continue;
+    step.constantSlots |= 1 << slot;
+  }
+}
 
 void listRegisters(Step& step, const Instruction& instruction, const Chip& chip) {
   const Properties& opcode = propertiesOf(instruction.opcode);
@@ -81,16 +100,37 @@ const CodeObject& codeObjectOf(const Program& program) {
   return program.object;
 }
 
+const Block& Program::blockAt(uint64_t offset, const Chip& chip) {
+  std::lock_guard lock(mutex);
+  if (const Block* known = blockIndex[chip.isWave32()].lookup(offset))
+    return *known;
+  Block block;
+  RegisterSet loaded;
+  try {
+    do {
+      const Step& step = stepAt(offset + block.bytes, chip);
+      block.steps.push_back({&step, step.executeFast, loaded.intersects(step.awaited)});
+      block.awaited.add(step.awaited);
+      loaded.remove(step.awaited);
+      if ((step.isVmem() || step.isSmem() || step.isDs()) && isRegister(step.results[0]))
+        loaded.add(step.results[0]);
+      block.bytes += step.bytes;
+      block.instructions += !step.has(Flag::Wait);
+      block.needs.include(step.needs);
+    } while (!block.steps.back().step->has(Flag::EndsBlock) && block.steps.size() < longestBlock);
+  } catch (const Report&) {
+    // An instruction that cannot run is reported only if a wave gets there.
+    if (block.steps.empty())
+      throw;
+  }
+  return *(blockIndex[chip.isWave32()][offset] = &blocks.emplace_back(std::move(block)));
+}
+
 const Step& Program::stepAt(uint64_t offset, const Chip& chip) {
-  auto& segments = index[chip.isWave32()];
-  segments.resize(object.segments.size());
-  for (size_t number = 0; number < segments.size(); ++number) {
-    const Segment& segment = object.segments[number];
-    uint64_t dword = (offset - segment.offset) / 4;
-    if (!segment.executable || dword >= segment.contents.size() / 4 || offset % 4)
+  for (const Segment& segment : object.segments) {
+    if (!segment.executable || (offset - segment.offset) / 4 >= segment.contents.size() / 4 || offset % 4)
       continue;
-    segments[number].resize(segment.contents.size() / 4);
-    const Step*& step = segments[number][dword];
+    const Step*& step = stepIndex[chip.isWave32()][offset];
     if (!step)
       step = &decode(segment, offset, chip);
     return *step;
@@ -105,9 +145,13 @@ Step& Program::addStep(const Instruction& instruction, const Chip& chip) {
   step.execute = step.semantics->handler;
   if (!step.execute)
     report(Status::Unsupported, "the emulator does not model ", chip.disassembler.mnemonic(instruction.opcode));
-  step.signExtendsLiteral = nameOf(instruction.opcode).find("_i64") != std::string_view::npos;
+  step.program = this;
+  step.isCoherent = isCoherent(chip, instruction);
+  readConstants(step);
   step.zeroesHighHalf = step.info->results[0].is16Bit() && zeroesHighHalf(chip, instruction.opcode);
   listRegisters(step, instruction, chip);
+  Handler specialised = step.semantics->specialise ? step.semantics->specialise(chip, step) : nullptr;
+  step.executeFast = specialised && hostHasSimd() ? specialised : step.execute;
   return step;
 }
 
@@ -127,11 +171,14 @@ const Step& Program::decode(const Segment& segment, uint64_t offset, const Chip&
   if (step.encoding == Encoding::DualX) {
     step.pair = &addStep(decoded->second, chip);
     step.execute = executePair;
+    step.executeHalf = step.executeFast;
+    step.executeFast = hostHasSimd() ? specialisePair(step) : executePair;
     listRegisters(step, decoded->second, chip);
   }
   for (const RegisterList* list : {&step.reads, &step.writes})
     for (Operand range : *list)
       countRegisters(step.needs, range, chip);
+  step.awaited = registersAwaitedBy(step);
   step.hazards = hazardsEndingAt(chip, step);
   step.problem = remaining < prefetchBytes(chip) ? "the code ends without the padding that the prefetcher reads"
                                                  : findStaticProblem(chip, step);

@@ -3,29 +3,51 @@
 #include "emulator/code_object.h"
 #include "emulator/step.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <deque>
+#include <mutex>
 
 namespace swell::emulator {
 
-/// A code object whose instructions are decoded when they first run.
+/// Instructions that run one after another. Only the last may have `Flag::EndsBlock`.
+struct Block {
+  struct Entry {
+    const Step* step;
+    Handler executeFast;
+    bool awaitsLoad; ///< it is the first to use a register that a load in this block writes
+  };
+
+  std::vector<Entry> steps;
+  RegisterSet awaited;
+  uint32_t bytes = 0;
+  uint32_t instructions = 0; ///< without those that only wait
+  RegisterCounts needs;
+};
+
+/// A code object whose instructions are decoded when they first run, by any thread.
 class Program {
 public:
   explicit Program(CodeObject object) : object(std::move(object)) {}
 
   const CodeObject object;
 
-  /// The instruction at an offset, for the wave size of `chip`. Reports one that cannot run.
-  const Step& stepAt(uint64_t offset, const Chip& chip);
+  /// The block that starts at an offset, for the wave size of `chip`. Reports one whose first instruction cannot run.
+  const Block& blockAt(uint64_t offset, const Chip& chip);
   /// An offset as people read it: `function+0x1c`.
   std::string describe(uint64_t offset) const;
 
 private:
+  const Step& stepAt(uint64_t offset, const Chip& chip);
   const Step& decode(const Segment& segment, uint64_t offset, const Chip& chip);
   Step& addStep(const target::Instruction& instruction, const Chip& chip);
 
+  std::mutex mutex;
   std::deque<Step> steps;
-  /// For wave32 and wave64: the step at each dword of each segment.
-  std::array<std::vector<std::vector<const Step*>>, 2> index;
+  std::deque<Block> blocks;
+  /// For wave64 and wave32, by offset.
+  std::array<llvm::DenseMap<uint64_t, const Step*>, 2> stepIndex;
+  std::array<llvm::DenseMap<uint64_t, const Block*>, 2> blockIndex;
 };
 
 } // namespace swell::emulator

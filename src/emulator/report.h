@@ -9,6 +9,7 @@ namespace swell::emulator {
 struct Report {
   Status status;
   std::string message;
+  std::optional<unsigned> lane; ///< whose access is at fault
 };
 
 template <typename... Parts>

@@ -23,6 +23,15 @@ void Garbage::fill(void* bytes, size_t size) {
     *at++ = uint8_t(next());
 }
 
+Region* Run::findRegion(uint64_t address) {
+  Region* region = memory.find(address);
+  if (region) {
+    std::shift_right(recentRegions.begin(), recentRegions.end(), 1);
+    recentRegions[0] = region;
+  }
+  return region;
+}
+
 Lanes& Wave::indexedResult(uint64_t name) {
   if (name - code::firstVgpr >= run.granted.vgprs)
     report(Status::BrokenRule, "an index reaches v", int64_t(name - code::firstVgpr), ", but the descriptor declares ",

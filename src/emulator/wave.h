@@ -1,8 +1,8 @@
 #pragma once
 
+#include "emulator/execution/polling.h"
 #include "emulator/float_formats.h"
 #include "emulator/report.h"
-#include "emulator/rules/hazards.h"
 #include "emulator/rules/lds_races.h"
 #include "emulator/rules/waits.h"
 #include "emulator/step.h"
@@ -11,10 +11,8 @@
 
 namespace swell::emulator {
 
-constexpr unsigned maxLanes = 64;
-
-/// A vector register.
-using Lanes = std::array<uint32_t, maxLanes>;
+class Dispatcher;
+class Hazards;
 
 /// Calls `visit` with the number of each lane in `mask`, from the lowest.
 template <typename Visit>
@@ -26,7 +24,8 @@ void forEachLane(uint64_t mask, Visit visit) {
 /// The source of what unwritten state holds.
 class Garbage {
 public:
-  explicit Garbage(uint32_t seed) : state(seed) {}
+  /// Each work-group has its own, whichever thread runs it.
+  explicit Garbage(uint32_t seed, uint64_t group = 0) : state(seed + group * 0xd6e8'feb8'6659'fd93) {}
   void fill(void* bytes, size_t size);
 
 private:
@@ -40,17 +39,22 @@ struct Mode {
   static constexpr uint32_t halfOverflowClamps = 1 << 23;
   static constexpr uint32_t indexesVgprs = 1 << 27;
 
+  static constexpr uint32_t roundingFields = 0xf;
+  static constexpr uint32_t denormalFields = 0xf0;
+
   uint32_t bits = 0;
 
   /// f16 and f64 share their fields.
   Rounding rounding(bool isSingle) const { return Rounding(bits >> (isSingle ? 0 : 2) & 3); }
   bool keepsInputDenormals(bool isSingle) const { return bits >> (isSingle ? 4 : 6) & 1; }
+  bool keepsAllDenormals() const { return (bits & denormalFields) == denormalFields; }
   bool keepsOutputDenormals(bool isSingle) const { return bits >> (isSingle ? 5 : 7) & 1; }
 };
 
-/// What the waves of one dispatch share.
+/// What the waves of one dispatch share. Each thread has a copy.
 struct Run {
   Memory& memory;
+  HostServices& host;
   std::span<const LoadedProgram> programs;
   const CodeObject& object; ///< that holds the kernel
   const Kernel& kernel;
@@ -63,11 +67,30 @@ struct Run {
   uint64_t kernargAddress = 0;
   uint64_t packetAddress = 0;
   uint64_t queueAddress = 0;
+  uint64_t gridSyncAddress = 0;
   uint32_t ldsBytes = 0;
   uint32_t scratchBytes = 0; ///< for each work-item
-  uint64_t instructions = 0;
-  uint64_t nextPoll = 0; ///< the value of `instructions` at which to ask whether the run is cancelled
-  Region* recentRegion = nullptr;
+
+  Dispatcher* dispatcher = nullptr;
+  uint64_t groupNumber = 0;
+  bool hasTurn = false;      ///< see `Dispatcher`
+  uint64_t instructions = 0; ///< of all threads, as far as this one knows
+  uint64_t accounted = 0;    ///< the value of `instructions` when it last heard of them
+  uint64_t groupStart = 0;   ///< and when its work-group started
+  std::string warning;
+  std::array<Region*, 8> recentRegions{};
+
+  /// The region that holds an address, or null.
+  Region* regionAt(uint64_t address) {
+    for (Region* region : recentRegions)
+      if (region && region->contains(address, 1))
+        return region;
+    return findRegion(address);
+  }
+  Region* findRegion(uint64_t address);
+  bool checksReadsOf(const Region& region) const {
+    return region.startsUnwritten && options.unwrittenReads != UnwrittenReads::Ignore && warning.empty();
+  }
 };
 
 /// The state of a work-group.
@@ -76,6 +99,7 @@ struct WorkGroup {
   std::array<uint32_t, 3> size{};
   std::vector<uint8_t> lds;
   LdsRaces races;
+  Polling polling;
   unsigned waveCount = 0;
   uint32_t barriersOpened = 0; ///< that some wave has signalled
   uint32_t barriersCompleted = 0;
@@ -86,14 +110,15 @@ struct WorkGroup {
 struct Wave {
   enum class State : uint8_t { Running, AtBarrier, Ended };
 
-  Wave(Run& run, WorkGroup& group, unsigned index)
-      : run(run), chip(run.chip), group(group), index(index), size(chip.waveSize) {}
+  Wave(Run& run, WorkGroup& group, unsigned index, Lanes* vectors)
+      : run(run), chip(run.chip), group(group), index(index), size(chip.waveSize), vectors(vectors) {}
 
   Run& run;
   const Chip& chip;
   WorkGroup& group;
   const unsigned index; ///< in its work-group
   const unsigned size;
+  Lanes* const vectors; ///< by operand code, from the first VGPR's; those that were not granted must not be touched
 
   State state = State::Running;
   uint64_t pc = 0; ///< of the next instruction
@@ -103,24 +128,25 @@ struct Wave {
   Mode mode;
   uint64_t clock = 0;                  ///< instructions so far
   std::array<uint32_t, 256> scalars{}; ///< by operand code
-  std::vector<Lanes> vectors;          ///< the VGPRs, then the AGPRs
   std::vector<uint8_t> scratch;        ///< as far as it has been touched
   uint64_t scratchAddress = 0;
   bool invalidatedScalarCache = false;
   bool releasedVgprs = false;
   RegisterCounts used;
+  std::optional<bool> gridBarrierFlag; ///< while it waits at a GWS barrier, that barrier's flag
+  const Hazards* hazards = nullptr;
   Waits waits;
-  Hazards hazards;
 
+  std::array<uint32_t, 3> workItemId(unsigned lane) const {
+    unsigned flat = index * size + lane;
+    return {flat % group.size[0], flat / group.size[0] % group.size[1], flat / group.size[0] / group.size[1]};
+  }
   uint64_t allLanes() const { return ~uint64_t(0) >> (maxLanes - size); }
   uint64_t pairAt(target::OperandCode first) const { return scalars[first] | uint64_t(scalars[first + 1]) << 32; }
   uint64_t exec() const { return pairAt(target::code::exec) & allLanes(); }
   uint32_t m0() const { return scalars[target::code::m0]; }
 
-  Lanes& vector(target::OperandCode name) {
-    return vectors[target::isAgpr(name) ? name - target::code::firstAgpr + run.granted.vgprs
-                                        : name - target::code::firstVgpr];
-  }
+  Lanes& vector(target::OperandCode name) { return vectors[name - target::code::firstVgpr]; }
   /// For a VGPR whose number is computed. Out of range, a read gets v0 as on the hardware, and a write is reported.
   const Lanes& indexedSource(uint64_t name) const {
     return vectors[name - target::code::firstVgpr < run.granted.vgprs ? name - target::code::firstVgpr : 0];
@@ -134,10 +160,7 @@ struct Wave {
     return operand.dwords > 1 ? pairAt(operand.code) : scalars[operand.code];
   }
   uint64_t readSource(const Step& step, unsigned slot) const {
-    target::Operand operand = step.sources[slot];
-    if (operand.code == target::code::literal && step.signExtendsLiteral && operand.dwords > 1)
-      return int32_t(operand.literal);
-    return read(operand, step.info->sources[slot].type);
+    return step.constantSlots >> slot & 1 ? step.constants[slot] : read(step.sources[slot]);
   }
   /// One lane's value of a source of any kind, of which two dwords at most count.
   uint64_t readLane(const Step& step, unsigned slot, unsigned lane) {

@@ -10,6 +10,7 @@
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Threading.h>
 #include <llvm/Support/WithColor.h>
 
 #include <algorithm>
@@ -38,6 +39,8 @@ cl::opt<unsigned> stackBytes("dynamic-stack", cl::init(Options().dynamicStackByt
                              cl::value_desc("BYTES"), cl::cat(category));
 cl::opt<unsigned> seed("seed", cl::desc("Seed of the garbage in unwritten registers, LDS and scratch"),
                        cl::value_desc("N"), cl::cat(category));
+cl::opt<unsigned> threads("threads", cl::desc("Threads that run work-groups (default: one for each core)"),
+                          cl::value_desc("N"), cl::cat(category));
 cl::opt<unsigned> shownElements("show", cl::init(64), cl::desc("Elements to print of each buffer (default: 64)"),
                                 cl::value_desc("N"), cl::cat(category));
 
@@ -68,7 +71,12 @@ Options chosenOptions(ProgressLine& progress) {
                   .checkLdsRaces = !ignoresRaces,
                   .exactApproximations = isExact,
                   .dynamicStackBytes = stackBytes,
-                  .garbageSeed = seed};
+                  .garbageSeed = seed,
+                  .threads = llvm::hardware_concurrency(threads).compute_thread_count()};
+  // Standard output may be JSON.
+  options.print = [](std::string_view text, bool isError) {
+    (isError || printsJson ? llvm::errs() : llvm::outs()) << text;
+  };
   if (traces)
     options.trace = [](std::string_view line) { llvm::errs() << concat(line, '\n'); };
   else

@@ -151,17 +151,29 @@ void addRdna3And4(std::vector<Processor>& table) {
             });
 }
 
-} // namespace
-
-const Processor* findProcessor(unsigned elfMachine) {
+std::span<const Processor> allProcessors() {
   static const std::vector<Processor> processors = [] {
     std::vector<Processor> table;
     for (auto add : {addGcn, addVegaAndCdna, addRdna1And2, addRdna3And4})
       add(table);
     return table;
   }();
-  auto found = std::ranges::find(processors, elfMachine, &Processor::elfMachine);
-  return found == processors.end() ? nullptr : &*found;
+  return processors;
+}
+
+const Processor* findBy(auto field, auto value) {
+  auto found = std::ranges::find(allProcessors(), value, field);
+  return found == allProcessors().end() ? nullptr : &*found;
+}
+
+} // namespace
+
+const Processor* findProcessor(unsigned elfMachine) {
+  return findBy(&Processor::elfMachine, elfMachine);
+}
+
+const Processor* findProcessor(std::string_view name) {
+  return findBy(&Processor::name, name);
 }
 
 } // namespace swell::emulator

@@ -113,6 +113,7 @@ struct Processor {
 
 /// By its `EF_AMDGPU_MACH` number; null if it is unknown.
 const Processor* findProcessor(unsigned elfMachine);
+const Processor* findProcessor(std::string_view name);
 
 /// A processor as a kernel runs on it.
 struct Chip : Processor {

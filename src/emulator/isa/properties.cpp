@@ -49,6 +49,7 @@ constexpr Row aluRows[] = {
     {Flag::IgnoresExec, "v_mfma_* v_smfmac_* v_wmma_* v_swmmac_* v_readlane_b32 v_writelane_b32 v_s_*"},
     {Flag::ReversedSubtract, "v_subrev_nc_* v_subrev_co_*"},
     {Flag::ReversedShift, "v_lshlrev_* v_lshrrev_* v_ashrrev_*"},
+    {Flag::EndsBlock, "s_branch s_cbranch_* s_call_b64 s_*pc_b64 s_endpgm* s_barrier* s_getreg_b32 s_sendmsg*"},
     {Flag::ReadsResult, "s_cmov* s_bitset* s_addk_i32 s_mulk_i32 v_smfmac_* v_swmmac_* v_writelane_b32 v_*_mixlo_f16 "
                         "v_*_mixhi_f16 v_permlane16_b32 v_permlanex16_b32 v_permlane*_var_b32"},
     // The conversions that fill a byte or a half of their result.
@@ -70,6 +71,7 @@ constexpr Row memoryRows[] = {
     {Flag::Store, "*_store_*"},
     {Flag::Atomic, "*_atomic_* ds_add_* ds_sub_* ds_rsub_* ds_inc_* ds_dec_* ds_min_* ds_max_* ds_and_* ds_or_* "
                    "ds_xor_* ds_mskor_* ds_cmpstore_* ds_storexchg_* ds_cond_sub_* ds_pk_add_* ds_append ds_consume"},
+    {Flag::EndsBlock, "s_memtime s_memrealtime ds_gws_*"},
     {Flag::Formatted, "*_format_*"},
     {Flag::ToLds, "*_load_lds_*"},
     {Flag::SignExtends, "*_load*_i8* *_load*_i16"},
@@ -143,6 +145,17 @@ bool zeroesHighHalf(const Chip& chip, Opcode opcode) {
   if (isAnyOf(chip.disassembler.format(opcode), {Format::Vop1, Format::Vop2}))
     return !fitsAny(nameOf(opcode), "v_mac_f16 v_madak_f16 v_madmk_f16");
   return fits(nameOf(opcode), "*_legacy_*");
+}
+
+/// [AMDGPUUsage: Memory Model]
+bool isCoherent(const Processor& processor, const Instruction& instruction) {
+  const Properties& properties = propertiesOf(instruction.opcode);
+  uint8_t policy = instruction.modifiers.cachePolicy;
+  if (properties.format == Format::Ds || properties.format == Format::Scratch)
+    return false;
+  return properties.has(Flag::Atomic) ||
+         (processor.generation >= Generation::Gfx12 ? policy >> cache::scopeShift & 3
+                                                    : policy & (cache::glc | cache::scc));
 }
 
 /// From the tables of MFMA opcodes in the CDNA manuals. CDNA 3 halves the time of single blocks with narrow factors.

@@ -19,6 +19,7 @@ enum class Flag : uint8_t {
   IgnoresExec,
   ReversedSubtract, ///< of integers
   ReversedShift,
+  EndsBlock, ///< may jump or stop the wave, reads its PC or its clock, or releases its registers
 
   ReadsResult, ///< keeps a part of it, or adds to it
   ReadsVcc,
@@ -56,6 +57,9 @@ bool readsM0(const Processor& processor, target::Opcode opcode);
 
 /// Whether a 16-bit result in the low half of a VGPR clears the high half.
 bool zeroesHighHalf(const Chip& chip, target::Opcode opcode);
+
+/// Whether a memory instruction is an atomic, or reaches past the caches of its compute unit.
+bool isCoherent(const Processor& processor, const target::Instruction& instruction);
 
 /// How many passes of four cycles an MFMA instruction takes.
 unsigned matrixPasses(const Processor& processor, const target::Instruction& instruction);

@@ -1,7 +1,10 @@
 #include "emulator/rules/hazards.h"
 
+#include "emulator/isa/fields.h"
 #include "emulator/rules/wait_state_rules.h"
 #include "emulator/wave.h"
+
+#include <llvm/ADT/Hashing.h>
 
 namespace swell::emulator {
 
@@ -10,9 +13,9 @@ using enum Opcode;
 
 namespace {
 
-void checkShiftAmount(const Wave& wave, const Step& step) {
+void checkShiftAmount(const Run& run, const Step& step) {
   bool isWideShift = step.opcode == v_lshlrev_b64 || step.opcode == v_lshrrev_b64 || step.opcode == v_ashrrev_i64;
-  unsigned allocated = wave.run.granted.vgprs + wave.run.granted.agprs;
+  unsigned allocated = run.granted.vgprs + run.granted.agprs;
   if (isWideShift && step.sources[0].code == vgpr(allocated - 1) && allocated <= 256)
     report(Status::BrokenRule,
            "hazard: the amount of a 64-bit shift is in the last allocated VGPR [LLVM: Shift64HighRegBug]");
@@ -37,23 +40,49 @@ uint64_t hazardsEndingAt(const Chip& chip, const Step& step) {
   return mask;
 }
 
-void Hazards::check(const Wave& wave, const Step& step) {
-  const Chip& chip = wave.chip;
+void Hazards::check(const Run& run, const Step& step) {
+  const Chip& chip = run.chip;
   if (step.hazards)
     checkWaitStates(chip, step);
-  if (wave.run.object.mayUseXnack)
+  if (run.object.mayUseXnack)
     checkClause(chip, step);
   if (chip.generation >= Generation::Gfx10)
     rdna.check(chip, step);
   else
-    checkVccZero(wave, step);
+    checkVccZero(chip, step);
   if (chip.has(Erratum::Shift64HighRegister))
-    checkShiftAmount(wave, step);
+    checkShiftAmount(run, step);
 
   now += step.opcode == s_nop ? (step.modifiers.immediate & 15) + 1 : 1;
   history[count++ % history.size()] = {&step, now};
   if (step.has(Flag::Matrix))
     matrixBusyUntil = now + matrixWindow;
+}
+
+void Hazards::forgetOld(const Run& run) {
+  constexpr uint64_t present = 64; // later than any window is long
+  bool hasWaitStates = run.chip.generation < Generation::Gfx10;
+  bool isInClause = run.object.mayUseXnack;
+  decltype(history) kept;
+  size_t next = kept.size();
+  for (unsigned age = 0; age < history.size() && recent(age).step; ++age) {
+    const auto& [step, end] = recent(age);
+    isInClause &= step->isSmem() || step->isVmem();
+    if (isInClause || (hasWaitStates && now - end < (step->has(Flag::Matrix) ? matrixWindow : longestOtherWindow)))
+      kept[--next] = {step, present - (now - end)};
+  }
+  history = kept;
+  count = 0;
+  matrixBusyUntil = hasWaitStates && matrixBusyUntil > now ? matrixBusyUntil - now + present : 0;
+  now = present;
+  rdna.forgetOld(run.chip);
+}
+
+size_t Hazards::Hash::operator()(const Hazards& hazards) const {
+  size_t hash = hazards.rdna.hash();
+  for (unsigned age = 0; age < hazards.history.size() && hazards.recent(age).step; ++age)
+    hash = llvm::hash_combine(hash, hazards.recent(age).step);
+  return hash;
 }
 
 void Hazards::checkWaitStates(const Chip& chip, const Step& step) const {
@@ -92,15 +121,18 @@ void Hazards::checkClause(const Chip& chip, const Step& step) const {
 }
 
 /// The bit that says whether VCC is zero follows only writes to the whole of it. On gfx7, a scalar load spoils it.
-void Hazards::checkVccZero(const Wave& wave, const Step& step) {
+void Hazards::checkVccZero(const Chip& chip, const Step& step) {
   constexpr Operand vcc = Operand::registers(code::vcc, 2);
   if (step.has(Flag::ReadsVcc) && spoiledVccZero)
-    report(Status::BrokenRule, "hazard: VCCZ is stale after '", toString(wave.chip, *spoiledVccZero),
+    report(Status::BrokenRule, "hazard: VCCZ is stale after '", toString(chip, *spoiledVccZero),
            "', until all of VCC is written [Mesa: SMEM corrupts VCCZ; LLVM: SIInsertWaitcnts]");
-  bool isGfx7 = wave.chip.generation == Generation::Gfx7;
-  if (isGfx7 && step.isSmem() && step.has(Flag::Load))
-    spoiledVccZero = &step;
-  if (isGfx7 && wave.waits.issued(Queue::Scalar) != wave.waits.completed(Queue::Scalar))
+  if (chip.generation == Generation::Gfx7 && step.isSmem()) {
+    hasScalarLoadInFlight |= step.results[0].isPresent();
+    spoiledVccZero = step.has(Flag::Load) ? &step : spoiledVccZero;
+  }
+  if (step.opcode == s_waitcnt && WaitCounts(chip.generation, step.modifiers.immediate).lgkm == 0)
+    hasScalarLoadInFlight = false;
+  if (hasScalarLoadInFlight)
     return;
   for (Operand range : step.writes)
     if (overlaps(range, vcc))

@@ -48,80 +48,167 @@ void checkOvertaking(const Wave& wave, const std::deque<LdsAccess>& accesses, ui
              wave.waits.issued(Queue::Lds) - access->ticket, ") [LLVM PR 220288]");
 }
 
-} // namespace
-
-void LdsRaces::start(unsigned ldsBytes, unsigned waveCount) {
-  cells.resize((ldsBytes + 3) / 4);
-  changes.resize(cells.size());
-  inFlight.resize(waveCount);
+bool differ(const uint8_t* a, const uint8_t* b, unsigned sizeShift) {
+  return sizeShift == 2 ? std::memcmp(a, b, 4) != 0 : sizeShift == 1 ? std::memcmp(a, b, 2) != 0 : *a != *b;
 }
 
-void LdsRaces::access(const Wave& wave, const Step& step, unsigned address, unsigned size, const uint8_t* stored) {
-  if (cellShift && (address | size) % 4)
-    splitIntoBytes();
-  Kind kind = kindOf(step, stored);
-  if (kind == Kind::Atomic && stored)
-    return; // its load has been judged
-  note(wave, kind, address, size);
-  for (unsigned at = address; at < address + size; at += 1 << cellShift) {
-    size_t index = at >> cellShift;
-    const Cell& cell = cells[index];
-    if (kind != Kind::Fill && cell.fillers)
-      checkFills(wave, index);
-    if (kind == Kind::Fill && (cell.readers | cell.writers | cell.updaters) >> wave.index & 1)
-      checkOvertaking(wave, inFlight[wave.index].accesses, at);
-    if (kind == Kind::Read) {
-      read(wave, index);
-    } else if (kind == Kind::Atomic) {
-      update(wave, index);
-    } else {
-      bool differs = std::memcmp(stored + (at - address), &wave.group.lds[at], 1 << cellShift);
-      write(wave, index, differs, kind == Kind::Fill ? &Cell::fillers : &Cell::writers);
-    }
+/// Like `forEachLane`, and a report gets the lane.
+template <typename Visit>
+void forEachAccess(uint64_t lanes, Visit visit) {
+  try {
+    for (; lanes; lanes &= lanes - 1)
+      visit(unsigned(std::countr_zero(lanes)));
+  } catch (Report& stop) {
+    stop.lane = std::countr_zero(lanes);
+    throw;
   }
 }
 
-void LdsRaces::note(const Wave& wave, Kind kind, unsigned address, unsigned size) {
-  firstTouched = std::min(firstTouched, address);
-  endTouched = std::max(endTouched, address + size);
+} // namespace
+
+void LdsRaces::start(unsigned bytes, unsigned waveCount) {
+  clear();
+  ldsBytes = (bytes + 3) / 4 * 4;
+  cellShift = 2;
+  cells.resize(std::max<size_t>(cells.size(), ldsBytes / 4));
+  readers.resize(cells.size());
+  inFlight.resize(waveCount);
+  for (InFlight& own : inFlight) {
+    own.accesses.clear();
+    own.fills.clear();
+    own.hasArrived = false;
+  }
+}
+
+void LdsRaces::access(const Wave& wave, const Step& step, unsigned address, unsigned size, const uint8_t* stored) {
+  fitCellsTo(address | size);
+  Kind kind = kindOf(step, stored);
+  if (kind == Kind::Atomic && stored)
+    return; // its load has been judged
+  LdsAccess& record = recordFor(wave, kind, size, 1);
+  record.addresses[record.count++] = address;
+  touch(kind, address, address + size);
+  judge(wave, kind, address, size, stored);
+}
+
+void LdsRaces::readAll(const Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size) {
+  noteAll(wave, Kind::Read, addresses, lanes, size);
+  if (!hasOnlyReads)
+    return forEachAccess(lanes, [&](unsigned lane) { judge(wave, Kind::Read, addresses[lane], size, nullptr); });
+  auto mark = [&, sets = readers.data(), own = WaveSet(1) << wave.index, shift = cellShift](auto count) {
+    forEachLane(lanes, [&](unsigned lane) {
+      WaveSet* first = sets + (addresses[lane] >> shift);
+      for (unsigned index = 0; index < count; ++index)
+        first[index] |= own;
+    });
+  };
+  // The usual counts are constants, so that each lane takes one operation.
+  if (unsigned count = size >> cellShift; count == 1)
+    mark(std::integral_constant<unsigned, 1>());
+  else if (count == 2)
+    mark(std::integral_constant<unsigned, 2>());
+  else if (count == 4)
+    mark(std::integral_constant<unsigned, 4>());
+  else
+    mark(count);
+}
+
+void LdsRaces::writeAll(Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size, const Lanes* data) {
+  noteAll(wave, Kind::Write, addresses, lanes, size);
+  forEachAccess(lanes, [&](unsigned lane) {
+    for (unsigned first = 0; first < size; first += 4) {
+      const auto* bytes = reinterpret_cast<const uint8_t*>(&data[first / 4][lane]);
+      uint8_t* place = &wave.group.lds[addresses[lane] + first];
+      judge(wave, Kind::Write, addresses[lane] + first, std::min(size, 4u), bytes);
+      std::memcpy(place, bytes, size >= 4 ? 4 : size == 2 ? 2 : 1);
+    }
+  });
+}
+
+[[gnu::always_inline]] inline void LdsRaces::judge(const Wave& wave, Kind kind, unsigned address, unsigned size,
+                                                   const uint8_t* stored) {
+  for (unsigned at = address; at < address + size; at += 1 << cellShift) {
+    size_t index = at >> cellShift;
+    if (kind != Kind::Fill && cells[index].fillers)
+      checkFills(wave, index);
+    if (kind == Kind::Fill && (readers[index] | cells[index].writers | cells[index].updaters) >> wave.index & 1)
+      checkOvertaking(wave, inFlight[wave.index].accesses, at);
+    if (kind == Kind::Read)
+      read(wave, index);
+    else if (kind == Kind::Atomic)
+      update(wave, index);
+    else
+      write(wave, index, differ(stored + (at - address), &wave.group.lds[at], cellShift),
+            kind == Kind::Fill ? &Cell::fillers : &Cell::writers);
+  }
+}
+
+/// The record of the instruction that is running, with room for `count` more addresses.
+LdsAccess& LdsRaces::recordFor(const Wave& wave, Kind kind, unsigned size, unsigned count) {
   InFlight& own = inFlight[wave.index];
   Queue queue = kind == Kind::Fill ? Queue::Vector : Queue::Lds;
   std::deque<LdsAccess>& accesses = kind == Kind::Fill ? own.fills : own.accesses;
   uint32_t ticket = wave.waits.issued(queue) + 1;
   if (accesses.empty() || accesses.back().ticket != ticket || accesses.back().size != size ||
-      accesses.back().count == accesses.back().addresses.size()) {
+      accesses.back().count + count > accesses.back().addresses.size()) {
     if (!own.hasArrived)
       dropCompleted(accesses, std::max<int64_t>(wave.waits.completed(queue), int64_t(ticket) - int64_t(mostInFlight)));
-    accesses.push_back({.kind = kind, .size = uint8_t(size), .ticket = ticket});
+    accesses.emplace_back(kind, uint8_t(size), ticket);
   }
-  accesses.back().addresses[accesses.back().count++] = address;
+  return accesses.back();
 }
 
-void LdsRaces::read(const Wave& wave, size_t index) {
-  Cell& cell = cells[index];
+void LdsRaces::noteAll(const Wave& wave, Kind kind, const Lanes& addresses, uint64_t lanes, unsigned size) {
+  fitCellsTo(size);
+  unsigned count = std::popcount(lanes);
+  LdsAccess& record = recordFor(wave, kind, size, count);
+  std::span<uint32_t> added(&record.addresses[record.count], count);
+  record.count += count;
+  if (lanes & (lanes + 1))
+    forEachLane(lanes, [&, next = added.begin()](unsigned lane) mutable { *next++ = addresses[lane]; });
+  else
+    std::copy_n(addresses.begin(), count, added.begin());
+  // Signed numbers compare faster, and these are small.
+  int32_t lowest = INT32_MAX;
+  int32_t highest = 0;
+  for (uint32_t address : added) {
+    lowest = std::min(lowest, int32_t(address));
+    highest = std::max(highest, int32_t(address));
+  }
+  touch(kind, lowest, highest + size);
+}
+
+void LdsRaces::touch(Kind kind, uint32_t first, uint32_t end) {
+  firstTouched = std::min(firstTouched, first);
+  endTouched = std::max(endTouched, end);
+  hasOnlyReads &= kind == Kind::Read;
+}
+
+inline void LdsRaces::read(const Wave& wave, size_t index) {
+  const Cell& cell = cells[index];
   if (cell.writers >> wave.index & 1)
     return;
-  if (changes[index] != Changes::None) {
+  if (cell.changes != Changes::None) {
     forbid(wave, index, cell.writers, "writes it");
     forbid(wave, index, cell.updaters, "updates it");
   }
-  cell.readers |= 1u << wave.index;
+  readers[index] |= 1u << wave.index;
 }
 
-void LdsRaces::write(const Wave& wave, size_t index, bool differs, WaveSet Cell::* role) {
+inline void LdsRaces::write(const Wave& wave, size_t index, bool differs, WaveSet Cell::* role) {
   Cell& cell = cells[index];
   bool isFill = role == &Cell::fillers;
   if (!isFill && (cell.updaters >> wave.index & 1))
     return;
   if (differs)
-    changes[index] = cell.writers | cell.fillers ? Changes::Often : Changes::Once;
+    cell.changes = cell.writers | cell.fillers ? Changes::Often : Changes::Once;
   forbid(wave, index, cell.updaters, "updates it");
-  if (isFill || changes[index] == Changes::Often)
+  if (isFill || cell.changes == Changes::Often)
     forbid(wave, index, cell.writers, "writes it");
-  if (changes[index] == Changes::Often)
+  if (cell.changes == Changes::Often)
     forbid(wave, index, cell.fillers, "loads memory into it");
-  if (isFill || changes[index] != Changes::None)
-    forbid(wave, index, cell.readers, "reads it");
+  if (isFill || cell.changes != Changes::None)
+    forbid(wave, index, readers[index], "reads it");
   cell.*role |= 1u << wave.index;
 }
 
@@ -142,11 +229,12 @@ void LdsRaces::checkFills(const Wave& wave, size_t index) const {
              ") [AMDGPUUsage: Memory Model]");
 }
 
-void LdsRaces::forbid(const Wave& wave, size_t index, WaveSet others, const char* what) const {
-  others &= ~(1u << wave.index);
-  if (!others)
-    return;
-  unsigned other = std::countr_zero(others);
+inline void LdsRaces::forbid(const Wave& wave, size_t index, WaveSet others, const char* what) const {
+  if (others &= ~(1u << wave.index))
+    reportRace(index, std::countr_zero(others), what);
+}
+
+void LdsRaces::reportRace(size_t index, unsigned other, const char* what) const {
   auto address = uint32_t(index << cellShift);
   const InFlight& theirs = inFlight[other];
   auto crossedBarrier = [&](const LdsAccess& access) { return access.hasCrossedBarrier && covers(access, address); };
@@ -167,15 +255,20 @@ void LdsRaces::arrive(unsigned wave, uint32_t ldsTicket, uint32_t vectorTicket) 
   dropCompleted(inFlight[wave].fills, vectorTicket);
 }
 
-void LdsRaces::completeBarrier() {
+void LdsRaces::clear() {
   if (firstTouched < endTouched) {
     size_t first = firstTouched >> cellShift;
     size_t count = (endTouched >> cellShift) - first;
-    std::fill_n(&cells[first], count, Cell());
-    std::fill_n(&changes[first], count, Changes::None);
+    std::fill_n(&readers[first], count, 0);
+    std::fill_n(&cells[first], hasOnlyReads ? 0 : count, Cell());
   }
   firstTouched = UINT32_MAX;
   endTouched = 0;
+  hasOnlyReads = true;
+}
+
+void LdsRaces::completeBarrier() {
+  clear();
   for (unsigned wave = 0; wave < inFlight.size(); ++wave) {
     inFlight[wave].hasArrived = false;
     for (std::deque<LdsAccess>* accesses : {&inFlight[wave].accesses, &inFlight[wave].fills})
@@ -185,28 +278,31 @@ void LdsRaces::completeBarrier() {
 }
 
 void LdsRaces::carryOver(LdsAccess& access, unsigned wave) {
-  constexpr WaveSet Cell::* roles[] = {&Cell::readers, &Cell::writers, &Cell::updaters, &Cell::fillers};
+  constexpr WaveSet Cell::* roles[] = {nullptr, &Cell::writers, &Cell::updaters, &Cell::fillers};
   access.hasCrossedBarrier = true;
   for (uint32_t start : access.starts()) {
-    firstTouched = std::min(firstTouched, start);
-    endTouched = std::max(endTouched, start + access.size);
+    touch(access.kind, start, start + access.size);
     for (size_t index = start >> cellShift; index < (start + access.size) >> cellShift; ++index) {
-      cells[index].*roles[size_t(access.kind)] |= 1u << wave;
+      (access.kind == Kind::Read ? readers[index] : cells[index].*roles[size_t(access.kind)]) |= 1u << wave;
       if (access.kind != Kind::Read)
-        changes[index] = Changes::Once;
+        cells[index].changes = Changes::Once;
     }
   }
 }
 
-void LdsRaces::splitIntoBytes() {
-  auto split = [](auto& dwords) {
-    dwords.resize(4 * dwords.size());
-    for (size_t index = dwords.size(); index--;)
-      dwords[index] = dwords[index / 4];
+/// Splits the cells until `alignment` is a multiple of their size.
+void LdsRaces::fitCellsTo(unsigned alignment) {
+  unsigned shift = std::countr_zero(alignment);
+  if (shift >= cellShift)
+    return;
+  auto split = [&](auto& items) {
+    items.resize(std::max<size_t>(items.size(), ldsBytes >> shift));
+    for (size_t index = endTouched >> shift; index--;)
+      items[index] = items[index >> (cellShift - shift)];
   };
   split(cells);
-  split(changes);
-  cellShift = 0;
+  split(readers);
+  cellShift = shift;
 }
 
 } // namespace swell::emulator

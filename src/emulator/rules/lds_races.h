@@ -11,6 +11,8 @@ namespace swell::emulator {
 struct LdsAccess {
   enum class Kind : uint8_t { Read, Write, Atomic, Fill }; ///< a fill is a load from memory into LDS
 
+  LdsAccess(Kind kind, uint8_t size, uint32_t ticket) : kind(kind), size(size), ticket(ticket) {}
+
   Kind kind;
   uint8_t size;      ///< in bytes, at each address
   uint8_t count = 0; ///< of addresses
@@ -25,11 +27,15 @@ struct LdsAccess {
 /// waited for it and then passed a barrier. The verdict does not depend on the order in which the waves run.
 class LdsRaces {
 public:
+  /// Begins a work-group, and forgets the one before.
   void start(unsigned ldsBytes, unsigned waveCount);
   bool isWatching() const { return !cells.empty(); }
 
   /// `stored` is the new bytes, or null for a read. Call it before they are stored.
   void access(const Wave& wave, const Step& step, unsigned address, unsigned size, const uint8_t* stored);
+  /// Likewise for a plain read or write by several lanes, each at an aligned address. This does the writing too.
+  void readAll(const Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size);
+  void writeAll(Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size, const Lanes* data);
   /// A wave reaches a barrier, with its LDS and vector operations complete up to these tickets.
   void arrive(unsigned wave, uint32_t ldsTicket, uint32_t vectorTicket);
   void completeBarrier();
@@ -41,12 +47,12 @@ private:
   /// How the value has changed since the last barrier.
   enum class Changes : uint8_t { None, Once, Often };
 
-  /// The waves that have touched some bytes since the last barrier, or still had an access in flight at it.
+  /// The waves that have changed some bytes since the last barrier, or still had an access in flight at it.
   struct Cell {
-    WaveSet readers = 0; ///< before they wrote
     WaveSet writers = 0;
     WaveSet updaters = 0; ///< by atomics
     WaveSet fillers = 0;
+    Changes changes = Changes::None;
   };
 
   /// A wave's accesses that no barrier has ordered and no wait has proved complete, oldest first.
@@ -56,18 +62,25 @@ private:
     bool hasArrived = false; ///< at the barrier, which later waits come too late for
   };
 
-  void note(const Wave& wave, Kind kind, unsigned address, unsigned size);
+  LdsAccess& recordFor(const Wave& wave, Kind kind, unsigned size, unsigned count);
+  void noteAll(const Wave& wave, Kind kind, const Lanes& addresses, uint64_t lanes, unsigned size);
+  void touch(Kind kind, uint32_t first, uint32_t end);
+  void judge(const Wave& wave, Kind kind, unsigned address, unsigned size, const uint8_t* stored);
   void read(const Wave& wave, size_t index);
   void write(const Wave& wave, size_t index, bool differs, WaveSet Cell::* role);
   void update(const Wave& wave, size_t index);
   void checkFills(const Wave& wave, size_t index) const;
   void forbid(const Wave& wave, size_t index, WaveSet others, const char* what) const;
+  [[noreturn]] void reportRace(size_t index, unsigned other, const char* what) const;
   void carryOver(LdsAccess& access, unsigned wave);
-  void splitIntoBytes();
+  void fitCellsTo(unsigned alignment);
+  void clear();
 
   std::vector<Cell> cells;
-  std::vector<Changes> changes; ///< for each cell
-  unsigned cellShift = 2;       ///< cells are dwords until an access takes part of one
+  std::vector<WaveSet> readers; ///< of each cell, before they wrote
+  unsigned ldsBytes = 0;
+  unsigned cellShift = 2; ///< cells are dwords until an access takes part of one
+  bool hasOnlyReads = true;
   uint32_t firstTouched = UINT32_MAX;
   uint32_t endTouched = 0;
   std::vector<InFlight> inFlight; ///< for each wave

@@ -3,6 +3,8 @@
 #include "emulator/isa/fields.h"
 #include "emulator/report.h"
 
+#include <llvm/ADT/Hashing.h>
+
 #include <algorithm>
 
 namespace swell::emulator {
@@ -96,6 +98,28 @@ void RdnaHazards::check(const Chip& chip, const Step& step) {
   trackInFlight(step, written);
   if (chip.has(Erratum::ValuReadSgpr) || (chip.has(Erratum::ValuMaskWrite) && !chip.isWave32()))
     checkScalarReuse(chip, step, read & ordinarySet(), written & ordinarySet());
+}
+
+void RdnaHazards::forgetOld(const Chip& chip) {
+  if (lastValu && !lastValu->has(Flag::Matrix))
+    lastValu = nullptr;
+  if (lastRealValu && !lastRealValu->has(Flag::WritesExec))
+    lastRealValu = nullptr;
+  if (chip.has(Erratum::ValuPartialForwarding) && !chip.isWave32())
+    return;
+  wroteExec = false;
+  for (auto oldest = inFlight.rbegin(); oldest != inFlight.rend(); *oldest++ = {})
+    if (oldest->step && oldest->step->has(Flag::Trans))
+      break;
+}
+
+size_t RdnaHazards::hash() const {
+  std::hash<Scalars> hashOf;
+  size_t hash = llvm::hash_combine(hashOf(readByVmem), hashOf(readBySmem), hashOf(exposed), hashOf(unsafeFromSalu),
+                                   hashOf(unsafeFromValu));
+  for (InFlight earlier : inFlight)
+    hash = llvm::hash_combine(hash, earlier.step);
+  return hash;
 }
 
 void RdnaHazards::checkVmemToScalarWrite(const Step& step, Scalars read, Scalars written) {

@@ -11,6 +11,10 @@ class RdnaHazards {
 public:
   /// Reports a step that runs into a hazard, and notes those that it starts or cures.
   void check(const Chip& chip, const Step& step);
+  /// See `Hazards`.
+  void forgetOld(const Chip& chip);
+  size_t hash() const;
+  bool operator==(const RdnaHazards&) const = default;
 
 private:
   using Scalars = std::bitset<128>;
@@ -19,6 +23,8 @@ private:
   struct InFlight {
     const Step* step = nullptr;
     bool followsExecWrite = false; ///< by SALU, since the VALU instruction before it
+
+    bool operator==(const InFlight&) const = default;
   };
 
   void checkVmemToScalarWrite(const Step& step, Scalars read, Scalars written);

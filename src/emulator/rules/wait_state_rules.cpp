@@ -303,6 +303,9 @@ constexpr WaitStateRule rules[] = {
      }},
 };
 static_assert(std::size(rules) <= 64);
+static_assert(std::ranges::all_of(rules, [](const WaitStateRule& rule) {
+  return rule.window == matrixWindow || rule.window <= longestOtherWindow;
+}));
 
 } // namespace
 

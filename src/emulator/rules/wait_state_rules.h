@@ -15,6 +15,7 @@ struct WaitStateRule {
 
 /// The window of every rule that starts at a matrix instruction, and of no other.
 constexpr unsigned matrixWindow = 20;
+constexpr unsigned longestOtherWindow = 5;
 
 std::span<const WaitStateRule> waitStateRules();
 

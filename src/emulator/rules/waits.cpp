@@ -42,8 +42,10 @@ void Waits::issue(const Wave& wave, const Step& step, QueueSet queues) {
       pending.tickets[size_t(queue)] = issued(queue);
   }
   bool isEmptyFlat = step.info->format == Format::Flat && !wave.exec();
-  if (hasResult && !isEmptyFlat && result.code + result.dwords <= code::end)
+  if (hasResult && wave.run.options.checkRules && !isEmptyFlat && result.code + result.dwords <= code::end) {
     std::fill_n(&registers[result.code], result.dwords, pending);
+    unchecked.add(result);
+  }
 }
 
 void Waits::await(Queue queue, unsigned count) {
@@ -52,18 +54,29 @@ void Waits::await(Queue queue, unsigned count) {
     done = issued(queue) - count;
 }
 
-void Waits::check(const Chip& chip, const Step& step) const {
-  if (issuedCounts == completedCounts)
-    return;
+RegisterSet registersAwaitedBy(const Step& step) {
+  RegisterSet set;
+  for (Operand range : step.reads)
+    set.add(range);
+  if (step.isValu() || step.has(Flag::Salu))
+    for (Operand range : step.writes)
+      set.add(range);
+  return set;
+}
+
+void Waits::checkEach(const Chip& chip, const Step& step) {
   for (Operand range : step.reads)
     checkArrived(chip, range, completedCounts, "read");
   if (step.isValu() || step.has(Flag::Salu))
     for (Operand range : step.writes)
       checkArrived(chip, range, completedCounts, "overwritten");
+  unchecked.remove(step.awaited);
 }
 
 void Waits::checkArrived(const Chip& chip, Operand range, Tickets arrived, const char* use) const {
   for (unsigned name = range.code; name < unsigned(range.code + range.dwords); ++name) {
+    if (!unchecked.has(name))
+      continue;
     const Pending& pending = registers[name];
     for (size_t index = 0; index < arrived.size(); ++index) {
       if (pending.tickets[index] <= arrived[index])

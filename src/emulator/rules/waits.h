@@ -19,7 +19,13 @@ public:
   /// The wave waited until at most `count` operations were left on the queue's counter.
   void await(Queue queue, unsigned count);
   /// Reports a use of a register whose load may not have arrived.
-  void check(const Chip& chip, const Step& step) const;
+  void check(const Chip& chip, const Step& step) {
+    if (unchecked.intersects(step.awaited))
+      checkEach(chip, step);
+  }
+
+  /// Whether `check` could find anything among these registers.
+  bool concerns(const RegisterSet& set) const { return unchecked.intersects(set); }
 
   /// Operations have the tickets 1, 2, 3… in each queue.
   uint32_t issued(Queue queue) const { return issuedCounts[size_t(queue)]; }
@@ -29,15 +35,20 @@ private:
   using Tickets = std::array<uint32_t, 3>;
 
   struct Pending {
-    Tickets tickets{};
-    const Step* load = nullptr;
+    Tickets tickets;
+    const Step* load;
   };
 
+  void checkEach(const Chip& chip, const Step& step);
   void checkArrived(const Chip& chip, target::Operand range, Tickets arrived, const char* use) const;
 
   Tickets issuedCounts{};
   Tickets completedCounts{};
-  std::array<Pending, target::code::end> registers;
+  RegisterSet unchecked; ///< those that a load has written since they were last found to have arrived
+  std::array<Pending, target::code::end> registers; ///< set only where `unchecked` says so
 };
+
+/// The value for `Step::awaited`.
+RegisterSet registersAwaitedBy(const Step& step);
 
 } // namespace swell::emulator

@@ -1,5 +1,8 @@
 #include "emulator/semantics/address_spaces.h"
 
+#include "emulator/execution/dispatcher.h"
+#include "emulator/execution/trace.h"
+
 #include <algorithm>
 #include <cstring>
 
@@ -39,15 +42,19 @@ Location Accessor::privateLocation(uint64_t offset) const {
   return {Space::Scratch, base + uint64_t(int64_t(offset) >> 2) * 4 * wave.size + 4 * lane + offset % 4};
 }
 
-void Accessor::fault(Location location, unsigned size, std::string_view cause) const {
+std::string Accessor::describeAccess(Location location, unsigned size, bool isStore) const {
   std::string place = concat("address ", Hex{location.address}, ", ", wave.run.memory.describe(location.address));
   if (location.space == Space::Lds)
     place = concat("LDS address ", Hex{location.address}, ", where the work-group has ", wave.run.ldsBytes, " bytes");
   if (auto offset = int64_t(location.address - wave.scratchAddress); location.space == Space::Scratch)
     place = concat("private address ", (offset >> std::countr_zero(4 * wave.size)) * 4 + (offset & 3),
                    ", where the work-item has ", wave.run.scratchBytes, " bytes");
-  report(Status::MemoryFault, lane == scalarUnit ? "the scalar unit" : concat("lane ", lane),
-         step.info->writesMemory() ? " writes " : " reads ", size, " bytes at ", place, cause.empty() ? "" : ": ",
+  return concat(lane == scalarUnit ? "the scalar unit" : concat("lane ", lane), isStore ? " writes " : " reads ", size,
+                " bytes at ", place);
+}
+
+void Accessor::fault(Location location, unsigned size, std::string_view cause) const {
+  report(Status::MemoryFault, describeAccess(location, size, step.info->writesMemory()), cause.empty() ? "" : ": ",
          cause);
 }
 
@@ -69,14 +76,38 @@ void Accessor::checkAlignment(Location location, unsigned size) const {
     fault(location, size, concat("it must be aligned to ", alignment));
 }
 
+void Accessor::blame(Report& stop) const {
+  if (lane != scalarUnit)
+    stop.lane = lane;
+}
+
+void Accessor::checkLoad(const Region& region, uint64_t address, size_t size) {
+  Run& run = wave.run;
+  std::span<const uint8_t> tags = region.tags.subspan(address - region.address, size);
+  if (step.isSmem() && region.hasRecentTags && run.options.checkRules && !wave.invalidatedScalarCache &&
+      std::memchr(tags.data(), run.memory.dispatchTag(), size))
+    report(Status::BrokenRule, "a scalar load reads what the kernel stored at ", Hex{address}, ", ",
+           run.memory.describe(address), ": the scalar cache does not see vector stores [AMDGPUUsage: Memory Model]");
+  // Compilers widen loads, and programs copy padding, so one written byte excuses the others.
+  if (!run.checksReadsOf(region) || std::ranges::any_of(tags, std::identity()))
+    return;
+  Report read{Status::UnwrittenRead,
+              concat(describeAccess({Space::Global, address}, size, false), ": nothing has written there")};
+  if (run.options.unwrittenReads == UnwrittenReads::Stop)
+    throw read;
+  blame(read);
+  addPlace(read, wave, &step);
+  run.warning = std::move(read.message);
+}
+
 /// Each of these gives the number of bytes that were in bounds.
 template <bool isStore>
 unsigned Accessor::accessGlobal(uint64_t address, Bytes<isStore> bytes, unsigned size) {
-  Memory& memory = wave.run.memory;
-  Region*& region = wave.run.recentRegion;
+  Run& run = wave.run;
+  if (step.isCoherent && !run.hasTurn)
+    run.dispatcher->awaitTurn(run);
   for (unsigned done = 0; done < size;) {
-    if (!region || !region->contains(address + done, 1))
-      region = memory.find(address + done);
+    Region* region = run.regionAt(address + done);
     if (!region)
       return done;
     size_t start = address + done - region->address;
@@ -84,17 +115,19 @@ unsigned Accessor::accessGlobal(uint64_t address, Bytes<isStore> bytes, unsigned
     if constexpr (isStore) {
       if (!region->writable)
         fault({Space::Global, address}, size, "it is read-only");
-      region->stored.resize(region->bytes.size());
+      region->noteStore();
       // A stale first guess does no harm to a compare-and-swap loop, so scalar loads may read what atomics wrote.
-      std::fill_n(&region->stored[start], piece, step.has(Flag::Atomic) ? Memory::atomicTag : memory.dispatchTag());
-    } else if (step.isSmem() && !region->stored.empty() && wave.run.options.checkRules &&
-               !wave.invalidatedScalarCache && std::memchr(&region->stored[start], memory.dispatchTag(), piece)) {
-      report(Status::BrokenRule, "a scalar load reads what the kernel stored at ", Hex{address}, ", ",
-             memory.describe(address), ": the scalar cache does not see vector stores [AMDGPUUsage: Memory Model]");
+      std::fill_n(&region->tags[start], piece, step.has(Flag::Atomic) ? tag::atomic : run.memory.dispatchTag());
+      if (std::memcmp(&region->bytes[start], bytes + done, piece) != 0)
+        wave.group.polling.noteChange();
+    } else {
+      checkLoad(*region, address + done, piece);
     }
     transfer<isStore>(&region->bytes[start], bytes + done, piece);
     done += unsigned(piece);
   }
+  if (!isStore && step.isCoherent)
+    wave.group.polling.noteRead({&wave, &step, lane, address}, {bytes, size});
   return size;
 }
 
@@ -109,6 +142,8 @@ unsigned Accessor::accessLds(uint64_t address, Bytes<isStore> bytes, unsigned si
   if (wave.group.races.isWatching())
     wave.group.races.access(wave, step, unsigned(address), size, isStore ? bytes : nullptr);
   transfer<isStore>(&lds[address], bytes, size);
+  if (!isStore && step.has(Flag::Atomic))
+    wave.group.polling.noteRead({&wave, &step, lane, address, /*isLds=*/true}, {bytes, size});
   return size;
 }
 
@@ -154,7 +189,8 @@ void Accessor::access(Location location, Bytes<isStore> bytes, unsigned size) {
 void Accessor::load(Location location, uint8_t* bytes, unsigned size) {
   try {
     access<false>(location, bytes, size);
-  } catch (const Report& stop) {
+  } catch (Report& stop) {
+    blame(stop);
     if (!isForgiven(wave, stop))
       throw;
     wave.run.garbage.fill(bytes, size);
@@ -168,7 +204,8 @@ void Accessor::store(Location location, const uint8_t* bytes, unsigned size) {
   }
   try {
     access<true>(location, bytes, size);
-  } catch (const Report& stop) {
+  } catch (Report& stop) {
+    blame(stop);
     if (!isForgiven(wave, stop))
       throw;
   }

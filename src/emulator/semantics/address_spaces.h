@@ -41,7 +41,10 @@ private:
   template <bool isStore>
   unsigned accessScratch(uint64_t address, Bytes<isStore> bytes, unsigned size);
 
+  void checkLoad(const Region& region, uint64_t address, size_t size);
+  void blame(Report& stop) const;
   void checkAlignment(Location location, unsigned size) const;
+  std::string describeAccess(Location location, unsigned size, bool isStore) const;
   [[noreturn]] void fault(Location location, unsigned size, std::string_view cause = {}) const;
 
   Wave& wave;

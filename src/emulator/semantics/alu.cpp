@@ -13,17 +13,6 @@ namespace swell::emulator {
 
 using namespace target;
 
-double decodeHalf(uint16_t bits, const FloatControls& controls) {
-  if (unsigned exponent = bits >> 10 & 31; exponent - 1 < 30)
-    return std::bit_cast<double>(uint64_t(bits >> 15) << 63 | uint64_t((bits & 0x7fff) + ((1023 - 15) << 10)) << 42);
-  return formats::f16.decode(controls.flushesInputs ? flushDenormal(bits) : bits);
-}
-
-uint16_t encodeHalf(double value, const LaneCall& call) {
-  auto bits = uint16_t(formats::f16.encode(value, call.other.rounding, call.wave.mode.bits & Mode::halfOverflowClamps));
-  return call.other.flushesOutputs ? flushDenormal(bits) : bits;
-}
-
 namespace {
 
 constexpr unsigned resultSlot = 3; ///< in `opSel`, and among the enables of VGPR indexing
@@ -62,26 +51,23 @@ private:
   bool isChanged;
 };
 
-FloatControls controlsFor(const Wave& wave, Denormals denormals, bool isSingle) {
-  bool keepsAll = denormals == Denormals::Selected && !wave.chip.has(Trait::MinMaxHonourDenormals);
-  bool flushesAll = denormals == Denormals::Flushed;
-  bool keepsInputs = keepsAll || denormals == Denormals::InputsKept || wave.mode.keepsInputDenormals(isSingle);
-  bool keepsOutputs = keepsAll || wave.mode.keepsOutputDenormals(isSingle);
-  return {wave.mode.rounding(isSingle), flushesAll || !keepsInputs, flushesAll || !keepsOutputs};
-}
-
 /// One ALU instruction on its way from sources to results.
+template <bool isByRows>
 class Operation {
 public:
   Operation(Wave& wave, const Step& step)
-      : wave(wave), step(step), modifiers(step.modifiers), call{.wave = wave, .step = step},
+      : wave(wave), step(step), modifiers(step.modifiers), call(wave, step),
         active(step.isValu() && !step.has(Flag::IgnoresExec) ? wave.exec() : 1) {}
 
-  void compute() {
+  SWELL_INLINE void compute() {
     if (!active)
       return;
     call.begin = std::countr_zero(active);
     call.end = std::bit_width(active);
+    if (isByRows) {
+      call.begin -= call.begin % rowLanes;
+      call.end += -call.end % rowLanes;
+    }
     call.single = controlsFor(wave, step.semantics->denormals, true);
     call.other = controlsFor(wave, step.semantics->denormals, false);
     for (unsigned slot = 0; slot < step.info->sourceCount; ++slot)
@@ -95,7 +81,7 @@ public:
       runHighHalf();
   }
 
-  void commit() {
+  SWELL_INLINE void commit() {
     Operand result = step.results[0];
     uint64_t mask = call.maskOut & active;
     if (step.has(Flag::Compare)) {
@@ -121,13 +107,34 @@ private:
     return applies ? wave.m0() & 0xff : 0;
   }
 
+  /// Sets each lane of the call's range to a function of its number, which may read that lane's old value.
+  template <typename Function>
+  SWELL_INLINE void forRange(uint32_t* lanes, Function function) const {
+    constexpr unsigned width = isByRows ? rowLanes : 1;
+    for (size_t first = call.begin, end = call.end; first < end; first += width) {
+      uint32_t row[width];
+#pragma GCC unroll 1
+      for (unsigned lane = 0; lane < width; ++lane)
+        row[lane] = function(first + lane);
+      std::memcpy(lanes + first, row, sizeof row);
+    }
+  }
+
+  /// Likewise, in the active lanes only.
+  template <typename Function>
+  SWELL_INLINE void forActive(Lanes& target, Function function) const {
+    forRange(target.data(), [&, mask = active](size_t lane) {
+      uint32_t changed = function(lane);
+      return mask >> lane & 1 ? changed : target[lane];
+    });
+  }
+
   /// Replaces a dword of a source by a function of it.
   template <typename Function>
-  void transform(unsigned slot, unsigned dword, Function function) {
+  SWELL_INLINE void transform(unsigned slot, unsigned dword, Function function) {
     const uint32_t* from = call.sources[slot][dword];
     uint32_t* to = copies[slot][dword].data();
-    for (unsigned lane = call.begin, end = call.end; lane < end; ++lane)
-      to[lane] = function(from[lane]);
+    forRange(to, [&](size_t lane) { return function(from[lane]); });
     call.sources[slot][dword] = to;
   }
 
@@ -184,7 +191,7 @@ private:
     }
   }
 
-  void widenHalf(unsigned slot) {
+  SWELL_INLINE void widenHalf(unsigned slot) {
     FloatControls controls = call.other;
     controls.flushesInputs |= call.single.flushesInputs && wave.chip.has(Trait::MixFlushesWithSingles);
     transform(slot, 0,
@@ -244,7 +251,7 @@ private:
 
   void runKernel(unsigned half) {
     call.result = {results[half].data(), results[1].data()};
-    step.semantics->kernel(call);
+    (isByRows ? step.semantics->rowKernel : step.semantics->kernel)(call);
     if (!modifiers.clamp && !modifiers.omod)
       return;
     OperandType type = step.info->results[0].type;
@@ -256,7 +263,7 @@ private:
       applyOutputModifiers<Half>(false);
   }
 
-  void runHighHalf() {
+  SWELL_INLINE void runHighHalf() {
     bool isWide = step.info->results[0].dwords == 2;
     for (unsigned slot = 0; slot < step.info->sourceCount; ++slot) {
       if (isWide)
@@ -265,8 +272,8 @@ private:
         transform(slot, 0, [](uint32_t bits) { return bits >> 16; });
     }
     runKernel(1);
-    for (unsigned lane = call.begin; lane < call.end && !isWide; ++lane)
-      results[0][lane] |= results[1][lane] << 16;
+    if (!isWide)
+      forRange(results[0].data(), [&](size_t lane) { return results[0][lane] | results[1][lane] << 16; });
   }
 
   /// The hardware ignores `omod` in IEEE mode, and where it keeps denormal results.
@@ -284,7 +291,7 @@ private:
         value = value == 0 ? 0 : value * factors[modifiers.omod];
       if (modifiers.clamp && (clampsNan || !std::isnan(value)))
         value = value > 1 ? Float(1) : value > 0 ? value : Float(0);
-      detail::storeLane(call, lane, value);
+      detail::storeLane(call, call.result, lane, value);
     }
     call.sources[0] = firstSource; // a packed instruction's high half is still to come
     call.other = controlsFor(wave, step.semantics->denormals, false);
@@ -300,24 +307,22 @@ private:
         commitField(target, SdwaField(unsigned(modifiers.sdwaResult)), SdwaUnused(modifiers.sdwaUnused));
       else if (step.info->results[0].is16Bit() && step.encoding != Encoding::Sdwa)
         commitHalf(target);
-      else if (uint64_t run = active >> call.begin; (run & (run + 1)) == 0)
-        std::copy_n(&values[call.begin], std::bit_width(run), &target[call.begin]);
       else
-        forEachLane(active, [&](unsigned lane) { target[lane] = values[lane]; });
+        forActive(target, [&](size_t lane) { return values[lane]; });
     }
   }
 
-  void commitHalf(Lanes& target) {
+  SWELL_INLINE void commitHalf(Lanes& target) {
     bool isHigh = step.has(Flag::Mix) ? step.opcode == Opcode::v_fma_mixhi_f16 || step.opcode == Opcode::v_mad_mixhi_f16
                                       : isSet(modifiers.opSel, resultSlot);
     commitField(target, SdwaField(4 + isHigh), !isHigh && step.zeroesHighHalf ? Pad : Preserve);
   }
 
-  void commitField(Lanes& target, SdwaField field, SdwaUnused unused) {
+  SWELL_INLINE void commitField(Lanes& target, SdwaField field, SdwaUnused unused) {
     uint32_t kept = unused == Preserve ? ~field.mask() : 0;
-    forEachLane(active, [&](unsigned lane) {
+    forActive(target, [&](size_t lane) {
       uint32_t value = field.extract(results[0][lane] << field.shift, unused == SignExtend);
-      target[lane] = (target[lane] & kept) | value << field.shift;
+      return (target[lane] & kept) | value << field.shift;
     });
   }
 
@@ -330,17 +335,30 @@ private:
   std::array<Lanes, 2> results;
 };
 
-} // namespace
-
-void executeAlu(Wave& wave, const Step& step) {
-  Operation operation(wave, step);
+SWELL_SIMD void executeRows(Wave& wave, const Step& step) {
+  Operation<true> operation(wave, step);
   operation.compute();
   operation.commit();
 }
 
+} // namespace
+
+void executeAlu(Wave& wave, const Step& step) {
+  Operation<false> operation(wave, step);
+  operation.compute();
+  operation.commit();
+}
+
+void executeAluByRows(Wave& wave, const Step& step) {
+  constexpr int fewLanes = 4;
+  if (uint64_t exec = wave.exec(); std::bit_width(exec) - std::countr_zero(exec) <= fewLanes)
+    return executeAlu(wave, step);
+  executeRows(wave, step);
+}
+
 void executePair(Wave& wave, const Step& step) {
-  Operation x(wave, step);
-  Operation y(wave, *step.pair);
+  Operation<false> x(wave, step);
+  Operation<false> y(wave, *step.pair);
   x.compute();
   y.compute();
   x.commit();

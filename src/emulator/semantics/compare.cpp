@@ -18,7 +18,8 @@ constexpr std::string_view predicates[] = {"f", "lt",  "eq",  "le",  "gt",  "lg"
 
 template <typename Value>
 bool holds(const Step& step, Value a, Value b) {
-  return step.semantics->relations & (a < b ? Less : a == b ? Equal : a > b ? Greater : Unordered);
+  uint32_t relation = a < b ? Less : a == b ? Equal : a > b ? Greater : Unordered;
+  return step.semantics->relations & relation;
 }
 
 template <typename Value>
@@ -78,7 +79,7 @@ void addCompareSemantics(SemanticsTable& table) {
     std::string_view predicate = name.substr(name.rfind('_') + 1);
     semantics = predicate == "class" ? type.classify : type.compare;
     if (propertiesOf(opcode).has(Flag::Salu) && type.scalar)
-      semantics.handler = type.scalar;
+      semantics = {type.scalar};
     semantics.relations = uint8_t(std::ranges::find(predicates, predicate == "ne" ? "lg" : predicate) - predicates);
   });
 }

@@ -1,5 +1,7 @@
 // Branches, waits, barriers, messages and hardware registers.
 
+#include "emulator/execution/dispatcher.h"
+#include "emulator/host/services.h"
 #include "emulator/isa/fields.h"
 #include "emulator/semantics/semantics.h"
 #include "emulator/wave.h"
@@ -16,9 +18,11 @@ void branch(Wave& wave, const Step& step) {
   wave.pc += 4 * int64_t(int16_t(step.modifiers.immediate));
 }
 
+/// The condition is SCC, or that a mask is zero.
 template <OperandCode condition, bool expected>
 void branchIf(Wave& wave, const Step& step) {
-  if (wave.read(Operand::registers(condition)) == expected)
+  bool holds = condition == code::scc ? wave.scc : (wave.pairAt(condition) & wave.allLanes()) == 0;
+  if (holds == expected)
     branch(wave, step);
 }
 
@@ -115,7 +119,12 @@ void readClock(Wave& wave, const Step& step) {
 }
 
 void sendMessage(Wave& wave, const Step& step) {
+  constexpr int interrupt = 1;
   constexpr int deallocateVgprs = 3;
+  if (step.modifiers.immediate == interrupt) {
+    wave.run.dispatcher->awaitTurn(wave.run);
+    wave.run.host.serve(wave.run.options);
+  }
   if (wave.chip.generation >= Generation::Gfx11 && step.modifiers.immediate == deallocateVgprs)
     wave.releasedVgprs = true;
 }
@@ -187,10 +196,10 @@ void addControlSemantics(SemanticsTable& table) {
       {s_branch, branch},
       {s_cbranch_scc0, branchIf<code::scc, false>},
       {s_cbranch_scc1, branchIf<code::scc, true>},
-      {s_cbranch_vccz, branchIf<code::vccZero, true>},
-      {s_cbranch_vccnz, branchIf<code::vccZero, false>},
-      {s_cbranch_execz, branchIf<code::execZero, true>},
-      {s_cbranch_execnz, branchIf<code::execZero, false>},
+      {s_cbranch_vccz, branchIf<code::vcc, true>},
+      {s_cbranch_vccnz, branchIf<code::vcc, false>},
+      {s_cbranch_execz, branchIf<code::exec, true>},
+      {s_cbranch_execnz, branchIf<code::exec, false>},
       {s_getpc_b64, [](Wave& wave, const Step& step) { wave.write(step.results[0], wave.pc); }},
       {s_setpc_b64, jumpAndLink},
       {s_swappc_b64, jumpAndLink},

@@ -258,12 +258,12 @@ float cubeMap(float x, float y, float z) {
   return (x < 0 ? Parts{1, z, -y, 2 * x} : Parts{0, -z, -y, 2 * x})[part];
 }
 
-double sumOfProducts(const FloatFormat& format, uint32_t a, uint32_t b) {
+SWELL_INLINE double sumOfProducts(const FloatFormat& format, uint32_t a, uint32_t b) {
   return format.decode(a & 0xffff) * format.decode(b & 0xffff) + format.decode(a >> 16) * format.decode(b >> 16);
 }
 
 template <typename Float, const FloatFormat& format>
-Float dot(uint32_t a, uint32_t b, Float c) {
+SWELL_INLINE Float dot(uint32_t a, uint32_t b, Float c) {
   return Host<Float>(sumOfProducts(format, a, b) + c);
 }
 

@@ -1,7 +1,9 @@
 // How each kind of memory instruction forms its addresses, and moves its data.
 
+#include "emulator/execution/dispatcher.h"
 #include "emulator/semantics/address_spaces.h"
 #include "emulator/semantics/bits.h"
+#include "emulator/semantics/buffer_resource.h"
 #include "emulator/semantics/lanes.h"
 #include "emulator/semantics/packed_bits.h"
 
@@ -13,8 +15,6 @@ namespace swell::emulator {
 using namespace target;
 
 namespace {
-
-constexpr uint64_t addressMask = (uint64_t(1) << 48) - 1;
 
 /// The data of one access.
 struct Data {
@@ -30,57 +30,6 @@ struct Data {
 uint32_t extend(const Step& step, uint32_t loaded) {
   return step.has(Flag::SignExtends) ? bits::extractField(int32_t(loaded), 0, 8 * step.info->accessBytes) : loaded;
 }
-
-/// A buffer resource, the V# of the manuals.
-class Resource {
-public:
-  Resource(const Wave& wave, Operand registers) : generation(wave.chip.generation) {
-    if (!isScalarRegister(registers.code))
-      report(Status::Unsupported, "a buffer resource that is not in SGPRs");
-    const uint32_t* words = &wave.scalars[registers.code];
-    base = wave.pairAt(registers.code) & addressMask;
-    stride = words[1] >> 16 & 0x3fff;
-    records = words[2];
-    isSwizzled = words[1] >> (generation >= Generation::Gfx11 ? 30 : 31);
-    if (generation >= Generation::Gfx11)
-      elementSize = words[1] >> 30 == 3 ? 16 : 4;
-    else if (generation <= Generation::Gfx8)
-      elementSize = 2 << (words[3] >> 19 & 3);
-    indexStride = 8 << (words[3] >> 21 & 3);
-    addsLane = words[3] >> 23 & 1;
-    boundsCheck = words[3] >> 28 & 3;
-  }
-
-  bool isInRange(uint32_t index, uint64_t offset, uint32_t scalarOffset, unsigned size, bool isIndexed) const {
-    if (generation >= Generation::Gfx10) {
-      if (boundsCheck == 3 && !(isSwizzled && stride))
-        return offset + size <= records;
-      return boundsCheck == 2 ? records != 0 : index < records && (boundsCheck == 1 || offset + size <= stride);
-    }
-    // An access without an index is raw, whatever the stride [CDNA3 ISA 9.1.5.1].
-    bool isRaw = generation == Generation::Gfx8 || (generation == Generation::Gfx9 && !isIndexed && !addsLane);
-    if (!stride || (isRaw && !isSwizzled))
-      return uint64_t(index) * stride + offset + scalarOffset + size <= records;
-    return index < records && (!(isIndexed || addsLane) || offset + size <= stride);
-  }
-
-  uint64_t offsetOf(uint32_t index, uint32_t offset) const {
-    if (!isSwizzled)
-      return uint64_t(index) * stride + offset;
-    uint64_t row = uint64_t(index / indexStride) * stride + offset / elementSize * elementSize;
-    return row * indexStride + index % indexStride * elementSize + offset % elementSize;
-  }
-
-  Generation generation;
-  uint64_t base;
-  uint32_t stride;
-  uint32_t records;
-  uint32_t elementSize = 4;
-  uint32_t indexStride;
-  uint32_t boundsCheck;
-  bool isSwizzled;
-  bool addsLane;
-};
 
 /// A vector memory or LDS instruction, lane by lane.
 class Transfer : public Accessor {
@@ -234,6 +183,23 @@ void countLanes(Wave& wave, const Step& step) {
   transfer.forEachLane([&] { wave.vector(step.results[0].code)[transfer.lane] = old.dwords[0]; });
 }
 
+/// The instruction repeats until the barrier opens. The runtime sets it up for one wave of each work-group.
+void awaitGridBarrier(Wave& wave, const Step& step) {
+  Run& run = wave.run;
+  if (!run.dispatch.isCooperative)
+    report(Status::BrokenRule, "a GWS barrier needs a cooperative launch");
+  bool flag = run.dispatcher->passGridBarrier(run, /*arrives=*/!wave.gridBarrierFlag);
+  if (!wave.gridBarrierFlag) {
+    wave.gridBarrierFlag = flag;
+    wave.group.polling.noteChange();
+  } else if (flag != wave.gridBarrierFlag) {
+    wave.gridBarrierFlag.reset();
+    return wave.waits.issue(wave, step, {Queue::Lds});
+  }
+  wave.group.polling.noteRead({&wave, &step, Accessor::scalarUnit, run.gridSyncAddress}, {});
+  wave.pc -= step.bytes;
+}
+
 /// The register alone, without the offset, decides the address space.
 void accessFlat(Wave& wave, const Step& step) {
   Transfer transfer(wave, step);
@@ -278,7 +244,7 @@ void accessScratch(Wave& wave, const Step& step) {
 /// Each dword has its own range check: out of range, loads give 0 and stores do nothing.
 void accessBuffer(Wave& wave, const Step& step) {
   const Modifiers& modifiers = step.modifiers;
-  Resource resource(wave, step.sources[slot::resource]);
+  BufferResource resource(wave, step.sources[slot::resource]);
   auto scalarOffset = uint32_t(wave.readSource(step, slot::bufferOffset));
   Transfer transfer(wave, step);
   transfer.forEachLane([&] {
@@ -314,7 +280,7 @@ void loadScalar(Wave& wave, const Step& step) {
   if (step.sources[slot::address].dwords == 2) {
     accessor.load({Space::Global, wave.readSource(step, slot::address) + offset}, bytes, size);
   } else {
-    Resource resource(wave, step.sources[slot::address]);
+    BufferResource resource(wave, step.sources[slot::address]);
     uint64_t limit = uint64_t(resource.records) * std::max(resource.stride, 1u);
     unsigned piece = std::min(size, 4u);
     for (unsigned first = 0; first < size && offset + first + piece <= limit; first += piece)
@@ -350,10 +316,13 @@ void addMemorySemantics(SemanticsTable& table) {
   table.forEachOpcode([](Opcode opcode, Semantics& semantics) {
     const Properties& details = propertiesOf(opcode);
     if (!details.has(Flag::Formatted) && opcode != global_load_tr_b64 &&
-        (details.has(Flag::Load) || details.has(Flag::Store) || semantics.atomic))
+        (details.has(Flag::Load) || details.has(Flag::Store) || semantics.atomic)) {
       semantics.handler = handlerFor(details.format);
+      semantics.specialise = specialiseTransfer;
+    }
   });
   table.add({
+      {ds_gws_barrier, awaitGridBarrier},
       {ds_append, countLanes<1>},
       {ds_consume, countLanes<-1>},
       {ds_load_b64_tr_b4, loadTransposed<accessLds, 4, 16>},

@@ -11,6 +11,8 @@ struct LaneCall;
 
 /// Computes an ALU operation for a range of lanes.
 using LaneKernel = void (*)(LaneCall& call);
+/// Prepares a step when it is decoded. Gives its fast handler, which may use the host's SIMD, or null.
+using Specialiser = Handler (*)(const Chip& chip, Step& step);
 /// What an atomic leaves in memory.
 using AtomicUpdate = uint64_t (*)(uint64_t old, uint64_t data, uint64_t secondData);
 
@@ -25,7 +27,10 @@ enum class Denormals : uint8_t {
 /// What an opcode does.
 struct Semantics {
   Handler handler = nullptr;
+  Specialiser specialise = nullptr;
   LaneKernel kernel = nullptr;
+  LaneKernel rowKernel = nullptr; ///< for whole rows of lanes, on the host's SIMD
+  Handler direct = nullptr;       ///< the row kernel as a handler, for operands without modifiers
   AtomicUpdate atomic = nullptr;
   Denormals denormals = Denormals::AsMode;
   bool isPacked = false; ///< the kernel runs once for each half
@@ -84,5 +89,15 @@ const Semantics& semanticsOf(target::Opcode opcode);
 void executeAlu(Wave& wave, const Step& step);
 /// Runs a VOPD pair, whose halves both read before either writes.
 void executePair(Wave& wave, const Step& step);
+/// `executeAlu` with the row kernel.
+void executeAluByRows(Wave& wave, const Step& step);
+
+/// Likewise, and faster, for whole registers and constants with no modifiers but signs.
+void executePlain(Wave& wave, const Step& step);
+
+Handler specialiseAlu(const Chip& chip, Step& step);
+/// For the X half, once both halves have been specialised.
+Handler specialisePair(const Step& step);
+Handler specialiseTransfer(const Chip& chip, Step& step);
 
 } // namespace swell::emulator

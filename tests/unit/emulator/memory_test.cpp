@@ -46,7 +46,9 @@ TEST(Memory, FillsEachPageOnce) {
 
 TEST(Memory, ListsRunsOfStoredBytes) {
   Memory memory;
-  memory.map(1000, 5, "buffer").stored = {0, 1, Memory::atomicTag, 0, 2};
+  Region& region = memory.map(1000, 5, "buffer");
+  region.noteStore();
+  std::ranges::copy(std::array<uint8_t, 5>{0, 1, tag::atomic, 0, 2}, region.tags.begin());
   std::vector<std::pair<uint64_t, size_t>> runs;
   memory.forEachStored(
       [&](uint64_t address, std::span<const uint8_t> bytes) { runs.emplace_back(address, bytes.size()); });

@@ -10,8 +10,8 @@ using namespace target;
 /// As docs/emulator.md lists them.
 bool isLeftOut(Opcode opcode) {
   using enum Opcode;
-  return propertiesOf(opcode).has(Flag::Formatted) || nameOf(opcode).starts_with("ds_gws_") ||
-         opcode == ds_ordered_count || opcode == s_barrier_init || opcode == s_barrier_leave ||
+  return propertiesOf(opcode).has(Flag::Formatted) || nameOf(opcode).starts_with("ds_gws_sema") ||
+         opcode == ds_gws_init || opcode == ds_ordered_count || opcode == s_barrier_init || opcode == s_barrier_leave ||
          opcode == s_get_barrier_state || opcode == global_load_tr_b64;
 }
 

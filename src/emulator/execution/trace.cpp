@@ -1,6 +1,7 @@
-#include "emulator/trace.h"
+#include "emulator/execution/trace.h"
 
 #include "emulator/program.h"
+#include "emulator/source_lines.h"
 
 namespace swell::emulator {
 
@@ -24,15 +25,22 @@ void appendLanes(std::string& line, const Lanes& lanes, uint64_t mask) {
 
 } // namespace
 
-std::string describe(const Wave& wave) {
-  const std::array<uint32_t, 3>& id = wave.group.id;
-  return concat("wave ", wave.index, " of work-group (", id[0], ", ", id[1], ", ", id[2], ')');
+void addPlace(Report& report, const Wave& wave, const Step* step) {
+  auto triple = [](std::array<uint32_t, 3> id) { return concat('(', id[0], ", ", id[1], ", ", id[2], ')'); };
+  if (step) {
+    std::string source = sourceLocation(step->program->object, step->offset);
+    append(report.message, "; at ", source, source.empty() ? "" : ", ", step->program->describe(step->offset), " '",
+           toString(wave.chip, *step), "'");
+  }
+  append(report.message, " in wave ", wave.index, " of work-group ", triple(wave.group.id));
+  if (report.lane)
+    append(report.message, ", work-item ", triple(wave.workItemId(*report.lane)));
 }
 
-void executeTraced(Wave& wave, const Step& step, const Program& program) {
+void executeTraced(Wave& wave, const Step& step) {
   const std::array<uint32_t, 3>& id = wave.group.id;
-  std::string line = concat(id[0], ',', id[1], ',', id[2], '/', wave.index, ' ', program.describe(step.offset), ": ",
-                            toString(wave.chip, step));
+  std::string line = concat(id[0], ',', id[1], ',', id[2], '/', wave.index, ' ', step.program->describe(step.offset),
+                            ": ", toString(wave.chip, step));
   uint64_t lanes = step.has(Flag::IgnoresExec) ? wave.allLanes() : wave.exec();
   step.execute(wave, step);
 

@@ -9,6 +9,9 @@ namespace swell::emulator {
 /// The runtime's part: checks the dispatch, and makes the kernarg segment, the packet and the queue.
 void prepareRun(Run& run, uint64_t loadAddress);
 
+/// Takes those away again.
+void finishRun(Run& run);
+
 /// The hardware's part: gives a wave the registers that the descriptor asks for, and garbage in the rest.
 void startWave(Wave& wave);
 

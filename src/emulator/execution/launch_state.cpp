@@ -1,5 +1,6 @@
-#include "emulator/launch_state.h"
+#include "emulator/execution/launch_state.h"
 
+#include "emulator/host/services.h"
 #include "support/error.h"
 
 #include <llvm/Support/MathExtras.h>
@@ -70,20 +71,21 @@ uint64_t hiddenArgument(const Run& run, std::string_view kind) {
     if (name == "global_offset")
       return dispatch.globalOffset[axis];
   }
+  if (name == "hostcall_buffer")
+    return run.options.print ? run.host.hostcallBuffer() : 0;
+  if (name == "heap_v1")
+    return run.options.print ? run.host.heap() : 0;
   const std::pair<std::string_view, uint64_t> values[] = {
       {"grid_dims", dispatch.dimensions},
       {"dynamic_lds_size", dispatch.dynamicLdsBytes},
       {"private_base", layout::privateAperture >> 32},
       {"shared_base", layout::sharedAperture >> 32},
       {"queue_ptr", run.queueAddress},
-      // There is no host to serve these.
+      {"multigrid_sync_arg", run.gridSyncAddress},
       {"none", 0},
       {"printf_buffer", 0},
-      {"hostcall_buffer", 0},
-      {"heap_v1", 0},
       {"default_queue", 0},
       {"completion_action", 0},
-      {"multigrid_sync_arg", 0},
   };
   for (auto [known, value] : values)
     if (name == known)
@@ -134,6 +136,20 @@ uint64_t makeQueue(Run& run) {
   put(queue, 0x40, layout::sharedAperture >> 32, 4);
   put(queue, 0x44, layout::privateAperture >> 32, 4);
   return queue.address;
+}
+
+/// What the device library's grid barrier counts in, with the sizes of the grid [ROCm device libraries: cg.cl].
+uint64_t makeGridSync(Run& run) {
+  uint64_t groups = 1;
+  uint64_t items = 1;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    groups *= llvm::divideCeil(run.dispatch.grid[axis], run.dispatch.block[axis]);
+    items *= run.dispatch.grid[axis];
+  }
+  Region& state = run.memory.allocate(48, "the grid's barrier");
+  put(state, 24, items, 8);
+  put(state, 40, groups, 4);
+  return state.address;
 }
 
 /// Fills the initial SGPRs from s0 up.
@@ -237,9 +253,8 @@ void setWorkItemIds(Wave& wave) {
   bool isPacked = wave.chip.has(Trait::PackedWorkItemIds);
   unsigned first = wave.index * wave.size;
   unsigned lanes = std::min(wave.size, size[0] * size[1] * size[2] - first);
+  std::array<uint32_t, 3> id = wave.workItemId(0);
   for (unsigned lane = 0; lane < lanes; ++lane) {
-    unsigned flat = first + lane;
-    uint32_t id[] = {flat % size[0], flat / size[0] % size[1], flat / size[0] / size[1]};
     wave.vectors[0][lane] = id[0];
     for (unsigned axis = 1; axis < axes; ++axis) {
       if (isPacked)
@@ -247,6 +262,8 @@ void setWorkItemIds(Wave& wave) {
       else
         wave.vectors[axis][lane] = id[axis];
     }
+    for (unsigned axis = 0; axis < 3 && ++id[axis] == size[axis]; ++axis)
+      id[axis] = 0;
   }
   wave.write(Operand::registers(code::exec, 2), ~uint64_t(0) >> (maxLanes - lanes));
 }
@@ -274,8 +291,16 @@ void prepareRun(Run& run, uint64_t loadAddress) {
   if (run.entry % 256 || run.kernel.descriptorOffset % 64)
     fail("the code of ", run.kernel.name, " must be aligned to 256 bytes, and its descriptor to 64");
   run.queueAddress = makeQueue(run);
+  run.gridSyncAddress = run.dispatch.isCooperative ? makeGridSync(run) : 0;
   run.kernargAddress = makeKernarg(run);
   run.packetAddress = makePacket(run, loadAddress + run.kernel.descriptorOffset);
+}
+
+void finishRun(Run& run) {
+  for (uint64_t address : {run.queueAddress, run.gridSyncAddress, run.kernargAddress, run.packetAddress})
+    if (address)
+      run.memory.unmap(address);
+  run.host.finishDispatch();
 }
 
 void startWave(Wave& wave) {
@@ -283,9 +308,9 @@ void startWave(Wave& wave) {
   wave.pc = run.entry;
   wave.mode = initialMode(run.kernel.descriptor.resources1, wave.chip);
   wave.scratchAddress = layout::queueScratch + uint64_t(wave.index + 1) * largestScratchPerWave;
-  wave.vectors.resize(run.granted.vgprs + run.granted.agprs);
-  for (Lanes& vector : wave.vectors)
-    run.garbage.fill(vector.data(), wave.size * sizeof vector[0]);
+  for (auto [first, count] : {std::pair(code::firstVgpr, run.granted.vgprs), {code::firstAgpr, run.granted.agprs}})
+    for (unsigned index = 0; index < count; ++index)
+      run.garbage.fill(wave.vector(first + index).data(), wave.size * sizeof(uint32_t));
   run.garbage.fill(wave.scalars.data(), sizeof wave.scalars);
   wave.scc = wave.scalars[code::scc] & 1;
 

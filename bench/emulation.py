@@ -1,0 +1,81 @@
+"""The emulator's speed, with all its checks on."""
+
+import json
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from setting import ROOT, Setting, best_of, call, cost_of
+from table import Table
+
+MATRIX_OPERATIONS = 2 * 16**3
+
+
+@dataclass(frozen=True)
+class Workload:
+    source: str
+    kernel: str
+    grid: list[int]
+    block: list[int]
+    arguments: list[dict[str, Any]]
+    operations: int = 0
+
+
+def zeros(size: int) -> dict[str, Any]:
+    return {"buffer": "", "size": size}
+
+
+def integer(value: int) -> dict[str, Any]:
+    return {"value": {"i32": value}}
+
+
+def workloads(setting: Setting) -> list[Workload]:
+    side, order, products = 16 * setting.sized(64), 64 * setting.sized(12), setting.sized(16_000)
+    image = [zeros(side * side), zeros(side * side), integer(side), integer(side)]
+    matrices = [*[zeros(4 * order * order)] * 3, integer(order)]
+    hashes = 256 * setting.sized(2048)
+    found = [
+        Workload(
+            "examples/mandelbrot.cl", "mandelbrot", [side] * 2, [16, 16], [zeros(4 * side**2), *image[2:], integer(200)]
+        ),
+        Workload(
+            "bench/kernels/hash.cl", "mix32", [hashes], [256], [zeros(64 * hashes + 2**16), zeros(32 * hashes + 2**16)]
+        ),
+        Workload("bench/kernels/gemm.cl", "gemm_f32_4", [order // 4] * 2, [16, 16], matrices),
+    ]
+    if re.match(r"gfx(908|90a|94|95|11|12)", setting.processor):
+        groups, lanes = 32, 64 if setting.processor.startswith("gfx9") else 32
+        arguments = [zeros(32 * groups * lanes), integer(products)]
+        operations = groups * products * MATRIX_OPERATIONS
+        found.append(
+            Workload("bench/workloads/matrix.cl", "products", [groups * lanes], [lanes], arguments, operations)
+        )
+    return found
+
+
+def prepare(setting: Setting, workload: Workload) -> list[str]:
+    """The command that runs it."""
+    module, code, launch = (Path(setting.folder, workload.kernel + suffix) for suffix in (".bc", ".hsaco", ".json"))
+    call(ROOT / "scripts/opencl-to-ir", ROOT / workload.source, f"-mcpu={setting.processor}", "-o", module)
+    setting.swell.run(module, "-filetype=hsaco", f"-o={code}")
+    shape = {"grid": workload.grid, "block": workload.block}
+    launch.write_text(json.dumps({"kernel": workload.kernel, **shape, "args": workload.arguments}))
+    return [str(setting.build / "bin/swell-run"), str(code), f"--launch={launch}", "--show=0"]
+
+
+def report_emulator(setting: Setting) -> None:
+    """swell-run's wave instructions a second on one thread, and its gain from a second"""
+    table = Table(
+        "kernel", {"M instructions": "{:.1f}", "M a second": "{:.1f}", "GFLOP/s": "{:.1f}", "2 threads": "{:.2f}x"}
+    )
+    for workload in workloads(setting):
+        command = prepare(setting, workload)
+        millions = int(call(*command).stdout.split()[1]) / 1e6
+        one, two = (
+            best_of([cost_of([*command, f"--threads={threads}"], subprocess.DEVNULL) for _ in range(setting.repeats)])
+            for threads in (1, 2)
+        )
+        gigaflops = workload.operations / one.cpu_seconds / 1e9 or None
+        table.add(workload.kernel, millions, millions / one.cpu_seconds, gigaflops, one.wall_seconds / two.wall_seconds)
