@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-READERS_OF_LLVM_IR = {"import", "check"}
+READERS_OF_LLVM_IR = {"downgrade", "import", "check"}
 
 
 @cache

@@ -2,6 +2,7 @@
 
 #include "driver/front.h"
 
+#include "downgrade/downgrade.h"
 #include "support/error.h"
 
 #include <llvm/TargetParser/Triple.h>
@@ -35,7 +36,7 @@ llvm::Triple chooseTriple(const import::Input& input, const Options& options) {
   if (own.getArch() != llvm::Triple::UnknownArch && own.getArch() != llvm::Triple::r600 && !own.isAMDGCN())
     return own;
   if (!options.triple.empty())
-    return llvm::Triple(llvm::Triple::normalize(options.triple));
+    return llvm::Triple(llvm::Triple::normalize(downgrade::translateTriple(options.triple).triple));
   return input.triple().empty() ? llvm::Triple(options.defaultTriple) : own;
 }
 
@@ -56,7 +57,8 @@ void applyForeignFeatures(target::Subtarget& subtarget, std::string_view process
 class Subtargets {
 public:
   Subtargets(const import::Input& input, const Options& options, OperatingSystem os) : options(options) {
-    std::string processor = options.processor.empty() ? input.processor() : options.processor;
+    chosen = options.processor.empty() ? downgrade::translateTriple(options.triple).processor : options.processor;
+    std::string processor = chosen.empty() ? input.processor() : chosen;
     if (processor.empty())
       fail("no processor is given: pass -mcpu, or give the functions a target-cpu");
     module = target::makeSubtarget(processor, os == OperatingSystem::Hsa ? "" : "-unaligned-access-mode");
@@ -67,7 +69,7 @@ public:
     target::Subtarget subtarget = module;
     if (processor.empty() || target::findProcessor(processor) == module.processor)
       warnOf(applyFeatures(subtarget, features));
-    else if (options.processor.empty())
+    else if (chosen.empty())
       fail("functions are for both ", module.processor->name, " and ", processor, "; choose one with -mcpu");
     else
       applyForeignFeatures(subtarget, processor, features);
@@ -86,6 +88,7 @@ public:
 
 private:
   const Options& options;
+  std::string chosen; ///< the processor that the options name, if any
 
   void warnOf(std::span<const std::string_view> unknownFeatures) {
     for (std::string_view feature : unknownFeatures)
@@ -95,8 +98,8 @@ private:
 
 void checkModule(const ir::Module& module, const target::Subtarget& subtarget) {
   bool isHsa = module.os == OperatingSystem::Hsa;
-  if (isHsa && module.codeObjectVersion != 5 && module.codeObjectVersion != 6)
-    fail("code object version ", module.codeObjectVersion, " is not supported; versions 5 and 6 are");
+  if (isHsa && (module.codeObjectVersion < 4 || module.codeObjectVersion > 6))
+    fail("code object version ", module.codeObjectVersion, " is not supported; versions 4, 5 and 6 are");
   if (isHsa && module.codeObjectVersion < 6 && subtarget.has(target::Feature::RequiresCodeObjectV6))
     fail(subtarget.processor->name, " needs code object version 6");
   if (!llvm::StringRef(module.assembly).trim().empty())

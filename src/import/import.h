@@ -39,6 +39,7 @@ public:
   std::unique_ptr<ir::Module> translate(const Options& options) const;
 
 private:
+  std::string translation; ///< of IR from a later LLVM
   std::unique_ptr<llvm::LLVMContext> context;
   std::unique_ptr<llvm::Module> module;
 };

@@ -1,5 +1,6 @@
 #include "import/import.h"
 
+#include "downgrade/downgrade.h"
 #include "import/limits.h"
 #include "import/module_importer.h"
 #include "import/nesting.h"
@@ -30,6 +31,14 @@ std::optional<std::string> targetDataLayout(llvm::StringRef, llvm::StringRef) {
   return llvm::Triple("amdgcn-amd-amdhsa").computeDataLayout();
 }
 
+/// The parser's messages say what it expected, but a word from a later version is what the reader needs to know.
+std::string wordAt(const llvm::SMDiagnostic& error) {
+  const llvm::StringRef word = error.getLineContents().substr(error.getColumnNo()).take_while([](char character) {
+    return llvm::isAlnum(character) || character == '_';
+  });
+  return word.empty() ? "" : concat(", at '", std::string_view(word), "'");
+}
+
 std::unique_ptr<llvm::Module> parseText(std::string_view text, llvm::LLVMContext& context) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     fail("the text is in UTF-16; save it as UTF-8");
@@ -45,7 +54,8 @@ std::unique_ptr<llvm::Module> parseText(std::string_view text, llvm::LLVMContext
   llvm::LLParser parser(text, sources, error, module.get(), nullptr, context);
   // Upgrading debug information would abort the process on a module that does not verify.
   if (parser.Run(/*UpgradeDebugInfo=*/false, targetDataLayout))
-    fail("line ", error.getLineNo(), ", column ", error.getColumnNo() + 1, ": ", std::string_view(error.getMessage()));
+    fail("line ", error.getLineNo(), ", column ", error.getColumnNo() + 1, ": ", std::string_view(error.getMessage()),
+         wordAt(error));
   return module;
 }
 
@@ -112,11 +122,11 @@ Input::Input(std::string_view bytes, Share share) : context(std::make_unique<llv
   std::optional<ReadingBitcode> reading;
   if (isBitcode(bytes)) {
     reading.emplace();
-    module = parseBitcode(bytes, share, *context);
+    module = downgrade::read(bytes, translation, [&](auto bitcode) { return parseBitcode(bitcode, share, *context); });
   }
   withRoomToRecurse(bytes.size(), [&] {
     if (!isBitcode(bytes))
-      module = parseText(bytes, *context);
+      module = downgrade::read(bytes, translation, [&](auto text) { return parseText(text, *context); });
     checkAliasChains(*module);
     verify(*module);
   });
@@ -137,11 +147,7 @@ std::string Input::features() const {
 }
 
 std::unique_ptr<ir::Module> Input::translate(const Options& options) const {
-  std::unique_ptr<ir::Module> translated = ModuleImporter(*module, options).run();
-  // Reading the whole would have dropped it.
-  if (!module->isMaterialized() && !module->getModuleFlag("Debug Info Version") && !translated->files.empty())
-    fail("a share has debug information without a version");
-  return translated;
+  return ModuleImporter(*module, options).run();
 }
 
 } // namespace swell::import

@@ -1,6 +1,7 @@
 #include "check/reader/source.h"
 
 #include "check/reader/reader.h"
+#include "downgrade/downgrade.h"
 #include "support/error.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -13,7 +14,7 @@
 namespace swell::check {
 namespace {
 
-std::unique_ptr<llvm::Module> parse(std::string_view bytes, llvm::LLVMContext& context) {
+std::unique_ptr<llvm::Module> parseAsItIs(std::string_view bytes, llvm::LLVMContext& context) {
   llvm::StringRef input = bytes;
   input.consume_front("\xef\xbb\xbf");
   llvm::ParserCallbacks callbacks(
@@ -25,6 +26,12 @@ std::unique_ptr<llvm::Module> parse(std::string_view bytes, llvm::LLVMContext& c
     fail("line ", diagnostic.getLineNo(), ": ", diagnostic.getMessage());
   if (!module)
     fail(diagnostic.getMessage());
+  return module;
+}
+
+std::unique_ptr<llvm::Module> parse(std::string_view bytes, llvm::LLVMContext& context) {
+  std::string translation;
+  auto module = downgrade::read(bytes, translation, [&](auto input) { return parseAsItIs(input, context); });
   std::string problems;
   llvm::raw_string_ostream stream(problems);
   bool brokenDebugInfo = false;
