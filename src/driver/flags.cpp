@@ -22,7 +22,7 @@ Flags::Flags(cl::OptionCategory& category)
       contraction("fp-contract",
                   cl::desc("'fast' fuses every multiply and add; 'on' and 'off', those that the IR allows"),
                   cl::value_desc("mode"), cl::init("on"), cl::cat(category)),
-      codeObjectVersion("amdhsa-code-object-version", cl::desc("5 or 6 (default: the module's, or 6)"),
+      codeObjectVersion("amdhsa-code-object-version", cl::desc("4, 5 or 6 (default: the module's, or 6)"),
                         cl::cat(category)),
       verify("verify-machineinstrs", cl::desc("Check the result of each pass"), cl::cat(category)),
       maxVgprs("max-vgprs", cl::desc("Use at most this many vector registers"), cl::cat(category)),

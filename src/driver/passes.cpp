@@ -101,7 +101,7 @@ void buildCode(Unit& unit) {
 }
 
 void encode(Unit& unit) {
-  unit.result.code = emit::encodeFunction(unit.function, unit.code, unit.options.needsListing());
+  unit.result.code = emit::encodeFunction(unit.function, unit.machine, unit.code, unit.options.needsListing());
   unit.result.code.peakLocations = std::move(unit.peakLocations);
   if (unit.options.findPressurePeaks)
     unit.result.code.hotLoops = emit::findHotLoops(unit.code);
@@ -147,8 +147,9 @@ constexpr MachinePass machinePasses[] = {
 std::string print(const Unit& unit, Form form) {
   if (form <= Form::IrWithDivergence)
     return ir::print(unit.function);
-  return form <= Form::WaveGraph ? toString(unit.machine)
-                                 : emit::encodeFunction(unit.function, unit.code, true).definition.listing;
+  return form <= Form::WaveGraph
+             ? toString(unit.machine)
+             : emit::encodeFunction(unit.function, unit.machine, unit.code, true).definition.listing;
 }
 
 void verify(const Unit& unit, Form form) {

@@ -75,7 +75,7 @@ std::string directivesOf(const ir::Function& kernel, const Usage& usage, const P
     add(sgpr.directive, kernel.abi.entry.inputs.has(sgpr.input), !(sgpr.setsUpScratch && isArchitected));
   add("user_sgpr_kernarg_preload_length", kernel.abi.entry.preloadedDwords, subtarget.has(Feature::KernargPreload));
   add("wavefront_size32", subtarget.isWave32(), isRdna);
-  add("uses_dynamic_stack", usage.hasDynamicStack);
+  add("uses_dynamic_stack", usage.hasDynamicStack, kernel.module->codeObjectVersion > 4);
   add(isArchitected ? "enable_private_segment" : "system_sgpr_private_segment_wavefront_offset", usage.usesScratch());
   add("system_sgpr_workgroup_id_x", rsrc2(COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_X));
   add("system_sgpr_workgroup_id_y", rsrc2(COMPUTE_PGM_RSRC2_ENABLE_SGPR_WORKGROUP_ID_Y));

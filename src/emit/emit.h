@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emit/debug/whereabouts.h"
 #include "emit/loop_report.h"
 #include "emit/program.h"
 #include "ir/analysis/call_graph.h"
@@ -16,7 +17,10 @@ struct LineEntry {
 /// One function in machine code.
 struct FunctionCode {
   Definition definition; ///< all but its section
+  uint32_t location = 0; ///< of the definition
   std::vector<LineEntry> lines;
+  std::vector<VariableLocations> variables;
+  std::string callFrame;               ///< see `describeCallFrame`
   std::vector<uint32_t> peakLocations; ///< where register pressure is highest, if a report is wanted
   std::vector<HotLoop> hotLoops;       ///< likewise
   mir::Resources resources;
@@ -24,7 +28,8 @@ struct FunctionCode {
 };
 
 /// Encodes finished code, and prints it too if `withListing`.
-FunctionCode encodeFunction(const ir::Function& function, const mir::Code& code, bool withListing);
+FunctionCode encodeFunction(const ir::Function& function, const mir::Function& machine, const mir::Code& code,
+                            bool withListing);
 
 /// What a function needs with its callees: see "emit/usage.h".
 struct Usage;

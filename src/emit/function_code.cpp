@@ -2,6 +2,7 @@
 
 #include "emit/emit.h"
 
+#include "emit/debug/sections.h"
 #include "support/error.h"
 #include "target/encoding/encoding.h"
 #include "target/encoding/opcodes.h"
@@ -95,7 +96,10 @@ public:
       for (auto instruction = instructions.begin(); instruction != instructions.end(); ++instruction) {
         if (moveTo(location, instruction->location))
           result.lines.push_back({uint32_t(4 * words.size()), location});
-        if (instruction->encoding == target::Encoding::DualX) {
+        const bool isPair = instruction->encoding == target::Encoding::DualX;
+        if (function.module->describesVariables)
+          offsets.insert(offsets.end(), 1 + isPair, 4 * words.size());
+        if (isPair) {
           encodePair(subtarget, instruction[0], instruction[1], words);
           ++instruction;
           continue;
@@ -109,13 +113,14 @@ public:
     }
     std::ranges::for_each(branches, [&](const Branch& branch) { resolve(branch); });
     definition.size = 4 * words.size();
+    offsets.push_back(definition.size);
     definition.bytes.assign(reinterpret_cast<const char*>(words.data()), definition.size);
   }
 
   void print(std::string& text) const {
     uint32_t location = 0;
     auto printLocation = [&](uint32_t next) {
-      if (!moveTo(location, next))
+      if (!moveTo(location, next) || !hasDebugInformation(*function.module))
         return;
       const ir::SourceLocation& source = function.module->locations[location];
       append(text, "\t.loc\t", source.file + 1, ' ', source.line, ' ', source.column, '\n');
@@ -144,6 +149,8 @@ public:
       }
     }
   }
+
+  std::vector<uint32_t> offsets; ///< see `EncodedFunction`
 
 private:
   /// A reference to a block from word `word`, in dwords from the start of the function.
@@ -209,8 +216,9 @@ private:
 
 } // namespace
 
-FunctionCode encodeFunction(const ir::Function& function, const mir::Code& code, bool withListing) {
-  FunctionCode result{.resources = code.resources};
+FunctionCode encodeFunction(const ir::Function& function, const mir::Function& machine, const mir::Code& code,
+                            bool withListing) {
+  FunctionCode result{.location = function.location, .resources = code.resources};
   Definition& definition = result.definition;
   definition.symbol = SymbolId(function.symbol.index);
   definition.alignment =
@@ -218,6 +226,11 @@ FunctionCode encodeFunction(const ir::Function& function, const mir::Code& code,
                          isEntryPoint(function.signature.convention) ? entryAlignment : instructionAlignment);
   Encoder encoder(function, code);
   encoder.encode(result);
+  if (function.module->describesVariables) {
+    const EncodedFunction encoded{function, machine, code, encoder.offsets};
+    result.variables = locateVariables(encoded);
+    result.callFrame = describeCallFrame(encoded);
+  }
   if (withListing)
     encoder.print(definition.listing);
   return result;

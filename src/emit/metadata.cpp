@@ -58,6 +58,22 @@ constexpr HiddenArgument hiddenArguments[] = {
     {"hidden_queue_ptr", target::hidden::queuePointer, 8, Condition::QueuePointer},
 };
 
+/// In version 4, each place has an entry. Where two claim it, the first that is wanted gets it.
+constexpr HiddenArgument hiddenArgumentsOfVersion4[] = {
+    {"hidden_global_offset_x", 0, 8},
+    {"hidden_global_offset_y", 8, 8},
+    {"hidden_global_offset_z", 16, 8},
+    {"hidden_printf_buffer", 24, 8, Condition::Printf},
+    {"hidden_hostcall_buffer", 24, 8, Condition::UnlessAttribute, "amdgpu-no-hostcall-ptr"},
+    {"hidden_none", 24, 8},
+    {"hidden_default_queue", 32, 8, Condition::UnlessAttribute, "amdgpu-no-default-queue"},
+    {"hidden_none", 32, 8},
+    {"hidden_completion_action", 40, 8, Condition::UnlessAttribute, "amdgpu-no-completion-action"},
+    {"hidden_none", 40, 8},
+    {"hidden_multigrid_sync_arg", 48, 8, Condition::UnlessAttribute, "amdgpu-no-multigrid-sync-arg"},
+    {"hidden_none", 48, 8},
+};
+
 bool isWanted(const HiddenArgument& argument, const ir::Function& kernel) {
   switch (argument.condition) {
   case Condition::Always:
@@ -122,10 +138,14 @@ ArrayDocNode describeArguments(Document& document, const ir::Function& kernel) {
   for (const ir::KernelArgument& argument : kernel.kernelArguments)
     if (!argument.hidden)
       arguments.push_back(describeArgument(document, argument));
-  for (const HiddenArgument& argument : hiddenArguments) {
+  using Table = std::span<const HiddenArgument>;
+  uint32_t end = 0;
+  for (const HiddenArgument& argument :
+       kernel.module->codeObjectVersion == 4 ? Table(hiddenArgumentsOfVersion4) : Table(hiddenArguments)) {
     uint32_t offset = kernel.abi.hiddenArguments + argument.offset;
-    if (offset + argument.bytes > kernel.abi.kernargBytes || !isWanted(argument, kernel))
+    if (offset < end || offset + argument.bytes > kernel.abi.kernargBytes || !isWanted(argument, kernel))
       continue;
+    end = offset + argument.bytes;
     MapDocNode node = document.getMapNode();
     node[".offset"] = offset;
     node[".size"] = argument.bytes;
@@ -156,7 +176,7 @@ void addAttributes(Document& document, MapDocNode& node, const ir::Function& ker
     node[".vec_type_hint"] = StringRef(kernel.vectorTypeHint);
   if (ir::SymbolId handle = kernel.module->symbols[kernel.symbol].runtimeHandle)
     node[".device_enqueue_symbol"] = StringRef(kernel.module->symbols[handle].name);
-  if (kernel.attribute("uniform-work-group-size") == "true")
+  if (kernel.attribute("uniform-work-group-size") == "true" && kernel.module->codeObjectVersion > 4)
     node[".uniform_work_group_size"] = 1u;
   if (kernel.attribute("device-init") || kernel.attribute("device-fini"))
     node[".kind"] = kernel.attribute("device-init") ? "init" : "fini";
@@ -179,7 +199,8 @@ MapDocNode describeKernel(Document& document, const ir::Function& kernel, const 
   node[".kernarg_segment_align"] = kernel.abi.kernargAlignment;
   node[".group_segment_fixed_size"] = kernel.abi.ldsBytes;
   node[".private_segment_fixed_size"] = usage.stackBytes;
-  node[".uses_dynamic_stack"] = usage.hasDynamicStack;
+  if (kernel.module->codeObjectVersion > 4)
+    node[".uses_dynamic_stack"] = usage.hasDynamicStack;
   node[".wavefront_size"] = unsigned(subtarget.waveSize);
   node[".max_flat_workgroup_size"] = kernel.maxFlatWorkgroupSize;
   node[".sgpr_count"] = usage.totalSgprs(subtarget);
@@ -188,7 +209,7 @@ MapDocNode describeKernel(Document& document, const ir::Function& kernel, const 
   node[".vgpr_spill_count"] = usage.own.spilledVgprs;
   if (subtarget.has(Feature::AccumulationRegisters))
     node[".agpr_count"] = usage.agprs;
-  if (subtarget.generation >= target::Generation::Gfx10)
+  if (subtarget.generation >= target::Generation::Gfx10 && kernel.module->codeObjectVersion > 4)
     node[".workgroup_processor_mode"] = unsigned(!subtarget.has(Feature::CuMode));
   addAttributes(document, node, kernel);
   return node;
@@ -198,7 +219,7 @@ MapDocNode describeKernel(Document& document, const ir::Function& kernel, const 
 
 Definition describeModule(const ir::Module& module, std::span<const Usage> usages, std::string_view targetName,
                           bool withListing) {
-  constexpr std::array<uint32_t, 2> version = {1, 2};
+  const std::array<uint32_t, 2> version = {1, module.codeObjectVersion == 4 ? 1u : 2u};
   constexpr std::array<char, 8> owner = {"AMDGPU"};
   Document document;
   MapDocNode root = document.getRoot().getMap(/*Convert=*/true);

@@ -1,8 +1,9 @@
 // Gathers functions, descriptors and variables into a program.
 
+#include "emit/debug/line_table.h"
+#include "emit/debug/sections.h"
 #include "emit/descriptor.h"
 #include "emit/elf_file.h"
-#include "emit/line_table.h"
 #include "support/error.h"
 #include "support/version.h"
 
@@ -37,8 +38,7 @@ Identity identityOf(const ir::Module& module, const target::Subtarget& subtarget
            unsigned(subtarget.sramecc) * EF_AMDGPU_FEATURE_SRAMECC_ANY_V4;
   if (subtarget.has(target::Feature::RequiresCodeObjectV6))
     flags |= EF_AMDGPU_GENERIC_VERSION_MIN << EF_AMDGPU_GENERIC_VERSION_OFFSET;
-  return {ELFOSABI_AMDGPU_HSA,
-          uint8_t(module.codeObjectVersion == 5 ? ELFABIVERSION_AMDGPU_HSA_V5 : ELFABIVERSION_AMDGPU_HSA_V6), flags};
+  return {ELFOSABI_AMDGPU_HSA, uint8_t(ELFABIVERSION_AMDGPU_HSA_V4 + module.codeObjectVersion - 4), flags};
 }
 
 /// The triple with all four of its parts, and the target id.
@@ -84,9 +84,11 @@ public:
     for (const ir::Symbol& symbol : module.symbols)
       program.symbols.add(convert(symbol));
     section(".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR);
-    std::optional<DebugSections> debug;
-    if (!module.files.empty())
-      debug = describeLines(module, functions, program);
+    std::vector<std::pair<std::string_view, Definition>> debugSections;
+    if (hasDebugInformation(module)) {
+      debugSections = describeSource(module, functions, program);
+      program.preamble = listFiles(module);
+    }
     for (size_t index = 0; index < functions.size(); ++index)
       addFunction(*module.functions[index], std::move(functions[index].definition), usages[index]);
     if (isHsa && !functions.empty() &&
@@ -101,8 +103,8 @@ public:
     }
     addStructors(module.constructors, ".init_array", SHT_INIT_ARRAY);
     addStructors(module.destructors, ".fini_array", SHT_FINI_ARRAY);
-    for (size_t index = 0; debug && index < DebugSections::names.size(); ++index)
-      add(std::move(debug->definitions[index]), section(DebugSections::names[index], SHT_PROGBITS, 0));
+    for (auto& [name, contents] : debugSections)
+      add(std::move(contents), section(name, SHT_PROGBITS, 0));
     std::string producer = concat("swell ", version, '\0');
     add({.size = producer.size(), .bytes = producer, .listing = concat("\t.asciz\t\"swell ", version, "\"\n")},
         section(".comment", SHT_PROGBITS, SHF_MERGE | SHF_STRINGS));
@@ -111,11 +113,10 @@ public:
     add({}, section(".note.GNU-stack", SHT_PROGBITS, 0));
     if (isHsa) {
       std::string name = targetName(module, subtarget);
-      program.preamble =
-          concat("\t.amdgcn_target \"", name, "\"\n\t.amdhsa_code_object_version ", module.codeObjectVersion, '\n');
+      program.preamble = concat("\t.amdgcn_target \"", name, "\"\n\t.amdhsa_code_object_version ",
+                                module.codeObjectVersion, '\n', program.preamble);
       add(describeModule(module, usages, name, withListing), section(".note", SHT_NOTE, SHF_ALLOC));
     }
-    program.preamble += listFiles(module);
     checkNames();
     return std::move(program);
   }
@@ -202,8 +203,8 @@ private:
       if (isInLds(module.symbols[address.symbol]))
         fail("the initializer of '", variable.name, "' holds the address of the LDS variable '",
              module.symbols[address.symbol].name, "'");
-      definition.relocations.push_back({address.offset, address.bytes == 8 ? R_AMDGPU_ABS64 : R_AMDGPU_ABS32,
-                                        SymbolId(address.symbol.index), address.addend});
+      const uint32_t type = address.isRelative ? R_AMDGPU_REL64 : address.bytes == 8 ? R_AMDGPU_ABS64 : R_AMDGPU_ABS32;
+      definition.relocations.push_back({address.offset, type, SymbolId(address.symbol.index), address.addend});
     }
     add(std::move(definition), sectionOf(variable));
   }

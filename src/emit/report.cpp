@@ -102,7 +102,9 @@ KernelReport reportOn(const ir::Function& kernel, const Usage& usage, const Func
   KernelReport report{.name = kernel.name(),
                       .sgprs = usage.totalSgprs(subtarget),
                       .vgprs = usage.totalVgprs(subtarget),
+                      .ordinaryVgprs = usage.vgprs,
                       .agprs = usage.agprs,
+                      .hasAgprs = subtarget.has(target::Feature::AccumulationRegisters),
                       .ldsBytes = kernel.abi.ldsBytes,
                       .dynamicLdsBytes = usesDynamicLds(kernel) ? dynamicLdsBytes : 0,
                       .scratchBytes = uint32_t(usage.stackBytes),
@@ -113,6 +115,10 @@ KernelReport reportOn(const ir::Function& kernel, const Usage& usage, const Func
                       .occupancy = occupancyOf(kernel, usage),
                       .maxOccupancy = subtarget.processor->maxWavesPerSimd,
                       .limitedBy = "unknown"};
+  if (const ir::SourceLocation& definition = kernel.module->locations[kernel.location]; definition.line) {
+    report.file = kernel.module->files[definition.file].name;
+    report.line = definition.line;
+  }
   if (report.dynamicLdsBytes)
     findLimit(kernel, report);
   for (uint32_t index : code.peakLocations) {

@@ -31,9 +31,13 @@ struct LoopReport {
 /// What a kernel takes from the hardware, with all that it calls.
 struct KernelReport {
   std::string name;
+  std::string file; ///< of its definition, if `line` is not 0
+  uint32_t line = 0;
   uint32_t sgprs = 0; ///< with VCC and the other special registers
   uint32_t vgprs = 0; ///< as allocated, so with the accumulation registers where the file is unified
+  uint32_t ordinaryVgprs = 0;
   uint32_t agprs = 0;
+  bool hasAgprs = false; ///< on its processor
   uint32_t ldsBytes = 0;
   std::optional<uint32_t> dynamicLdsBytes = 0; ///< empty if the kernel uses some, and no size was given
   uint32_t scratchBytes = 0;                   ///< for each work-item

@@ -48,6 +48,10 @@ void completeEntryPoint(const ir::Function& function, Usage& usage) {
   const target::EntryLayout& entry = function.abi.entry;
   if (usage.callsExternalCode)
     allowForExternalCode(function, usage);
+  // Version 4 cannot ask the runtime for more stack, so it takes what llc assumes for an unknown callee.
+  constexpr uint64_t assumedStackBytes = 16 << 10;
+  if (function.module->codeObjectVersion == 4 && std::exchange(usage.hasDynamicStack, false))
+    usage.stackBytes += assumedStackBytes;
   bool isArchitected = subtarget.has(Feature::ArchitectedFlatScratch);
   bool readsWaveOffset = !isArchitected && (usage.own.usesScratch || usage.usesScratch());
   usage.sgprs = std::max<unsigned>(usage.sgprs, entry.initialSgprs + readsWaveOffset);

@@ -14,10 +14,18 @@ std::string sourceLocation(const CodeObject& object, uint64_t offset) {
   // Damaged debug information only costs the report its line.
   auto ignore = [](llvm::Error error) { llvm::consumeError(std::move(error)); };
   auto context = llvm::DWARFContext::create(sections, /*AddrSize=*/8, /*isLittleEndian=*/true, ignore, ignore);
-  std::optional<llvm::DILineInfo> place =
-      context->getLineInfoForAddress({offset, llvm::object::SectionedAddress::UndefSection},
-                                     {llvm::DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath});
-  return place && place->Line ? concat(place->FileName, ':', place->Line, ':', place->Column) : "";
+  const llvm::DIInliningInfo stack = context->getInliningInfoForAddress(
+      {offset, llvm::object::SectionedAddress::UndefSection},
+      {llvm::DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath, llvm::DINameKind::ShortName});
+  std::string text;
+  for (uint32_t index = 0; index < stack.getNumberOfFrames(); ++index) {
+    const llvm::DILineInfo& frame = stack.getFrame(index);
+    if (frame.Line || index + 1 < stack.getNumberOfFrames())
+      append(text, frame.FileName, ':', frame.Line, ':', frame.Column);
+    if (index + 1 < stack.getNumberOfFrames())
+      append(text, " in ", frame.FunctionName, ", inlined at ");
+  }
+  return text;
 }
 
 } // namespace swell::emulator

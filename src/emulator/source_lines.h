@@ -4,7 +4,8 @@
 
 namespace swell::emulator {
 
-/// `file:line:column` of the instruction at `offset`; empty where the code object's line tables do not say.
+/// `file:line:column` of the instruction at `offset`, and of each call that it was inlined at.
+/// Empty where the code object's line tables do not say.
 std::string sourceLocation(const CodeObject& object, uint64_t offset);
 
 } // namespace swell::emulator

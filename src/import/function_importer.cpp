@@ -38,12 +38,22 @@ void FunctionImporter::run() {
   for (ir::Block block : function.blocks()) {
     builder.insertAtEnd(block);
     for (const llvm::Instruction& instruction : *sourceBlocks[block.index]) {
-      builder.location = module.locationOf(instruction.getDebugLoc().get());
+      builder.location = module.debugInfo().locationOf(instruction.getDebugLoc().get());
       importInstruction(instruction);
     }
   }
   completePhis();
   branchAroundMaskedAccesses();
+  function.variables = module.debugInfo().importVariables(source, [&](auto* value) { return knownValueOf(value); });
+}
+
+/// Unlike `valueOf`, it adds no instruction. It gives none for an aggregate, and for a value in unreachable code.
+Value FunctionImporter::knownValueOf(const llvm::Value* value) {
+  const llvm::Type* type = value->getType();
+  if (llvm::isa<llvm::ConstantInt, llvm::ConstantFP>(value) && !type->isVectorTy() && type->getScalarSizeInBits() <= 64)
+    return valueOf(value);
+  const auto found = translations.find(value);
+  return found == translations.end() || type->isAggregateType() ? Value() : Value(found->second.index);
 }
 
 void FunctionImporter::countValues(uint64_t count) {

@@ -44,6 +44,7 @@ private:
   void completePhis();
   void importTerminator(const llvm::Instruction& terminator);
   ir::Value valueOf(const llvm::Value* value);
+  ir::Value knownValueOf(const llvm::Value* value);
   ir::Value operand(const llvm::User& user, unsigned index);
   void appendValuesOf(Values& values, const llvm::Value* value);
   Values valuesOf(const llvm::Value* value);

@@ -7,7 +7,6 @@
 #include "support/error.h"
 
 #include <llvm/IR/Constants.h>
-#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
@@ -90,6 +89,7 @@ std::unique_ptr<ir::Module> ModuleImporter::run() {
   for (const llvm::Function& function : source)
     if (!isReserved(function))
       inContext("function", function, [&] { defineFunction(function); });
+  debug.finish();
   return std::move(module);
 }
 
@@ -145,6 +145,7 @@ void ModuleImporter::defineVariable(const llvm::GlobalVariable& variable) {
                                                     : layout.getPreferredAlign(&variable))
                            .value();
   }
+  symbol.debugEntry = debug.entryOf(variable);
   symbol.isConstant = variable.isConstant();
   symbol.isExternallyInitialized = variable.isExternallyInitialized();
   if (auto range = variable.getAbsoluteSymbolRange(); range && range->isSingleElement())
@@ -181,7 +182,7 @@ void ModuleImporter::writeConstant(ir::Symbol& symbol, const llvm::Constant* con
     writeInteger(symbol, offset, integer->getValue());
   } else if (const auto* number = llvm::dyn_cast<llvm::ConstantFP>(constant)) {
     writeInteger(symbol, offset, number->getValueAPF().bitcastToAPInt());
-  } else {
+  } else if (!writeDistance(symbol, constant, offset, depth)) {
     Address address = evaluateAddress(constant, depth);
     unsigned bytes = importType(type).bytes();
     if (bytes != 4 && bytes != 8)
@@ -190,6 +191,21 @@ void ModuleImporter::writeConstant(ir::Symbol& symbol, const llvm::Constant* con
       symbol.relocations.push_back({offset, uint8_t(bytes), address.symbol, address.addend});
     writeInteger(symbol, offset, llvm::APInt(64, address.symbol ? 0 : address.addend).zextOrTrunc(bytes * 8));
   }
+}
+
+/// Profile data, for one, holds the distance from itself to another symbol.
+bool ModuleImporter::writeDistance(ir::Symbol& symbol, const llvm::Constant* constant, uint64_t offset,
+                                   unsigned depth) const {
+  const auto* difference = llvm::dyn_cast<llvm::ConstantExpr>(constant);
+  if (!difference || difference->getOpcode() != llvm::Instruction::Sub || !constant->getType()->isIntegerTy(64))
+    return false;
+  const Address to = evaluateAddress(difference->getOperand(0), depth + 1);
+  const Address from = evaluateAddress(difference->getOperand(1), depth + 1);
+  if (!to.symbol || !from.symbol || &module->symbols[from.symbol] != &symbol)
+    return false;
+  symbol.relocations.push_back({offset, 8, to.symbol, int64_t(offset + to.addend - from.addend), true});
+  writeInteger(symbol, offset, llvm::APInt(64, 0));
+  return true;
 }
 
 ModuleImporter::Address ModuleImporter::evaluateAddress(const llvm::Constant* constant, unsigned depth) const {
@@ -278,8 +294,7 @@ void ModuleImporter::defineFunction(const llvm::Function& function) {
   symbol.function = &target;
   target.module = module.get();
   target.symbol = symbolOf(function);
-  if (const llvm::DISubprogram* subprogram = function.getSubprogram())
-    target.location = addLocation(subprogram->getFile(), subprogram->getScopeLine(), 0);
+  target.location = debug.locationOf(function);
   importFunctionProperties(function, options, target);
   FunctionImporter(*this, function, target).run();
 }
@@ -313,30 +328,6 @@ void ModuleImporter::importModuleMetadata() {
   const llvm::NamedMDNode* version = source.getNamedMetadata("opencl.ocl.version");
   if (version && version->getNumOperands() > 0 && version->getOperand(0)->getNumOperands() > 1)
     module->openclVersion = {integerOperand(version->getOperand(0), 0), integerOperand(version->getOperand(0), 1)};
-}
-
-uint32_t ModuleImporter::addLocation(const llvm::DIFile* file, unsigned line, unsigned column) {
-  if (!file)
-    return 0;
-  auto [entry, isNew] = files.try_emplace(file);
-  if (isNew) {
-    ir::SourceFile named{file->getDirectory().str(), file->getFilename().str()};
-    entry->second = fileNumbers.emplace(SourceName(named.directory, named.name), fileNumbers.size()).first->second;
-    if (entry->second == module->files.size())
-      module->files.push_back(std::move(named));
-  }
-  module->locations.push_back({entry->second, line, column});
-  return uint32_t(module->locations.size() - 1);
-}
-
-uint32_t ModuleImporter::locationOf(const llvm::DILocation* location) {
-  if (!location)
-    return 0;
-  auto [entry, isNew] = locations.try_emplace(location, 0);
-  if (const auto* scope = llvm::dyn_cast_or_null<llvm::DIScope>(location->getRawScope()); scope && isNew)
-    entry->second = addLocation(llvm::dyn_cast_or_null<llvm::DIFile>(scope->getRawFile()), location->getLine(),
-                                location->getColumn());
-  return entry->second;
 }
 
 } // namespace swell::import

@@ -1,17 +1,14 @@
 #pragma once
 
+#include "import/debug_info.h"
 #include "import/import.h"
 #include "ir/module.h"
 
 #include <llvm/ADT/DenseMap.h>
 
-#include <map>
-
 namespace llvm {
 class Constant;
 class DataLayout;
-class DIFile;
-class DILocation;
 class Function;
 class GlobalAlias;
 class GlobalValue;
@@ -30,8 +27,7 @@ public:
   const llvm::DataLayout& layout;
 
   ir::SymbolId symbolOf(const llvm::GlobalValue& global) const;
-  /// An index into `ir::Module::locations`.
-  uint32_t locationOf(const llvm::DILocation* location);
+  DebugImporter& debugInfo() { return debug; }
 
 private:
   /// A constant address or integer: the symbol may be none.
@@ -48,15 +44,13 @@ private:
   void importModuleMetadata();
   std::vector<ir::Structor> importStructors(const char* name) const;
   void writeConstant(ir::Symbol& symbol, const llvm::Constant* constant, uint64_t offset, unsigned depth) const;
+  bool writeDistance(ir::Symbol& symbol, const llvm::Constant* constant, uint64_t offset, unsigned depth) const;
   Address evaluateAddress(const llvm::Constant* constant, unsigned depth) const;
-  uint32_t addLocation(const llvm::DIFile* file, unsigned line, unsigned column);
 
   const llvm::Module& source;
   std::unique_ptr<ir::Module> module;
   llvm::DenseMap<const llvm::GlobalValue*, ir::SymbolId> symbols;
-  llvm::DenseMap<const llvm::DIFile*, uint32_t> files;
-  std::map<SourceName, uint32_t> fileNumbers;
-  llvm::DenseMap<const llvm::DILocation*, uint32_t> locations;
+  DebugImporter debug{source, *module};
   unsigned unnamedCount = 0;
 };
 

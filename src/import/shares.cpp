@@ -5,7 +5,6 @@
 #include <llvm/Bitcode/LLVMBitCodes.h>
 #include <llvm/Bitstream/BitstreamReader.h>
 
-#include <map>
 #include <numeric>
 
 namespace swell::import {
@@ -35,29 +34,12 @@ std::vector<uint64_t> sizesOfBodies(std::string_view bytes) {
   return sizes;
 }
 
-/// Returns what to add to the numbers of the next share's locations.
-uint32_t appendLocations(ir::Module& module, const ir::Module& next) {
-  std::map<SourceName, uint32_t> known;
-  for (const ir::SourceFile& file : module.files)
-    known.emplace(SourceName(file.directory, file.name), known.size());
-  std::vector<uint32_t> fileNumbers;
-  for (const ir::SourceFile& file : next.files) {
-    auto [entry, isNew] = known.emplace(SourceName(file.directory, file.name), known.size());
-    if (isNew)
-      module.files.push_back(file);
-    fileNumbers.push_back(entry->second);
-  }
-  uint32_t offset = module.locations.size() - 1;
-  for (const ir::SourceLocation& location : llvm::drop_begin(next.locations))
-    module.locations.push_back({fileNumbers[location.file], location.line, location.column});
-  return offset;
-}
-
 } // namespace
 
 std::vector<Share> divide(std::string_view bytes, unsigned most) {
   constexpr uint64_t smallestShare = 32 << 10;
-  if (most < 2 || bytes.size() < 2 * smallestShare)
+  // Each share would describe the types and scopes that it uses over again.
+  if (most < 2 || bytes.size() < 2 * smallestShare || bytes.find("Debug Info Version") != std::string_view::npos)
     return {Share()};
   const std::vector<uint64_t> sizes = sizesOfBodies(bytes);
   const uint64_t total = std::reduce(sizes.begin(), sizes.end());
@@ -79,15 +61,12 @@ std::vector<Share> divide(std::string_view bytes, unsigned most) {
 void appendShare(ir::Module& module, ir::Module& next) {
   if (!std::ranges::equal(module.symbols, next.symbols, {}, &ir::Symbol::name, &ir::Symbol::name))
     fail("the shares have different symbols");
+  if (!module.files.empty() || !next.files.empty())
+    fail("a share has debug information without a version");
   for (ir::SymbolId id : IndexRange<ir::SymbolId>{module.symbols.size()})
     module.symbols[id].isAddressTaken |= next.symbols[id].isAddressTaken;
 
-  const uint32_t offset = appendLocations(module, next);
-  auto renumber = [&](uint32_t& location) { location += location ? offset : 0; };
   for (std::unique_ptr<ir::Function>& function : next.functions) {
-    renumber(function->location);
-    for (ir::Value value : IndexRange<ir::Value>{offset ? function->valueCount() : 0})
-      renumber((*function)[value].location);
     function->module = &module;
     module.symbols[function->symbol].function = function.get();
     module.functions.push_back(std::move(function));

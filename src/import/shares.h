@@ -15,9 +15,6 @@ struct Share {
   bool has(size_t definition) const { return first <= definition && definition < end; }
 };
 
-/// What tells source files apart: a directory and a name.
-using SourceName = std::pair<std::string, std::string>;
-
 /// At most `most` shares, of about equal size. Text, and bitcode that would gain nothing, give one.
 std::vector<Share> divide(std::string_view bytes, unsigned most);
 

@@ -18,6 +18,7 @@ struct DataRelocation {
   uint8_t bytes = 8;
   SymbolId symbol;
   int64_t addend = 0;
+  bool isRelative = false; ///< to the place itself
 };
 
 /// Anything that has a name and an address.

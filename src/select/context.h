@@ -51,6 +51,8 @@ public:
 
   // Values of the ir.
 
+  /// Whether `source` may be asked.
+  bool isDefined(ir::Value value) const { return function.isConstant(value) || places[value].isPresent(); }
   /// Where `value` is. An `i1` constant is a full or an empty mask.
   Source source(ir::Value value) const;
   /// Where operand `index` of `user` is.

@@ -10,6 +10,7 @@
 #include "select/intrinsics.h"
 #include "select/memory/global_data_share.h"
 #include "select/memory/memory.h"
+#include "select/variables.h"
 #include "select/wave/whole_wave.h"
 #include "support/error.h"
 #include "target/encoding/opcodes.h"
@@ -57,6 +58,7 @@ public:
     for (const auto& [value, instruction] : phis)
       fillPhi(value, *instruction);
     wholeWave.finish();
+    placeVariables(context);
   }
 
 private:

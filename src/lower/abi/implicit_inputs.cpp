@@ -40,6 +40,11 @@ constexpr InputRow inputRows[] = {
     {DynamicLdsBase, Intrinsic::lds_kernel_id, "amdgpu-no-lds-kernel-id"},
 };
 
+// Code object version 4 has fewer hidden arguments, and finds the apertures in the queue.
+constexpr unsigned hiddenBytesOfVersion4 = 56;
+constexpr unsigned sharedBaseInQueue = 0x40;
+constexpr unsigned privateBaseInQueue = 0x44;
+
 constexpr unsigned workitemIdBits = 10;
 
 uint32_t largestWorkitemId(const Function& function, unsigned dimension) {
@@ -78,7 +83,7 @@ ImplicitInputs ownInputs(const Function& function) {
   if (inputs.has(KernargPointer) && !function.attribute("amdgpu-no-implicitarg-ptr"))
     inputs.add(ImplicitArgumentPointer);
   if (needsAperture && !function.subtarget.has(Feature::ApertureRegisters))
-    inputs.add(ImplicitArgumentPointer);
+    inputs.add(function.module->codeObjectVersion == 4 ? QueuePointer : ImplicitArgumentPointer);
   return inputs;
 }
 
@@ -100,7 +105,7 @@ void layOutKernargSegment(Function& kernel, bool hasHiddenArguments) {
   abi.kernargBytes = llvm::alignTo(abi.explicitArguments + end, 4);
   if (!hasHiddenArguments)
     return;
-  uint32_t hiddenBytes = target::hidden::size;
+  uint32_t hiddenBytes = kernel.module->codeObjectVersion == 4 ? hiddenBytesOfVersion4 : target::hidden::size;
   if (auto attribute = kernel.attribute("amdgpu-implicitarg-num-bytes"))
     llvm::StringRef(*attribute).getAsInteger(0, hiddenBytes);
   if (hiddenBytes)
@@ -278,10 +283,12 @@ Value apertureBase(Builder& builder, AddressSpace space) {
   bool isLds = space == AddressSpace::Local;
   if (builder.function.subtarget.has(Feature::ApertureRegisters))
     return readRegister(builder, i32, isLds ? target::code::sharedBase : target::code::privateBase);
+  const MemoryAccess access = MemoryAccess::plain(AddressSpace::Constant, 4, 4, access::Invariant);
+  if (builder.function.module->codeObjectVersion == 4)
+    return builder.load(i32, readInput(builder, QueuePointer), access, isLds ? sharedBaseInQueue : privateBaseInQueue);
   if (const auto& abi = builder.function.abi; builder.function.isKernel() && abi.kernargBytes <= abi.hiddenArguments)
     fail("a flat address of LDS or private memory needs hidden arguments, and the kernel has none");
-  return builder.load(i32, readInput(builder, ImplicitArgumentPointer),
-                      MemoryAccess::plain(AddressSpace::Constant, 4, 4, access::Invariant),
+  return builder.load(i32, readInput(builder, ImplicitArgumentPointer), access,
                       isLds ? target::hidden::sharedBase : target::hidden::privateBase);
 }
 

@@ -5,6 +5,7 @@
 #include "regalloc/code/copies.h"
 #include "regalloc/code/frame.h"
 #include "regalloc/code/layout.h"
+#include "regalloc/code/sightings.h"
 #include "support/error.h"
 #include "target/isa/opcode_info.h"
 
@@ -21,7 +22,8 @@ class CodeBuilder {
 public:
   CodeBuilder(const Function& function, const Allocation& allocation)
       : function(function), allocation(allocation), writer(function, allocation), spills(writer, allocation),
-        copies(writer), firstBlocks(function.blocks.size()), lastBlocks(function.blocks.size()) {
+        copies(writer), sightings(function, code), firstBlocks(function.blocks.size()),
+        lastBlocks(function.blocks.size()) {
     code.subtarget = &function.subtarget;
     code.kind = function.kind;
     code.spareSgprs = writer.spare(CodeWriter::Spare::General);
@@ -59,6 +61,7 @@ private:
                            result.sources.begin(), physical);
     result.footprint = instruction.footprint;
     result.optionalWait = instruction.optionalWait;
+    result.sightings = sightings.note(instruction);
   }
 
   // Each relocation is relative to its own literal, so its addend is that literal's distance from what `s_getpc` read.
@@ -188,6 +191,8 @@ private:
       return;
     }
     case Pseudo::Entry:
+      sightings.note(instruction);
+      [[fallthrough]];
     case Pseudo::ScheduleBarrier: // a wait for nothing: no later pass moves across it, and then it goes
       writer.emit({.opcode = Opcode::s_waitcnt, .modifiers = {.immediate = UINT16_MAX}}).optionalWait = true;
       return;
@@ -205,6 +210,7 @@ private:
   SpillArea spills;
   CopyExpander copies;
   Code code;
+  Sightings sightings;
   IndexMap<BlockId, Ending> endings;
   IndexMap<BlockId, BlockId> firstBlocks;
   IndexMap<BlockId, BlockId> lastBlocks;

@@ -199,6 +199,8 @@ void CodeWriter::accessFrame(bool isStore, Operand vectors, uint32_t offset) {
       access.sources[target::slot::resource] = Operand::registers(mir::Frame::resource, 4);
     access.modifiers.immediate = immediate;
     access.footprint = &ir::scratchMemory;
+    access.accessesFrame = true;
+    access.referent = offset + 4 * done;
   }
 }
 

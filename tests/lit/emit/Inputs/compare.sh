@@ -1,11 +1,16 @@
 #!/usr/bin/env bash
 # compare.sh assembler|linker|llc FOLDER PROCESSOR...: compares what swell makes of module.ll with what that tool does.
+# VERSION in the environment chooses the code object version.
 set -euo pipefail
 module=$(dirname "$0")/module.ll
 tool=$1
 mkdir -p "$2"
 cd "$2"
 shift 2
+if [[ -v VERSION ]]; then
+  sed "\$a !llvm.module.flags = !{!999}\n!999 = !{i32 1, !\"amdhsa_code_object_version\", i32 ${VERSION}00}" "$module" >module.ll
+  module=module.ll
+fi
 
 # Each of these prints what must be equal, without the addresses and indices that need not be.
 symbols() { llvm-readelf "$1" "$2" | awk '$1 ~ /:$/ && ($5 == "GLOBAL" || $5 == "WEAK") { $1 = $2 = ""; $7 = $7 == "UND"; print }' | sort; }
