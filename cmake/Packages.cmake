@@ -18,6 +18,10 @@ list(JOIN static_dependencies " -l" static_dependencies)
 configure_file(cmake/swell.pc.in swell.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/swell.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
+file(RELATIVE_PATH toolchain_to_commands ${CMAKE_INSTALL_FULL_DATADIR}/swell ${CMAKE_INSTALL_FULL_BINDIR})
+configure_file(cmake/toolchain.cmake.in toolchain.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/toolchain.cmake DESTINATION ${CMAKE_INSTALL_DATADIR}/swell)
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The swell developers")
 set(CPACK_STRIP_FILES ON)

@@ -1,6 +1,4 @@
 import json
-import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -47,15 +45,3 @@ def test_a_cmake_project_builds_through_the_launcher(prefix: Path, tmp_path: Pat
         call(prefix / "bin/swell-run", code, "--launch", tmp_path / "launch.json")
         ran.add((kernel, code.name.rpartition("-")[2]))
     assert ran == {(kernel, processor) for kernel in LAUNCHES for processor in ("gfx942", "gfx1100")}
-
-
-@pytest.mark.parametrize("mode", ["-fgpu-rdc", "-foffload-lto", "--offload-new-driver"])
-def test_code_that_is_generated_at_link_time_falls_back(prefix: Path, tmp_path: Path, mode: str) -> None:
-    (tmp_path / "empty.hip").touch()
-    command = [prefix / "bin/swell-launch", "clang++-22", "-nogpuinc", "-nogpulib", "--offload-arch=gfx942", mode]
-    for strict, kind in (1, "error"), (0, "warning"):
-        environment = os.environ | {"SWELL_STRICT": str(strict)}
-        done = subprocess.run([*command, "-c", "empty.hip"], cwd=tmp_path, env=environment, capture_output=True)
-        assert done.returncode == strict
-        assert done.stderr.decode().count(f"{kind}: empty.hip: in this mode") == 1
-        assert (tmp_path / "empty.o").exists() != strict

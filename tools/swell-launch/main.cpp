@@ -1,9 +1,10 @@
 // swell-launch: runs a clang command with swell as the back end for its AMD device code.
 //
-// It asks clang for the jobs that the command stands for, and replays them. A job that would generate device code
-// stops at optimised IR instead, and swell takes it from there.
+// It asks clang for the jobs that the command stands for. Where clang itself would generate device code, the jobs are
+// replayed, that one with swell. Where lld would, clang and its linker wrapper are led to this program in lld's place.
 
-#include "driver/driver.h"
+#include "device_jobs.h"
+
 #include "driver/identity.h"
 #include "support/command.h"
 #include "support/error.h"
@@ -21,219 +22,187 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 
+namespace swell::launch {
 namespace {
 
-using namespace swell;
-using llvm::StringRef;
+namespace fs = std::filesystem;
 
 constexpr const char* usage = R"(Usage: swell-launch COMPILER ARGUMENT...
 
 Runs a clang command with swell as the back end for its AMD device code, as in
 
-  cmake -DCMAKE_HIP_COMPILER_LAUNCHER=swell-launch ...
+  cmake -DCMAKE_HIP_COMPILER_LAUNCHER=swell-launch -DCMAKE_HIP_LINKER_LAUNCHER=swell-launch ...
 
 What swell cannot compile goes to clang's own back end, with a warning. SWELL_STRICT=1 makes that an error.
 )";
 
-/// A command line.
-struct Job {
-  std::vector<StringRef> words;
+/// Beside the link that leads clang to this program, one with this suffix leads to the linker that it hides.
+constexpr const char* hiddenSuffix = ".hidden";
 
-  bool has(StringRef word) const { return llvm::is_contained(words, word); }
-  bool hasAny(std::initializer_list<StringRef> some) const {
-    return llvm::any_of(some, [&](StringRef word) { return has(word); });
-  }
-  /// The word after each `flag`.
-  std::vector<StringRef> valuesOf(StringRef flag) const {
-    std::vector<StringRef> values;
-    for (size_t index = 1; index < words.size(); ++index)
-      if (words[index - 1] == flag)
-        values.push_back(words[index]);
-    return values;
-  }
-  StringRef valueOf(StringRef flag) const {
-    std::vector<StringRef> values = valuesOf(flag);
-    return values.empty() ? "" : values.back();
-  }
+std::string self() {
+  return llvm::sys::fs::getMainExecutable(nullptr, nullptr);
+}
 
-  bool isForDevice() const { return has("-cc1") && valueOf("-triple").starts_with("amdgcn"); }
-  bool generatesDeviceCode() const { return isForDevice() && hasAny({"-emit-obj", "-S"}) && !has("-emit-llvm"); }
-};
+void prependTo(const char* variable, char separator, std::string_view more) {
+  const char* old = std::getenv(variable);
+  setenv(variable, (old && *old ? concat(more, separator, old) : std::string(more)).c_str(), 1);
+}
 
-/// Returns the exit status. Standard error goes to the file `errors`, if one is named.
-int run(const Job& job, std::optional<StringRef> errors = {}) {
-  auto program = llvm::sys::findProgramByName(job.words[0]);
-  if (!program)
-    fail("cannot find '", std::string_view(job.words[0]), "'");
-  std::string problem;
-  std::optional<StringRef> redirects[] = {std::nullopt, errors, errors};
-  int status = llvm::sys::ExecuteAndWait(*program, job.words, std::nullopt, redirects, 0, 0, &problem);
-  if (status < 0)
-    fail(std::string_view(job.words[0]), ": ", problem);
-  return status;
+void appendTo(const char* variable, char separator, std::string_view more) {
+  const char* old = std::getenv(variable);
+  setenv(variable, (old && *old ? concat(old, separator, more) : std::string(more)).c_str(), 1);
 }
 
 /// Saves asking clang about the host's own commands.
 bool mayHaveDeviceCode(const Job& command) {
   return !command.hasAny({"-###", "--version", "--help"}) && llvm::any_of(command.words, [](StringRef word) {
-    return word.starts_with("@") || word.contains("hip") || word.contains("amdgcn") || word.contains("offload") ||
-           word.contains("gfx") || word.starts_with("--config");
+    return word.starts_with("@") || word.starts_with("--config") ||
+           llvm::any_of(std::array{"hip", "amdgcn", "amdgpu", "offload", "gfx"},
+                        [&](StringRef part) { return word.contains(part); });
   });
 }
 
-bool isStrict() {
-  StringRef strict = std::getenv("SWELL_STRICT");
-  return !strict.empty() && strict != "0";
+bool isLinkerWrapper(const Job& job) {
+  return job.programName().starts_with("clang-linker-wrapper");
 }
 
-void fallBack(std::string_view file, std::string_view reason) {
-  if (isStrict())
-    fail(file, ": ", reason);
-  llvm::errs() << "swell-launch: warning: " << file << ": " << reason << "; using LLVM's back end\n";
+/// The wrapper links through the clang beside it, which looks beside itself first.
+std::optional<std::string> linkerOfWrapper(const Job& job) {
+  auto linker = llvm::sys::findProgramByName(job.words[0]);
+  if (linker)
+    linker = llvm::sys::findProgramByName("ld.lld", {fs::canonical(*linker).parent_path().string()});
+  if (!linker)
+    linker = llvm::sys::findProgramByName("ld.lld");
+  return linker ? std::optional(*linker) : std::nullopt;
 }
 
-driver::Options optionsOf(const Job& job) {
-  driver::Options options{.triple = job.valueOf("-triple").str(),
-                          .processor = job.valueOf("-target-cpu").str(),
-                          .features = llvm::join(job.valuesOf("-target-feature"), ","),
-                          .optimization = 0,
-                          .fileType = job.has("-emit-obj") ? driver::FileType::Object : driver::FileType::Assembly};
-  for (StringRef word : job.words) {
-    if (word.consume_front("-ffp-contract="))
-      options.contractEverywhere = word == "fast";
-    else if (word.consume_front("-O"))
-      options.optimization = word == "0" ? 0 : word == "1" || word == "g" ? 1 : word == "3" ? 3 : 2;
-  }
-  return options;
-}
+/// The jobs that a command stands for.
+struct Plan {
+  std::vector<Job> jobs;
+  std::string warnings; ///< of clang's driver, which a replay leaves out
+};
 
 class Launcher {
 public:
   explicit Launcher(Job command) : command(std::move(command)) {
-    if (std::error_code error = llvm::sys::fs::createUniqueDirectory("swell-launch", folder))
-      fail("cannot make a temporary folder: ", error.message());
     // clang then names its temporary files in there.
-    setenv("TMPDIR", folder.c_str(), 1);
+    setenv("TMPDIR", folder.path().c_str(), 1);
   }
-  ~Launcher() { llvm::sys::fs::remove_directories(folder); }
 
   int launch() {
-    if (!listJobs() || llvm::none_of(jobs, [](const Job& job) { return job.isForDevice(); }))
-      return run(command);
-    if (llvm::none_of(jobs, [](const Job& job) { return job.generatesDeviceCode(); })) {
-      for (const Job& job : jobs) {
-        if (job.isForDevice() && job.has("-emit-llvm-bc") && !command.has("-emit-llvm")) {
-          fallBack(job.valueOf("-main-file-name"), "in this mode, clang generates device code when it links");
-          break;
-        }
-      }
-      return run(command);
-    }
-    llvm::errs() << warnings;
-    for (const Job& job : jobs)
-      if (int status = job.generatesDeviceCode() ? compileForDevice(job) : run(job))
-        return status;
-    return 0;
+    const Plan plan = planOf(command);
+    for (const Job& job : plan.jobs)
+      if (isLinkerWrapper(job))
+        if (const std::optional<std::string> linker = linkerOfWrapper(job))
+          hideLinker(*linker);
+    if (llvm::any_of(plan.jobs, generatesDeviceCode))
+      return replay(plan);
+    // For a link, clang's driver writes some files itself, which a replay would lack.
+    const auto link = std::ranges::find_if(plan.jobs, isDeviceLink);
+    return link == plan.jobs.end() ? command.run() : runWithStandIn(*link);
   }
 
 private:
-  Job command;
-  llvm::SmallString<128> folder;
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver{allocator};
-  std::vector<Job> jobs;
-  std::string warnings; ///< of clang's driver, which the replay leaves out
-
-  std::string temporary(std::string_view name) const { return concat(std::string_view(folder.str()), '/', name); }
-
-  /// Returns false if the compiler does not take the question, or has an error to report.
-  bool listJobs() {
-    Job question = command;
-    question.words.push_back("-###");
-    std::string answer = temporary("jobs");
-    if (run(question, answer) != 0)
-      return false;
-    std::string text = readFile(answer);
+  /// It is empty if the compiler does not take the question, or has an error to report.
+  Plan planOf(Job question) const {
+    question.words.emplace_back("-###");
+    if (question.run(folder / "jobs") != 0)
+      return {};
+    Plan plan;
+    llvm::BumpPtrAllocator allocator;
+    llvm::StringSaver saver(allocator);
+    const std::string text = readFile(folder / "jobs");
     for (StringRef line : llvm::split(text, '\n')) {
       if (line.starts_with(" \"")) {
         llvm::SmallVector<const char*> words;
         llvm::cl::TokenizeGNUCommandLine(line, saver, words);
-        jobs.push_back({{words.begin(), words.end()}});
+        plan.jobs.push_back({{words.begin(), words.end()}});
       } else if (line.contains("error: ")) {
-        return false;
+        return {};
       } else if (line.contains("warning: ")) {
-        append(warnings, std::string_view(line), '\n');
+        append(plan.warnings, std::string_view(line), '\n');
       }
     }
-    return true;
+    return plan;
   }
 
-  int compileForDevice(const Job& job) {
-    std::string bitcode = temporary("device.bc");
-    Job frontEnd = job;
-    for (size_t index = 1; index < job.words.size(); ++index) {
-      if (job.words[index - 1] == "-o")
-        frontEnd.words[index] = bitcode;
-      else if (job.words[index] == "-emit-obj" || job.words[index] == "-S")
-        frontEnd.words[index] = "-emit-llvm-bc";
-    }
-    if (int status = run(frontEnd))
-      return status;
-
-    driver::Output output;
-    try {
-      output = driver::compile(readFile(bitcode), optionsOf(job));
-    } catch (const Error& error) {
-      fallBack(concat(std::string_view(job.valueOf("-main-file-name")), " for ",
-                      std::string_view(job.valueOf("-target-cpu"))),
-               error.what());
-      return run(job);
-    }
-    writeFile(job.valueOf("-o").str(), output.bytes);
+  static int replay(const Plan& plan) {
+    llvm::errs() << plan.warnings;
+    for (const Job& job : plan.jobs)
+      if (int status = generatesDeviceCode(job) ? compileForDevice(job)
+                       : isDeviceLink(job)      ? linkForDevice(job)
+                                                : job.run())
+        return status;
     return 0;
   }
+
+  /// Makes every clang from now on find this program under the linker's name.
+  void hideLinker(const fs::path& linker) const {
+    const std::string standIn = folder / linker.filename().string();
+    if (fs::exists(standIn))
+      return;
+    fs::create_symlink(self(), standIn);
+    fs::create_symlink(fs::absolute(linker), standIn + hiddenSuffix);
+    prependTo("COMPILER_PATH", ':', folder.path());
+  }
+
+  int runWithStandIn(const Job& link) {
+    if (const auto linker = llvm::sys::findProgramByName(link.words[0]))
+      hideLinker(*linker);
+    // The command's own -B would come before the environment.
+    const auto firstFlag = std::ranges::find_if(command.words, [](StringRef word) { return word.starts_with("-"); });
+    command.words.insert(firstFlag, "-B" + folder.path());
+    for (const Job& job : planOf(command).jobs)
+      if (isDeviceLink(job) && !job.words[0].starts_with(folder.path()))
+        fallBack(job.words[0], "the launcher cannot stand in for a linker that is chosen by its path");
+    return command.run();
+  }
+
+  Job command;
+  const TemporaryFolder folder;
 };
 
 /// Has ccache run the compiler through this program. It then hashes the compiler as usual, and swell as well.
-void goBehindCcache(const std::string& self) {
-  auto extend = [](const char* variable, char separator, std::string_view more) {
-    const char* old = std::getenv(variable);
-    setenv(variable, (old && *old ? concat(old, separator, more) : std::string(more)).c_str(), 1);
-  };
+void goBehindCcache() {
+  const fs::path program = self();
   // ccache splits the prefix at spaces, which a path may hold.
-  setenv(
-      "PATH",
-      concat(std::string_view(llvm::sys::path::parent_path(self)), ':', StringRef(std::getenv("PATH")).str()).c_str(),
-      1);
-  extend("CCACHE_PREFIX", ' ', llvm::sys::path::filename(self));
-  extend("CCACHE_EXTRAFILES", ':', self);
+  prependTo("PATH", ':', program.parent_path().string());
+  appendTo("CCACHE_PREFIX", ' ', program.filename().string());
+  appendTo("CCACHE_EXTRAFILES", ':', program.string());
   // An object that fell back to LLVM must not be served to a build that forbids that.
-  extend("CCACHE_NAMESPACE", '-', isStrict() ? "swell-strict" : "swell");
+  appendTo("CCACHE_NAMESPACE", '-', isStrict() ? "swell-strict" : "swell");
 }
 
 int launch(int argc, char** argv) {
-  Job command{{argv + 1, argv + argc}};
+  if (const fs::path hidden = concat(argv[0], hiddenSuffix); fs::is_symlink(hidden)) {
+    Job link{{argv, argv + argc}};
+    link.words[0] = fs::read_symlink(hidden);
+    return isDeviceLink(link) ? linkForDevice(link) : link.run();
+  }
+  const Job command{{argv + 1, argv + argc}};
   if (argc > 1 && command.words[0] == "--version") {
     llvm::outs() << driver::versionLine("swell-launch");
     return 0;
   }
   if (argc < 2 || command.words[0].starts_with("-")) {
-    bool wasAsked = command.hasAny({"--help", "-h"});
+    const bool wasAsked = command.hasAny({"--help", "-h"});
     (wasAsked ? llvm::outs() : llvm::errs()) << usage;
     return wasAsked ? 0 : 1;
   }
   if (mayHaveDeviceCode(command)) {
-    if (llvm::sys::path::filename(command.words[0]) != "ccache")
+    if (command.programName() != "ccache")
       return Launcher(command).launch();
-    goBehindCcache(llvm::sys::fs::getMainExecutable(argv[0], nullptr));
+    goBehindCcache();
   }
   execvp(argv[1], argv + 1);
   fail("cannot run '", argv[1], "': ", std::strerror(errno));
 }
 
 } // namespace
+} // namespace swell::launch
 
 int main(int argc, char** argv) {
-  return runCommand("swell-launch", 1, [&] { return launch(argc, argv); });
+  return swell::runCommand("swell-launch", 1, [&] { return swell::launch::launch(argc, argv); });
 }

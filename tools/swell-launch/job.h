@@ -1,0 +1,55 @@
+#pragma once
+
+#include <llvm/ADT/SmallString.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace swell::launch {
+
+using llvm::StringRef;
+
+/// A command line.
+struct Job {
+  std::vector<std::string> words;
+
+  StringRef programName() const;
+  bool has(StringRef word) const;
+  bool hasAny(std::initializer_list<StringRef> some) const;
+  /// The word after each `flag`.
+  std::vector<StringRef> valuesOf(StringRef flag) const;
+  StringRef valueOf(StringRef flag) const;
+  /// The rest of each word that starts with one of `prefixes`.
+  std::vector<StringRef> suffixesOf(std::initializer_list<StringRef> prefixes) const;
+  Job withOutput(StringRef path) const;
+
+  /// Returns the exit status. All that it prints goes to the file `log`, if one is named.
+  int run(std::optional<StringRef> log = {}) const;
+};
+
+/// Goes, with all that it holds, when the launcher is done.
+class TemporaryFolder {
+public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  std::string path() const { return folder.str().str(); }
+  std::string operator/(StringRef name) const { return path() + "/" + name.str(); }
+
+private:
+  llvm::SmallString<128> folder;
+};
+
+/// Whether `SWELL_STRICT` forbids falling back to LLVM's back end.
+bool isStrict();
+
+/// Warns that LLVM will generate the code of `subject`, or fails if that is forbidden.
+void fallBack(std::string_view subject, std::string_view reason);
+
+/// Whether `triple` is for an AMD GPU, in either spelling.
+bool isDeviceTriple(StringRef triple);
+
+} // namespace swell::launch
