@@ -17,12 +17,15 @@ std::string sourceLocation(const CodeObject& object, uint64_t offset) {
   const llvm::DIInliningInfo stack = context->getInliningInfoForAddress(
       {offset, llvm::object::SectionedAddress::UndefSection},
       {llvm::DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath, llvm::DINameKind::ShortName});
+  // Clang makes an OpenCL kernel call its own body.
+  uint32_t frames = stack.getNumberOfFrames();
+  frames -= frames > 1 && stack.getFrame(frames - 1).FunctionName == stack.getFrame(frames - 2).FunctionName;
   std::string text;
-  for (uint32_t index = 0; index < stack.getNumberOfFrames(); ++index) {
+  for (uint32_t index = 0; index < frames; ++index) {
     const llvm::DILineInfo& frame = stack.getFrame(index);
-    if (frame.Line || index + 1 < stack.getNumberOfFrames())
+    if (frame.Line || index + 1 < frames)
       append(text, frame.FileName, ':', frame.Line, ':', frame.Column);
-    if (index + 1 < stack.getNumberOfFrames())
+    if (index + 1 < frames)
       append(text, " in ", frame.FunctionName, ", inlined at ");
   }
   return text;
