@@ -43,16 +43,29 @@ bool isFree(const Instruction& instruction) {
   }
 }
 
+/// Their results depend on nothing but their operands and the set of active lanes.
+constexpr Intrinsic laneExchanges[] = {Intrinsic::ballot,     Intrinsic::ds_bpermute,   Intrinsic::ds_permute,
+                                       Intrinsic::ds_swizzle, Intrinsic::readfirstlane, Intrinsic::readlane};
+
+bool exchangesLanes(const Instruction& instruction) {
+  return instruction.op == Op::Intrinsic && std::ranges::count(laneExchanges, instruction.intrinsic());
+}
+
 class Hoisting {
 public:
   Hoisting(Function& function, const LoopForest& loops)
-      : function(function), loops(loops), homes(function.valueCount()) {}
+      : function(function), loops(loops), homes(function.valueCount()), partsLanes(function.blockCount()) {
+    for (Block block : function.blocks())
+      if (function.analyses.form < Form::LoopClosed || function[function.terminator(block)].divergent)
+        for (Block loop = loops.loopOf(block); loop && !partsLanes[loop]; loop = loops.parent(loop))
+          partsLanes[loop] = true;
+  }
 
   void run() {
     for (Block block : function.blocks())
       if (loops.loopOf(block))
         for (Value value : function.instructions(block))
-          if (function[value].isSpeculatable())
+          if (function[value].isSpeculatable() || exchangesLanes(function[value]))
             visit(value);
   }
 
@@ -67,7 +80,7 @@ private:
       auto varies = [&](Value operand) {
         return loops.contains(loop, homes[operand] ? homes[operand] : function[operand].block);
       };
-      if (std::ranges::any_of(function.operands(value), varies))
+      if (std::ranges::any_of(function.operands(value), varies) || (partsLanes[loop] && exchangesLanes(function[value])))
         break;
       home = loops.preheader(loop);
     }
@@ -98,6 +111,7 @@ private:
   Function& function;
   const LoopForest& loops;
   IndexMap<Value, Block> homes; ///< where a value that has not moved yet could go
+  IndexMap<Block, bool> partsLanes; ///< of a loop: some of it may run with other lanes than its preheader
 };
 
 class Sinking {

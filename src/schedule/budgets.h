@@ -28,6 +28,8 @@ constexpr int32_t matrixLookAheads[] = {32, 128, 512, 4096};
 constexpr int32_t longStallSlots = 8;
 /// The waves of a work-group run in step, and so share each unit evenly. Beyond two they drift apart.
 constexpr unsigned wavesInStep = 2;
+/// A loop with up to this many buffers in flight beyond the present one is seen to wait for each.
+constexpr unsigned roundsOfWaits = 3;
 
 // Compile time.
 

@@ -137,6 +137,11 @@ void Graph::addDependences(const Block& block) {
   lastReaders.assign(nodes.size(), LiveRange::outside);
   llvm::SmallVector<Dependence, 32> earlier;
   NodeId lastM0Reader = LiveRange::outside;
+  const bool isLoop = llvm::is_contained(block.successors, current);
+  reuses.clear();
+  if (isLoop)
+    findReuses(block);
+  auto reuse = reuses.begin();
   for (NodeId id = 0; id < size(); ++id) {
     Node& node = nodes[id];
     node.firstPredecessor = dependences.size();
@@ -157,6 +162,9 @@ void Graph::addDependences(const Block& block) {
       earlier.push_back({lastM0Reader});
     if (node.readsM0)
       lastM0Reader = id;
+    for (; reuse != reuses.end() && reuse->writer == id; ++reuse)
+      if (reuse->reader < id)
+        earlier.push_back({reuse->reader});
 
     for (const Dependence& dependence : earlier) {
       if (dependence.node == id || std::exchange(lastReaders[dependence.node], id) == id)
@@ -167,6 +175,8 @@ void Graph::addDependences(const Block& block) {
   }
   nodes.back().firstPredecessor = dependences.size();
   dependents = {size(), reversed};
+  if (isLoop)
+    findLaterWaits(block, rules);
 }
 
 void Graph::build(BlockId id, bool withDependences) {

@@ -41,6 +41,8 @@ struct Node {
   uint32_t end = 0;
   uint32_t firstPredecessor = 0;
   uint32_t firstUse = 0;
+  /// In a block that is a whole loop, the first node of the next round that needs it to be complete, if that is known.
+  NodeId awaitedBy = UINT32_MAX;
   target::Timing timing;
   Pressure defined;   ///< the results that something needs
   Pressure transient; ///< what else it takes for a moment: unused results
@@ -60,6 +62,14 @@ struct LiveRange {
   NodeId definition = outside;
   uint32_t readers = 0; ///< nodes; one more if it is live out
   bool liveOut = false;
+};
+
+/// In a block that is a whole loop, `writer` makes the next value of dwords of a phi that `reader` reads.
+struct Reuse {
+  NodeId writer;
+  NodeId reader;
+
+  auto operator<=>(const Reuse&) const = default;
 };
 
 /// The dependences among a block's instructions, between its phis and its terminator.
@@ -84,6 +94,8 @@ public:
   }
   const std::vector<LiveRange>& liveRanges() const { return ranges; }
   Pressure onEntry() const { return entryPressure; }
+  /// Sorted. Those that the given order respects are dependences too.
+  std::span<const Reuse> reusedRegisters() const { return reuses; }
 
   /// Visits a node after all that it depends on, depth first. `visit` must make `isDone` true of its node.
   void visitAfterPredecessors(NodeId root, auto isDone, auto visit) const {
@@ -124,6 +136,8 @@ private:
   void weighNodes();
   void timeNode(Node& node, const mir::Instruction& instruction) const;
   void addDependences(const mir::Block& block);
+  void findReuses(const mir::Block& block);
+  void findLaterWaits(const mir::Block& block, OrderingRules& rules);
 
   const mir::Function& function;
   const mir::Liveness& liveness;
@@ -138,6 +152,7 @@ private:
   std::vector<uint32_t> rangeUses;
   std::vector<Dependence> dependences;
   Buckets<Dependence> dependents;
+  std::vector<Reuse> reuses;
   Pressure entryPressure;
   mutable std::vector<uint32_t> remaining;
 };

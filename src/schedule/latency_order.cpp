@@ -66,6 +66,11 @@ private:
 
   const Node& nodeAt(Rank rank) const { return graph.node(base[rank]); }
 
+  /// How long the next round runs before it needs the node's result.
+  int32_t slackOf(const Node& node) const {
+    return node.awaitedBy < base.size() ? states[ranks[node.awaitedBy]].start : 0;
+  }
+
   std::vector<Pressure> profileOfBase() const {
     std::vector<Pressure> pressures;
     pressures.reserve(base.size());
@@ -100,7 +105,7 @@ private:
     };
     for (Rank rank = 0; rank < base.size(); ++rank) {
       const Node& node = nodeAt(rank);
-      states[rank].deadline = std::min(states[rank].start, end - (node.isAwaitedLater ? node.timing.latency : 0));
+      states[rank].deadline = std::min(states[rank].start, end - (node.isAwaitedLater ? node.timing.latency - slackOf(node) : 0));
       if ((states[rank].waitingFor = graph.successors(base[rank]).size()) == 0)
         release(rank);
     }
@@ -259,7 +264,7 @@ private:
     int32_t complete = units.start(node.timing, cycle);
     cycle += node.timing.issue;
     if (node.isAwaitedLater)
-      finish = std::max(finish, complete);
+      finish = std::max(finish, complete - slackOf(node));
     for (const Dependence& dependence : graph.successors(base[rank])) {
       State& successor = states[ranks[dependence.node]];
       if (dependence.awaitsResult)

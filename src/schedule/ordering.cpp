@@ -34,6 +34,8 @@ void OrderingRules::write(Space& space, const Access& access, Dependences& earli
 
 /// A wait of the input's or the memory model's takes as long as the operations that it covers.
 void OrderingRules::addToCounters(NodeId node, const Instruction& instruction, Dependences& earlier) {
+  if (!instruction.isReal())
+    return;
   const target::Subtarget& subtarget = function.subtarget;
   if (auto wait = decodeWait(subtarget, {instruction.opcode, uint16_t(instruction.modifiers.immediate)})) {
     for (target::Counter counter : target::allCounters) {
@@ -45,7 +47,7 @@ void OrderingRules::addToCounters(NodeId node, const Instruction& instruction, D
         earlier.push_back({covered, false, true});
       nodes.erase(nodes.begin(), spared);
     }
-  } else if (instruction.footprint->spaces) {
+  } else if (instruction.footprint->spaces && target::info(instruction.opcode).accessBytes) {
     for (target::Event event : eventsOf(subtarget, instruction.opcode, instruction.modifiers, instruction.resultCount))
       outstanding[event.counter].push_back(node);
   }
@@ -66,8 +68,7 @@ void OrderingRules::addPartialBarrier(NodeId node, Kinds passing, Dependences& e
 void OrderingRules::add(NodeId node, const Instruction& instruction, Dependences& earlier) {
   Effects effects = effectsOf(instruction);
   if (effects.ordered || effects.readsMemory || effects.writesMemory)
-    if (instruction.isReal())
-      addToCounters(node, instruction, earlier);
+    addToCounters(node, instruction, earlier);
   if (lastBarrier != none)
     earlier.push_back({lastBarrier});
   if (Kinds passing = kindsPassing(instruction))

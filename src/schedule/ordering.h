@@ -22,6 +22,8 @@ public:
 
   /// Takes the next instruction, which belongs to `node`, and appends the nodes that it must follow.
   void add(NodeId node, const mir::Instruction& instruction, llvm::SmallVectorImpl<Dependence>& earlier);
+  /// The part of `add` that counts outstanding operations, and appends those that a wait covers.
+  void addToCounters(NodeId node, const mir::Instruction& instruction, llvm::SmallVectorImpl<Dependence>& earlier);
 
 private:
   using Dependences = llvm::SmallVectorImpl<Dependence>;
@@ -44,7 +46,6 @@ private:
 
   static void read(Space& space, const Access& access, Dependences& earlier);
   static void write(Space& space, const Access& access, Dependences& earlier);
-  void addToCounters(NodeId node, const mir::Instruction& instruction, Dependences& earlier);
   void addPartialBarrier(NodeId node, Kinds passing, Dependences& earlier);
 
   const mir::Function& function;

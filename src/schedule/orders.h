@@ -33,6 +33,13 @@ struct TimedOrder {
 /// budget, or than `base` took at the same point.
 TimedOrder orderForLatency(const Graph& graph, const Order& base, const LatencyGoal& goal);
 
+/// The matrix instructions as early as they can be, and all that they do not need after them.
+Order orderMatrixFirst(const Graph& graph);
+
+/// Moves each load that a loop carries into its next round below the readers of the value that it replaces, where
+/// nothing else has to move with it.
+void sinkCarriedLoads(const Graph& graph, mir::Block& block);
+
 /// Gives a block the order that its `ScheduleGroup`s ask for, and replaces them by `ScheduleBarrier`s.
 void arrangeGroups(mir::Function& function, Graph& graph, mir::BlockId block);
 

@@ -147,4 +147,18 @@ Order orderForPressure(const Graph& graph, Sweep sweep) {
   return PressureScheduler(graph).run(sweep);
 }
 
+Order orderMatrixFirst(const Graph& graph) {
+  Order drivers = graph.givenOrder();
+  std::ranges::stable_partition(drivers, [&](NodeId id) { return graph.node(id).timing.unit == target::Unit::Matrix; });
+  Order order;
+  std::vector<uint8_t> placed(graph.size());
+  auto place = [&](NodeId id) {
+    placed[id] = true;
+    order.push_back(id);
+  };
+  for (NodeId id : drivers)
+    graph.visitAfterPredecessors(id, [&](NodeId each) { return placed[each]; }, place);
+  return order;
+}
+
 } // namespace swell::schedule

@@ -28,6 +28,10 @@ public:
         budget{function.limits.sgprs - budgets::reservedScalars, vectorBudget(0), addressableVgprs} {
     for (BlockId id : function.blockIds()) {
       arrangeGroups(function, graph, id);
+      if (llvm::is_contained(function.blocks[id].successors, id)) {
+        graph.build(id, true);
+        sinkCarriedLoads(graph, function.blocks[id]);
+      }
       graph.build(id, false);
       pressures.emplace_back(graph.measure(graph.givenOrder()), id);
       function.scalarPressure = std::max<unsigned>(function.scalarPressure, pressures.back().first.scalar);
@@ -100,7 +104,7 @@ private:
     TimedOrder best{{}, INT32_MAX};
     Pressure allowed = room.max(graph.measure(given));
     for (const Order& base :
-         {given, orderForPressure(graph, Sweep::AsGiven), orderForPressure(graph, Sweep::ByDepth)}) {
+         {given, orderForPressure(graph, Sweep::AsGiven), orderForPressure(graph, Sweep::ByDepth), orderMatrixFirst(graph)}) {
       if (!graph.measure(base).fitsIn(allowed))
         continue;
       for (int32_t lookAhead : budgets::matrixLookAheads) {
