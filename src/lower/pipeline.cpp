@@ -46,6 +46,8 @@ constexpr opt::Pass table[] = {
     {"merge-accesses",    mergeAccesses,               1,     LoopClosed},
     {"scalar-bases",      formScalarBases,             1,     LoopClosed},
     {"combine-integers",  combineIntegers,             1,     LoopClosed},
+    {"pair-products",     pairProducts,                2,     LoopClosed},
+    {"share-divisors",    shareDivisors,               2,     LoopClosed},
     {"combine-float",     combineFloat,                1,     LoopClosed},
     {"dead-code",         ir::removeDeadCode,          0,     LoopClosed},
     {"hoist",             opt::hoistInvariants,        2,     LoopClosed},

@@ -80,7 +80,8 @@ private:
       auto varies = [&](Value operand) {
         return loops.contains(loop, homes[operand] ? homes[operand] : function[operand].block);
       };
-      if (std::ranges::any_of(function.operands(value), varies) || (partsLanes[loop] && exchangesLanes(function[value])))
+      if (std::ranges::any_of(function.operands(value), varies) ||
+          (partsLanes[loop] && exchangesLanes(function[value])))
         break;
       home = loops.preheader(loop);
     }
@@ -110,7 +111,7 @@ private:
 
   Function& function;
   const LoopForest& loops;
-  IndexMap<Value, Block> homes; ///< where a value that has not moved yet could go
+  IndexMap<Value, Block> homes;     ///< where a value that has not moved yet could go
   IndexMap<Block, bool> partsLanes; ///< of a loop: some of it may run with other lanes than its preheader
 };
 

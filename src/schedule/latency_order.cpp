@@ -105,7 +105,8 @@ private:
     };
     for (Rank rank = 0; rank < base.size(); ++rank) {
       const Node& node = nodeAt(rank);
-      states[rank].deadline = std::min(states[rank].start, end - (node.isAwaitedLater ? node.timing.latency - slackOf(node) : 0));
+      states[rank].deadline =
+          std::min(states[rank].start, end - (node.isAwaitedLater ? node.timing.latency - slackOf(node) : 0));
       if ((states[rank].waitingFor = graph.successors(base[rank]).size()) == 0)
         release(rank);
     }

@@ -103,8 +103,8 @@ private:
     goal.waves = std::min<unsigned>(function.limits.groupWaves, budgets::wavesInStep);
     TimedOrder best{{}, INT32_MAX};
     Pressure allowed = room.max(graph.measure(given));
-    for (const Order& base :
-         {given, orderForPressure(graph, Sweep::AsGiven), orderForPressure(graph, Sweep::ByDepth), orderMatrixFirst(graph)}) {
+    for (const Order& base : {given, orderForPressure(graph, Sweep::AsGiven), orderForPressure(graph, Sweep::ByDepth),
+                              orderMatrixFirst(graph)}) {
       if (!graph.measure(base).fitsIn(allowed))
         continue;
       for (int32_t lookAhead : budgets::matrixLookAheads) {

@@ -15,6 +15,9 @@ ir::Value lowerFloat(ir::Builder& builder, const ir::Instruction& instruction, i
 /// Turns each `FRem` into a loop. Runs before legalisation.
 opt::ChangedControlFlow expandRemainders(ir::Function& function);
 
+/// Makes the exact f32 quotients of one divisor share a reciprocal. Runs on legal IR.
+void shareDivisors(ir::Function& function);
+
 /// Fuses products into sums, and simplifies what legalisation leaves. Runs on legal IR.
 void combineFloat(ir::Function& function);
 

@@ -32,10 +32,11 @@ SplitConstant split(FloatBuilder& b, double constant) {
 Value exp2(FloatBuilder& b, Value x) {
   if (b.type(x) == f16 || b.f32Mode().output == Denormals::Flush)
     return b.intrinsic(Intrinsic::exp2, {x});
-  Value underflows = b.compare(Predicate::Olt, x, -126.0);
-  Value raised = b.add(x, b.select(underflows, b.number(x, 64), b.number(x, 0)));
-  Value power = b.intrinsic(Intrinsic::exp2, {raised});
-  return b.ldexp(power, b.amountIf(underflows, -64));
+  // Exactly 1 below -64, and else 0. Multiply-adds on it are fewer than choices, and can issue in pairs.
+  Value distance = b.fma(x, b.number(x, -0x1p18), b.number(x, -0x1p24));
+  Value isSmall = b.intrinsic(Intrinsic::fmed3, {distance, b.number(x, 0), b.number(x, 1)});
+  Value power = b.intrinsic(Intrinsic::exp2, {b.fma(isSmall, b.number(x, 24), x)});
+  return b.mul(power, b.fma(isSmall, b.number(x, 0x1p-24 - 1), b.number(x, 1)));
 }
 
 Value exponential(FloatBuilder& b, Value x, double log2OfBase) {

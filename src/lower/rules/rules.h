@@ -16,4 +16,8 @@ std::span<const Rule> demandedBitsRules();
 /// Rules that form the machine's special operations, which hide their meaning from the other rules.
 std::span<const Rule> machineRules();
 
+/// Makes one wide product of a low and a high one with the same factors. It runs after the rules, which would part
+/// them.
+void pairProducts(ir::Function& function);
+
 } // namespace swell::lower

@@ -239,6 +239,12 @@ std::optional<Source> emitIntoHighHalf(Context& context, ir::Value low, ir::Valu
   if (!operation || !target::info(operation->opcode).results[0].is16Bit())
     return std::nullopt;
 
+  // Without SDWA, a multiply-add by one is the conversion that can write a high half.
+  if (operation->opcode == v_cvt_f16_f32 && !operation->omod && !operation->clamp && !context.has(Feature::Sdwa) &&
+      context.has(v_fma_mixhi_f16)) {
+    const Source one = Source::constant(std::bit_cast<uint32_t>(1.0f));
+    *operation = Operation(v_fma_mixlo_f16, {operation->sources[0], one, negated(Source::constant(0))});
+  }
   if (target::info(operation->opcode).has(target::Flag::Mix)) {
     operation->opcode = operation->opcode == v_mad_mixlo_f16 ? v_mad_mixhi_f16 : v_fma_mixhi_f16;
     return emitPartialWrite(context, *operation, lowSource).result();

@@ -56,10 +56,7 @@ std::optional<Operation> fusedSum(Context& context, ir::Value term, const Source
     return std::nullopt;
   const ir::Value shifted = function.operand(term, 0);
   const ir::Value narrow = extendedOperand(function, shifted);
-  // Where the multiplier runs at full rate, it saves the extension for nothing.
-  const bool extendsFreely =
-      narrow && context.has(Feature::FullRateF64) && context.isFoldable(shifted) && context.isFoldable(term);
-  if (*amount <= maxFusedShift && context.has(v_lshl_add_u64) && !scalarTerm && !extendsFreely)
+  if (*amount <= maxFusedShift && context.has(v_lshl_add_u64) && !scalarTerm)
     return Operation(v_lshl_add_u64, {context.source(shifted), Source::constant(*amount), addend});
   // One multiplication is quicker than an extension, a wide shift and a carry chain.
   if (!narrow || *amount >= 31 || scalarTerm || !context.isFoldable(term))
