@@ -115,6 +115,21 @@ private:
   IndexMap<Block, bool> partsLanes; ///< of a loop: some of it may run with other lanes than its preheader
 };
 
+bool isInvariantLoad(const Instruction& instruction) {
+  return isStableLoad(instruction) &&
+         (instruction.memory.has(access::Invariant) || instruction.memory.space == AddressSpace::Constant);
+}
+
+/// Scalar loads at the entry share one wait, and each that sinks needs its own. So they stay, unless they would hold
+/// about half of the scalar registers.
+bool loadsManyScalars(const Function& function) {
+  constexpr unsigned mostBytes = 192;
+  unsigned bytes = 0;
+  for (Value value : function.instructions(Function::entry()))
+    bytes += isInvariantLoad(function[value]) && !function[value].divergent ? function[value].memory.bytes : 0;
+  return bytes > mostBytes;
+}
+
 class Sinking {
 public:
   explicit Sinking(Function& function)
@@ -164,9 +179,7 @@ private:
     Block target = usedIn[value];
     if (!target || target == home || instruction.op == Op::Input)
       return {};
-    bool isInvariantLoad = isStableLoad(instruction) && (instruction.memory.has(access::Invariant) ||
-                                                         instruction.memory.space == AddressSpace::Constant);
-    if (!instruction.isPure() && !isInvariantLoad)
+    if (!instruction.isPure() && !(isInvariantLoad(instruction) && (instruction.divergent || scalarsAreScarce)))
       return {};
     Block loop = loops.loopOf(home);
     if (loop && !loops.contains(loop, target))
@@ -179,6 +192,7 @@ private:
   Function& function;
   const DominatorTree& dominators;
   const LoopForest& loops;
+  const bool scalarsAreScarce = loadsManyScalars(function);
   IndexMap<Block, Block> guards; ///< the nearest dominator that a branch may pass by
   IndexMap<Block, Value> fronts;
   IndexMap<Value, Block> usedIn; ///< the common dominator of the uses seen so far

@@ -47,6 +47,8 @@ struct Outstanding {
   PerCounter<bool> isCounting{};
   /// Before gfx10, a FLAT operation may leave either of its counters early.
   PerCounter<bool> hasFlat{};
+  /// Covers the outstanding LDS instructions, which a load to LDS could overtake (llvm-project, PR 220288).
+  std::optional<ir::Footprint> accessedLds;
 
   bool operator==(const Outstanding&) const = default;
 
@@ -69,7 +71,11 @@ struct Outstanding {
     results.erase(std::unique(results.begin(), results.end(), isSame), results.end());
   }
 
+  void noteLdsAccess(const ir::Footprint& footprint) { accessedLds = footprint.hull(accessedLds.value_or(footprint)); }
+
   void merge(const Outstanding& other) {
+    if (other.accessedLds)
+      noteLdsAccess(*other.accessedLds);
     results.append(other.results);
     normalize();
     for (Counter counter : allCounters) {
@@ -100,6 +106,8 @@ public:
       if (pendingRegisters.overlaps(issue.reads) || pendingRegisters.overlaps(issue.writes) ||
           (touchesLds(issue) && pendingRegisters.overlaps(ldsContents)))
         requireOperands(issue);
+      if (issue.has(Flag::ToLds) && state.accessedLds && mayConflict(*state.accessedLds, *instruction.footprint, true))
+        wanted.require(Counter::Lds, 0);
       if (issue.opcode() == Opcode::s_setpc_b64)
         requireAllResults();
       if (issue.opcode() == Opcode::s_barrier && !subtarget.has(Feature::BackOffBarrier))
@@ -197,6 +205,8 @@ private:
     for (Counter counter : allCounters)
       if (wait.counts[counter] == 0)
         state.isCounting[counter] = state.hasFlat[counter] = false;
+    if (!state.isCounting[Counter::Lds])
+      state.accessedLds.reset();
     collectPendingRegisters();
   }
 
@@ -229,6 +239,8 @@ private:
       count(event, result, toLds ? instruction.footprint : nullptr);
       state.hasFlat[event.counter] |= issue.info->format == Format::Flat;
     }
+    if (touchesLds(issue) && !toLds)
+      state.noteLdsAccess(*instruction.footprint);
     if (issue.isDs() && (instruction.modifiers.gds || issue.has(Flag::SideEffects))) {
       // GDS keeps reading its data after it issues, and GWS demands a wait at once.
       state.isCounting[Counter::Export] |= subtarget.has(Feature::Gds);
