@@ -1,3 +1,5 @@
+// Peephole combines on machine SSA. Selection sees one value at a time, and these need to know what its users became.
+
 #include "combine/combine.h"
 
 #include "mir/dead_code.h"
@@ -22,14 +24,15 @@ ValueFacts::ValueFacts(const mir::Function& function) : entries(function.values.
 
 void combineInstructions(mir::Function& function) {
   mir::removeDeadCode(function);
-  std::optional<ValueFacts> facts(function);
+  std::optional<ValueFacts> facts;
   for (auto step : {foldLanePermutations, foldHalfLoads, foldSubdwords}) {
+    if (!facts)
+      facts.emplace(function);
     if (step(function, *facts)) {
       mir::removeDeadCode(function);
-      facts.emplace(function);
+      facts.reset();
     }
   }
-  shareTuples(function, *facts);
   pairLocalAccesses(function);
 }
 

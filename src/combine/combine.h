@@ -10,7 +10,7 @@ void combineInstructions(mir::Function& function);
 
 /// Keeps tuples whole where that saves copies: phis whose values travel together become one phi, and a join of parts
 /// that already lie side by side goes away.
-void mergeTuples(mir::Function& function, mir::Analyses& analyses);
+void formTuples(mir::Function& function, mir::Analyses& analyses);
 
 /// Splits each tuple after the last instruction that needs it whole, so that its parts free their registers one by
 /// one. It depends on the order of instructions, so it runs after scheduling.
@@ -37,8 +37,6 @@ bool foldSubdwords(mir::Function& function, const ValueFacts& facts);
 bool foldLanePermutations(mir::Function& function, const ValueFacts& facts);
 /// Loads the high half of a pair straight into its register.
 bool foldHalfLoads(mir::Function& function, const ValueFacts& facts);
-/// Makes the readers of a value that is joined into a pair read it from that pair.
-bool shareTuples(mir::Function& function, const ValueFacts& facts);
 /// Makes one two-address instruction of two LDS accesses with the same address register.
 bool pairLocalAccesses(mir::Function& function);
 

@@ -1,3 +1,6 @@
+// Live-range splitting for tuples, once the order of instructions is final: the allocator frees a value only as a
+// whole, so each tuple falls into pieces after its last use as one.
+
 #include "combine/combine.h"
 
 #include <algorithm>

@@ -114,7 +114,7 @@ constexpr MachinePass machinePasses[] = {
     // name               function                                      level  leaves           analyses kept
     {"select",            selectInstructions,                           0,     Form::LaneGraph, Nothing},
     {"combine",           onMachine<combine::combineInstructions>,      1,     Form::LaneGraph, ControlFlow},
-    {"merge-tuples",      onMachine<combine::mergeTuples>,              1,     Form::LaneGraph, ControlFlow},
+    {"form-tuples",       onMachine<combine::formTuples>,               1,     Form::LaneGraph, ControlFlow},
     {"sweep",             onMachine<mir::removeDeadCode>,               0,     Form::LaneGraph, ControlFlow},
     {"pipeline-loops",    onMachine<schedule::pipelineMatrixLoops>,     2,     Form::LaneGraph, Nothing},
     {"schedule",          scheduleInstructions,                         0,     Form::LaneGraph, All},

@@ -1,3 +1,6 @@
+// Chooses which values live in accumulation registers, where the file is unified. Values that matrix instructions and
+// phis hand on to each other form a web, and move together: those first that cost the fewest copies for their relief.
+
 #include "schedule/accumulators.h"
 
 #include "mir/effects.h"
@@ -69,7 +72,7 @@ public:
     survey(analyses.liveness(), analyses.loops());
   }
 
-  unsigned run(int32_t comfortable, int32_t most) {
+  unsigned run(int32_t vgprGoal, int32_t most) {
     std::erase_if(webs, [](const Web& web) { return web.relief == 0 || (web.copiesInLoop && !web.isMatrixResult); });
     std::ranges::stable_sort(webs, {}, [](const Web& web) {
       return std::pair(double(web.copies) / double(web.relief), -double(web.relief));
@@ -78,7 +81,7 @@ public:
     for (const Web& web : webs) {
       // The allocator spills to idle accumulation registers itself, and does it better for what vector code reads.
       constexpr int32_t addressable = 256;
-      if (peakOver(web, vectors) <= (web.copiesInLoop ? addressable : comfortable))
+      if (peakOver(web, vectors) <= (web.copiesInLoop ? addressable : vgprGoal))
         continue;
       shift(web, 1);
       if (peakOver(web, accumulators) > most) {
@@ -202,8 +205,8 @@ private:
 
 } // namespace
 
-unsigned moveToAccumulators(Function& function, Analyses& analyses, unsigned comfortable, unsigned most) {
-  return AccumulatorMover(function, analyses).run(comfortable, most);
+unsigned moveToAccumulators(Function& function, Analyses& analyses, unsigned vgprGoal, unsigned most) {
+  return AccumulatorMover(function, analyses).run(vgprGoal, most);
 }
 
 } // namespace swell::schedule

@@ -14,6 +14,8 @@ constexpr int32_t reservedScalars = 16;
 constexpr int32_t fragmentationShare = 24;
 /// When values move to accumulation registers, this many VGPRs are freed beyond need, for loads to run ahead in.
 constexpr int32_t vgprsForLatency = 32;
+/// Of a loop's spare registers, one in this many is left for hiding latency. The others may hold invariants.
+constexpr int32_t latencyShareOfSpare = 3;
 /// A block that spills anyway had better spill this many more than wait for each load in turn.
 constexpr int32_t slackWhenSpilling = 16;
 

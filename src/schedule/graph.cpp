@@ -1,3 +1,5 @@
+// Builds the dependence graph of one block, with the live ranges that let any order of it be measured for pressure.
+
 #include "schedule/graph.h"
 
 #include "mir/effects.h"
@@ -18,12 +20,6 @@ Graph::Graph(const Function& function, const Liveness& liveness)
         if (source.isValue() && (instruction->is(Pseudo::Phi) || liveness.definingBlock(source.value()) != id))
           exported[source.value()] |= uint32_t(((uint64_t(1) << source.dwords) - 1) << source.offset);
   exitPressures = liveness.weighOuts([&](Value value) { return weighExported(value); });
-}
-
-Pressure Graph::weigh(Value value, unsigned dwords) const {
-  Bank bank = function.values[value].bank;
-  auto in = [&](Bank counted) { return bank == counted ? int32_t(dwords) : 0; };
-  return {in(Bank::Scalar), in(Bank::Vector), in(Bank::Accumulator)};
 }
 
 Graph::ValueState& Graph::stateOf(Value value) {

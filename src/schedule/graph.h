@@ -16,6 +16,11 @@ struct Pressure {
   int32_t vector = 0;
   int32_t accumulator = 0;
 
+  static Pressure of(mir::Bank bank, unsigned dwords) {
+    auto in = [&](mir::Bank counted) { return bank == counted ? int32_t(dwords) : 0; };
+    return {in(mir::Bank::Scalar), in(mir::Bank::Vector), in(mir::Bank::Accumulator)};
+  }
+
   template <typename Operation>
   Pressure combine(Pressure other, Operation operation) const {
     return {operation(scalar, other.scalar), operation(vector, other.vector),
@@ -23,9 +28,11 @@ struct Pressure {
   }
   Pressure operator+(Pressure other) const { return combine(other, std::plus<>()); }
   Pressure operator-(Pressure other) const { return combine(other, std::minus<>()); }
+  Pressure operator/(int32_t divisor) const { return {scalar / divisor, vector / divisor, accumulator / divisor}; }
   void operator+=(Pressure other) { *this = *this + other; }
   void operator-=(Pressure other) { *this = *this - other; }
   Pressure max(Pressure other) const { return combine(other, std::ranges::max); }
+  Pressure min(Pressure other) const { return combine(other, std::ranges::min); }
   bool fitsIn(Pressure limit) const {
     return scalar <= limit.scalar && vector <= limit.vector && accumulator <= limit.accumulator;
   }
@@ -126,7 +133,7 @@ private:
     uint32_t firstRange = UINT32_MAX;
   };
 
-  Pressure weigh(mir::Value value, unsigned dwords) const;
+  Pressure weigh(mir::Value value, unsigned dwords) const { return Pressure::of(function.values[value].bank, dwords); }
   /// A tuple is split where it is defined if other blocks read only some of it.
   Pressure weighExported(mir::Value value) const { return weigh(value, std::popcount(exported[value])); }
   ValueState& stateOf(mir::Value value);

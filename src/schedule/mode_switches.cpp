@@ -1,3 +1,6 @@
+// Inserts the writes of the denormal mode. The scheduler has grouped equal needs, and every block ends in the
+// function's own mode, so each block is handled alone.
+
 #include "schedule/schedule.h"
 
 #include "mir/effects.h"

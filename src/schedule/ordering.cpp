@@ -1,3 +1,5 @@
+// Each kind of memory keeps its writes in order, and the reads between them unless their footprints are apart.
+
 #include "schedule/ordering.h"
 
 #include "schedule/budgets.h"

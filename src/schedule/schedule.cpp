@@ -5,8 +5,8 @@
 
 #include "schedule/accumulators.h"
 #include "schedule/budgets.h"
+#include "schedule/motion.h"
 #include "schedule/orders.h"
-#include "schedule/sinking.h"
 #include "target/model/occupancy.h"
 
 #include <algorithm>
@@ -78,13 +78,20 @@ public:
     room.scalar = std::min(room.scalar, budget.scalar);
     room.accumulator =
         accumulators ? std::max(accumulators, (function.limits.vgprs - budget.vector) * 7 / 8) : room.vector;
+    IndexMap<BlockId, Pressure> spare(function.blocks.size());
+    for (auto [pressure, id] : pressures)
+      spare[id] = room - pressure;
+    // The graph does not know that these values now live through their loops, so their registers come off the budget.
+    const IndexMap<BlockId, Pressure> hoisted = hoistIntoSpareRegisters(function, analyses.loops(), spare);
     for (BlockId id : function.blockIds()) {
       Block& block = function.blocks[id];
       if (block.instructions.size() < budgets::smallestBlock)
         continue;
       graph.build(id, true);
-      graph.apply(bestOrder(room), block);
+      graph.apply(bestOrder(room - hoisted[id]), block);
     }
+    if (std::ranges::any_of(hoisted, [](Pressure taken) { return taken != Pressure(); }))
+      analyses.keepOnly(Preserved::ControlFlow);
   }
 
 private:

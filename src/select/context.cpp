@@ -53,28 +53,23 @@ void Context::layOutFrame() {
 void Context::enterBlock(ir::Block block) {
   currentBlock = block;
   conditionInScc = {};
-  while (!loops.empty() && loops.back().latch < block.index)
-    loops.pop_back();
-  const auto& predecessors = function[block].predecessors;
-  if (predecessors.size() != 2)
-    return;
-  const auto [preheader, latch] = std::minmax(predecessors[0].index, predecessors[1].index);
-  if (latch >= block.index)
-    loops.push_back({block.index, latch, preheader});
+  while (!latches.empty() && latches.back() < block.index)
+    latches.pop_back();
+  for (ir::Block predecessor : function[block].predecessors)
+    if (predecessor >= block)
+      latches.push_back(predecessor.index);
 }
 
 Context::Checkpoint Context::isolate() {
   Checkpoint checkpoint;
   checkpoint.copies.swap(copies);
   checkpoint.scalarCompares.swap(scalarCompares);
-  checkpoint.loops.swap(loops);
   return checkpoint;
 }
 
 void Context::restore(Checkpoint checkpoint) {
   copies = std::move(checkpoint.copies);
   scalarCompares = std::move(checkpoint.scalarCompares);
-  loops = std::move(checkpoint.loops);
   conditionInScc = {};
 }
 

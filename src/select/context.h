@@ -21,12 +21,6 @@ using target::Opcode;
 /// A value is in vector registers if it is divergent, or if only a vector instruction could compute it. An `i1` is a
 /// lane mask, whose bits for inactive lanes may hold anything.
 class Context {
-  struct Loop {
-    uint32_t header;
-    uint32_t latch;
-    uint32_t preheader;
-    std::array<unsigned, 3> hoistedDwords{}; ///< by bank
-  };
   /// A copy that the blocks up to `lastBlock` may use, if `firstBlock` dominates them.
   struct SharedCopy {
     mir::Operand operand;
@@ -75,7 +69,7 @@ public:
   /// Whether a scalar instruction can compute `value`: it is uniform, and no operand is in vector registers.
   bool suitsScalarUnit(ir::Value value) const;
 
-  // Banks and tuples. Copies are shared, and are hoisted out of loops.
+  // Banks and tuples. Copies are shared.
 
   /// Constants and undefined sources count as scalar.
   bool isScalar(const Source& source) const { return machine.bankOf(source.operand) == mir::Bank::Scalar; }
@@ -146,9 +140,8 @@ public:
   struct Checkpoint {
     llvm::DenseMap<std::pair<uint64_t, uint32_t>, SharedCopy> copies;
     llvm::DenseMap<uint32_t, const mir::Instruction*> scalarCompares;
-    llvm::SmallVector<Loop, 4> loops;
   };
-  /// Until `restore`, nothing is shared with the code before or after, and nothing is hoisted.
+  /// Until `restore`, nothing is shared with the code before or after.
   Checkpoint isolate();
   void restore(Checkpoint checkpoint);
 
@@ -165,8 +158,6 @@ private:
   mir::Operand copyIn(uint32_t block, mir::Bank bank, const Source& source);
   mir::Operand readFirstLane(uint32_t block, const Source& source);
   Source applyModifiers(Source source, const target::OperandInfo& slot, bool half, bool signs);
-  bool isInvariant(const mir::Operand& operand, const Loop& loop) const;
-  Loop* loopToHoistFrom(mir::Bank bank, const Source& source);
 
   const ir::DominatorTree& dominators;
   IndexMap<ir::Value, uint32_t> uses;
@@ -176,7 +167,7 @@ private:
   IndexMap<mir::Value, Definition> definitions;
   llvm::DenseMap<std::pair<uint64_t, uint32_t>, SharedCopy> copies;
   llvm::DenseMap<uint32_t, const mir::Instruction*> scalarCompares; ///< by the ir value that each decides
-  llvm::SmallVector<Loop, 4> loops;                                 ///< around the current block, outermost first
+  llvm::SmallVector<uint32_t, 4> latches;                           ///< of the loops around the current block
   std::vector<uint32_t> slotOffsets;
   ir::Block currentBlock;
   ir::Value conditionInScc;

@@ -11,9 +11,6 @@ using mir::Bank;
 using mir::Operand;
 using mir::Pseudo;
 
-/// How many registers of each bank may hold copies across one loop.
-constexpr std::array<unsigned, 3> hoistingBudget = {48, 8, 0};
-
 /// A vector copy that has gone unused for this many instructions is made again, to keep its life short.
 constexpr uint32_t vectorCopyReach = 96;
 
@@ -79,21 +76,6 @@ Operand Context::copyAtEnd(ir::Block block, Bank bank, const Source& source) {
   return copyIn(block.index, bank, source);
 }
 
-bool Context::isInvariant(const Operand& operand, const Loop& loop) const {
-  return operand.isValue() ? definitions[operand.value()].block < loop.header : !operand.isRegister();
-}
-
-Context::Loop* Context::loopToHoistFrom(Bank bank, const Source& source) {
-  if (loops.empty() || !isInvariant(source.operand, loops.back()))
-    return nullptr;
-  Loop& loop = loops.back();
-  unsigned& hoisted = loop.hoistedDwords[size_t(bank)];
-  if (hoisted + source.dwords() > hoistingBudget[size_t(bank)])
-    return nullptr;
-  hoisted += source.dwords();
-  return &loop;
-}
-
 Operand Context::forOverwriting(Bank bank, const Source& source) {
   if (source.operand.isValue() && machine.bankOf(source.operand) == bank)
     return source.operand;
@@ -114,13 +96,11 @@ Operand Context::inBank(Bank bank, const Source& source) {
   const bool stale = bank != Bank::Scalar && copy.firstBlock == block && position - copy.position > vectorCopyReach;
   if (!copy.operand.isPresent() || block > copy.lastBlock || stale ||
       !dominators.dominates(ir::Block(copy.firstBlock), currentBlock)) {
-    const Loop* loop = loopToHoistFrom(bank, source);
-    copy.firstBlock = loop ? loop->preheader : block;
-    copy.lastBlock = loop ? loop->latch : block;
+    copy.firstBlock = copy.lastBlock = block;
     // Scalar registers are plenty, and a constant is made again rather than spilled.
     if (bank == Bank::Scalar && source.isConstant())
-      copy.lastBlock = loops.empty() ? block + scalarConstantReach : loops.back().latch;
-    copy.operand = copyIn(copy.firstBlock, bank, source);
+      copy.lastBlock = latches.empty() ? block + scalarConstantReach : latches.back();
+    copy.operand = copyIn(block, bank, source);
   }
   copy.position = position;
   return copy.operand;
@@ -189,11 +169,7 @@ Source Context::join(llvm::ArrayRef<Source> parts) {
       sources.push_back(copyable(piece));
   }
   const Operand result = machine.newValue(bank, dwords);
-  const bool invariant = bank == Bank::Scalar && std::ranges::all_of(sources, [&](const Operand& source) {
-                           return !loops.empty() && isInvariant(source, loops.back());
-                         });
-  const Loop* loop = invariant ? loopToHoistFrom(bank, Source::constant(0, dwords)) : nullptr;
-  insert(machine.create(Pseudo::Join, {result}, sources), loop ? loop->preheader : currentBlock.index);
+  insert(machine.create(Pseudo::Join, {result}, sources), currentBlock.index);
   return result;
 }
 

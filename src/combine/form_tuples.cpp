@@ -1,3 +1,6 @@
+// Decides which values travel as one tuple, so that the scheduler sees the pressure that the allocator will meet. Phis
+// that are joined become one phi, and a join of parts that lie side by side already goes away.
+
 #include "combine/combine.h"
 #include "mir/edges.h"
 #include "support/buckets.h"
@@ -8,6 +11,112 @@ namespace swell::combine {
 namespace {
 
 using namespace mir;
+
+/// A tuple is made no more than this many instructions early, since all of it then needs registers.
+constexpr uint32_t maxAdvance = 24;
+
+/// A value that is joined into a pair and read elsewhere too would need registers in both places. So the join moves up
+/// to its last part, and from there on the pair stands for its parts.
+class TupleSharer {
+public:
+  explicit TupleSharer(Function& function)
+      : function(function), facts(function), positions(function.values.size()), homes(function.values.size()) {}
+
+  void run() {
+    for (BlockId block : function.blockIds()) {
+      if (findJoins(block))
+        advanceJoins(function.blocks[block]);
+      for (Instruction* instruction : function.blocks[block].instructions)
+        if (sharing && !instruction->is(Pseudo::Phi))
+          redirect(*instruction);
+    }
+  }
+
+private:
+  struct Home {
+    const Instruction* join = nullptr;
+    Operand part; ///< present once the join has been passed
+  };
+  struct Move {
+    uint32_t after;
+    uint32_t from;
+  };
+
+  /// Whether `source` can be made in place in the tuple `result`, and has other readers.
+  bool isShared(const Operand& source, const Operand& result, BlockId block) const {
+    if (!source.isValue())
+      return false;
+    const ValueFacts::Entry& entry = facts.entries[source.value()];
+    return entry.uses > 1 && entry.block == block && entry.definition->isReal() && !homes[source.value()].join &&
+           source.dwords == 1 && function.values[source.value()].dwords == 1 &&
+           function.bankOf(source) == function.bankOf(result);
+  }
+
+  bool findJoins(BlockId block) {
+    moves.clear();
+    const std::vector<Instruction*>& instructions = function.blocks[block].instructions;
+    for (uint32_t position = 0; position < instructions.size(); ++position) {
+      const Instruction& instruction = *instructions[position];
+      for (const Operand& result : instruction.results())
+        if (result.isValue())
+          positions[result.value()] = position;
+      if (!instruction.is(Pseudo::Join) || instruction.result().dwords != 2)
+        continue;
+      uint32_t ready = 0;
+      bool shares = false;
+      for (const Operand& source : instruction.sources()) {
+        if (source.isValue() && facts.entries[source.value()].block == block)
+          ready = std::max(ready, positions[source.value()]);
+        if (isShared(source, instruction.result(), block)) {
+          homes[source.value()].join = &instruction;
+          shares = true;
+        }
+      }
+      if (shares && position - ready <= maxAdvance)
+        moves.push_back({ready, position});
+      sharing |= shares;
+    }
+    return !moves.empty();
+  }
+
+  void advanceJoins(Block& block) {
+    llvm::stable_sort(moves, [](const Move& a, const Move& b) { return a.after < b.after; });
+    llvm::SmallVector<Instruction*, 16> joins;
+    for (const Move& move : moves)
+      joins.push_back(std::exchange(block.instructions[move.from], nullptr));
+    std::vector<Instruction*> rebuilt;
+    rebuilt.reserve(block.instructions.size());
+    size_t next = 0;
+    for (uint32_t position = 0; position < block.instructions.size(); ++position) {
+      if (block.instructions[position])
+        rebuilt.push_back(block.instructions[position]);
+      for (; next < moves.size() && moves[next].after == position; ++next)
+        rebuilt.push_back(joins[next]);
+    }
+    block.instructions = std::move(rebuilt);
+  }
+
+  void redirect(Instruction& instruction) {
+    for (Operand& source : instruction.sources()) {
+      if (source.isValue() && homes[source.value()].part.isPresent() && !source.isFixed()) {
+        source.offset = homes[source.value()].part.offset;
+        source.payload = homes[source.value()].part.payload;
+      }
+    }
+    if (!instruction.is(Pseudo::Join))
+      return;
+    for (unsigned i = 0; i < instruction.sourceCount; ++i)
+      if (const Operand& source = instruction.source(i); source.isValue() && homes[source.value()].join == &instruction)
+        homes[source.value()].part = instruction.result().part(i);
+  }
+
+  Function& function;
+  const ValueFacts facts;
+  IndexMap<Value, uint32_t> positions; ///< in the defining block
+  IndexMap<Value, Home> homes;
+  std::vector<Move> moves;
+  bool sharing = false;
+};
 
 class TupleMerger {
 public:
@@ -23,8 +132,6 @@ public:
       simplify(*joins[next]);
       mergePhisJoinedBy(*joins[next]);
     }
-    for (BlockId id : function.blockIds())
-      mergePhisOfOneTuple(id);
     for (Instruction* join : joins)
       simplify(*join);
     if (changed)
@@ -103,33 +210,6 @@ private:
       }
     }
     return false;
-  }
-
-  /// Merges the phis that take, on the last edge into `block`, each part of one tuple: a load that a loop carries.
-  void mergePhisOfOneTuple(BlockId block) {
-    std::vector<Instruction*> phis;
-    auto lastSource = [&](const Instruction* phi) { return resolve(phi->sources().back()); };
-    for (Instruction* phi : function.blocks[block].phis()) {
-      Operand source = lastSource(phi);
-      if (isFreePhi(phi->result()) && source.isValue() && source.dwords < function.values[source.value()].dwords)
-        phis.push_back(phi);
-    }
-    std::ranges::stable_sort(phis, {}, [&](const Instruction* phi) {
-      Operand source = lastSource(phi);
-      return std::pair<uint32_t, uint32_t>(source.payload, uint32_t(source.offset));
-    });
-    for (size_t first = 0, end = 0; first < phis.size(); first = end) {
-      Value tuple = lastSource(phis[first]).value();
-      unsigned covered = 0;
-      bool adjacent = true;
-      for (; end < phis.size() && lastSource(phis[end]).value() == tuple; ++end) {
-        Operand source = lastSource(phis[end]);
-        adjacent &= source.offset == covered && isAligned(source, covered);
-        covered += source.dwords;
-      }
-      if (adjacent && covered == function.values[tuple].dwords)
-        merge(llvm::ArrayRef(phis).slice(first, end - first), block);
-    }
   }
 
   void merge(llvm::ArrayRef<Instruction*> phis, BlockId id) {
@@ -221,7 +301,8 @@ private:
 
 } // namespace
 
-void mergeTuples(Function& function, Analyses& analyses) {
+void formTuples(Function& function, Analyses& analyses) {
+  TupleSharer(function).run();
   TupleMerger(function, analyses.loops()).run();
 }
 
