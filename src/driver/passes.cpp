@@ -32,9 +32,9 @@ using enum mir::Preserved;
 /// A function on its way through the back end.
 struct Unit {
   ir::Function& function;
+  mir::Function& machine;
   const Options& options;
   CompiledFunction& result;
-  mir::Function machine{function.subtarget};
   mir::Analyses analyses{machine};
   regalloc::Allocation allocation{.check = options.verify};
   mir::Code code;
@@ -175,6 +175,40 @@ void inspect(const Unit& unit, std::string_view name, Form form) {
   }
 }
 
+Form formAfter(const opt::Pass& pass) {
+  return pass.form == ir::Form::LoopClosed ? Form::IrWithDivergence : Form::Ir;
+}
+
+Form formBefore(const MachinePass& pass) {
+  return &pass == machinePasses ? Form::IrWithDivergence : (&pass - 1)->form;
+}
+
+/// Runs the pass of this name on the `form` that the `previous` one left, and says what it leaves.
+Form runPass(Unit& unit, std::string_view name, std::string_view previous, Form form) {
+  const bool isIr = form <= Form::IrWithDivergence;
+  const auto irPass = std::ranges::find(lower::passes(), name, &opt::Pass::name);
+  const auto pass = std::ranges::find(machinePasses, name, &MachinePass::name);
+  const bool isIrPass = irPass != lower::passes().end();
+  if (!isIrPass && pass == std::end(machinePasses))
+    fail("there is no pass '", name, "'");
+  if (name == "abi" || (!isIrPass && pass->form >= Form::Code))
+    fail("pass '", name, "' needs more than a listing holds");
+  if (isIr != (isIrPass || pass == machinePasses))
+    fail("pass '", name, "' does not take ", isIr ? "IR" : "machine SSA");
+  if (isIrPass) {
+    irPass->run(unit.function);
+    return formAfter(*irPass);
+  }
+  if (name.starts_with("allocate-") && previous != (pass - 1)->name)
+    fail("pass '", name, "' needs '", (pass - 1)->name, "' just before it");
+  if (isIr)
+    opt::bringInto(ir::Form::LoopClosed, unit.function);
+  verify(unit, formBefore(*pass));
+  pass->run(unit);
+  unit.analyses.keepOnly(pass->preserved);
+  return pass->form;
+}
+
 } // namespace
 
 std::vector<std::string_view> functionPassNames() {
@@ -188,7 +222,8 @@ std::vector<std::string_view> functionPassNames() {
 
 void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result,
                      std::span<double> seconds, llvm::function_ref<void()> afterPass) {
-  Unit unit{function, options, result};
+  mir::Function machine(function.subtarget);
+  Unit unit{function, machine, options, result};
   inspect(unit, "import", Form::Ir);
   size_t index = 0;
   auto step = [&](const auto& pass, auto& subject, Form form) {
@@ -204,12 +239,25 @@ void compileFunction(ir::Function& function, const Options& options, CompiledFun
     afterPass();
   };
   for (const opt::Pass& pass : lower::passes())
-    step(pass, function, pass.form == ir::Form::LoopClosed ? Form::IrWithDivergence : Form::Ir);
+    step(pass, function, formAfter(pass));
   for (const MachinePass& pass : machinePasses) {
     step(pass, unit, pass.form);
     unit.analyses.keepOnly(pass.preserved);
   }
   function.discardBody();
+}
+
+std::string runPasses(ir::Function& function, mir::Function& machine, std::span<const std::string> names) {
+  const Options options{.verify = true};
+  CompiledFunction result;
+  Unit unit{function, machine, options, result};
+  Form form = machine.blockCount() ? Form::WaveGraph : Form::Ir; // each has the weaker checks of its kind
+  verify(unit, form);
+  for (std::string_view previous; const std::string& name : names) {
+    form = runPass(unit, name, std::exchange(previous, name), form);
+    inspect(unit, name, form);
+  }
+  return print(unit, form);
 }
 
 } // namespace swell::driver

@@ -20,4 +20,8 @@ std::vector<std::string_view> functionPassNames();
 void compileFunction(ir::Function& function, const Options& options, CompiledFunction& result,
                      std::span<double> seconds, llvm::function_ref<void()> afterPass);
 
+/// For tests: runs the named passes on `machine` if that has a body, else on `function`. It verifies before and after
+/// each, and returns the listing of the result.
+std::string runPasses(ir::Function& function, mir::Function& machine, std::span<const std::string> names);
+
 } // namespace swell::driver

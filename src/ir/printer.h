@@ -6,7 +6,8 @@
 
 namespace swell::ir {
 
-/// A listing for people, in which a divergent value is marked `!`.
+/// A listing, in which a divergent value is marked `!`. It leaves out debug information, the contents of variables and
+/// the layout of a kernel's inputs.
 std::string print(const Function& function);
 
 /// One line of that listing.

@@ -7,7 +7,7 @@ import lit.formats
 
 config.name = "swell"
 config.test_format = lit.formats.ShTest()
-config.suffixes = [".ll", ".s", ".test"]
+config.suffixes = [".ll", ".s", ".sir", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = os.path.dirname(__file__)
 config.environment["PATH"] = os.pathsep.join([config.swell_tools, config.llvm_tools, os.environ["PATH"]])
