@@ -72,8 +72,11 @@ struct Module {
   std::string triple;
   target::OperatingSystem os = target::OperatingSystem::Hsa;
   std::string sourceName;
-  std::string assembly;           ///< module-level inline assembly
-  unsigned codeObjectVersion = 6; ///< from the module's flag
+  std::string assembly;                   ///< module-level inline assembly
+  std::string palMetadata;                ///< what the front end has to tell PAL, in MessagePack
+  std::vector<uint32_t> palRegisters;     ///< or in the older form: pairs of register and value
+  std::array<SymbolId, 2> scratchSymbols; ///< through which a driver other than PAL and HSA gives the scratch address
+  unsigned codeObjectVersion = 6;         ///< from the module's flag
   IndexMap<SymbolId, Symbol> symbols;
   std::vector<std::unique_ptr<Function>> functions; ///< the definitions, in the input's order
   std::vector<Structor> constructors;

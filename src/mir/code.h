@@ -12,6 +12,8 @@ enum class Reference : uint8_t {
   SymbolHigh,
   GotLow, ///< `symbol@gotpcrel32@lo + addend`
   GotHigh,
+  AbsoluteLow, ///< `symbol@abs32@lo + addend`
+  AbsoluteHigh,
   BlockLow, ///< a half of the distance to block `referent` from the end of the last `s_getpc_b64`
   BlockHigh,
 };

@@ -55,6 +55,8 @@ struct Frame {
   bool hasIncomingArguments = false; ///< on the stack, which `basePointer` reaches if the frame is realigned
   /// What a kernel runs before all else if it turns out to need private memory. It must keep `Entry`'s results.
   std::vector<target::Instruction> scratchSetUp;
+  /// Under Mesa: the symbols whose values its first two literals take, which are the scratch address.
+  std::array<ir::SymbolId, 2> scratchSymbols;
 
   static constexpr uint32_t stackAlignment = target::abi::stackAlignment;
   static constexpr target::OperandCode resource = target::abi::scratchResource;

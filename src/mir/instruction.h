@@ -118,6 +118,13 @@ enum class Pseudo : uint8_t {
   /// `llvm.amdgcn.sched.group.barrier`: the kinds, their number and the pipeline, as literals. It ends with scheduling.
   ScheduleGroup,
 
+  // The lanes of a pixel shader that are neither helpers nor killed. The mask is a variable of the whole wave, which
+  // linearisation puts into SSA form.
+  GetLiveLanes,
+  SetLiveLanes,
+  /// Ends the wave unless SCC is set. A pixel shader first makes the export in `modifiers`, if that says `done`.
+  EndUnlessScc,
+
   // Made by the allocator.
   ParallelCopy, ///< reads all sources, then writes all results
   Transfer,     ///< a copy to, from or between spill slots
@@ -161,6 +168,8 @@ struct Instruction {
   bool ordered : 1 = false;      ///< never removed, and keeps its place among memory accesses and other such
   bool mergesLanes : 1 = false;  ///< a phi of lane masks where each lane takes the bit from its own predecessor
   bool optionalWait : 1 = false; ///< a wait of the memory model, which may go if nothing is outstanding
+  bool changesLanes : 1 = false; ///< writes EXEC for good, where no lane waits that will run again
+  bool isAbsolute : 1 = false;   ///< of `Address`: the symbol's value itself, in one or two scalars
   bool throughGot : 1 = false;   ///< of `Address`
   uint32_t auxiliary = 0;        ///< a pseudo-instruction's side data
   uint32_t location = 0;         ///< the source location, as the ir numbers it; 0 is none

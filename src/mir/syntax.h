@@ -11,6 +11,7 @@ namespace swell::mir::syntax {
 constexpr std::string_view pseudoNames[] = {
     // clang-format off
     "", "entry", "phi", "copy", "join", "split", "address", "call", "assembly", "schedule_barrier", "schedule_group",
+    "get_live_lanes", "set_live_lanes", "end_unless_scc",
     "parallel_copy", "transfer",
     "jump", "branch_on_scc", "branch_on_lanes", "branch_on_exec", "return", "tail_call", "unreachable",
     // clang-format on
@@ -38,6 +39,7 @@ constexpr Field<Instruction> instructionFields[] = {
     SWELL_FIELD("idxen", modifiers.idxen),
     SWELL_FIELD("addr64", modifiers.addr64),
     SWELL_FIELD("gds", modifiers.gds),
+    SWELL_FIELD("tfe", modifiers.texelFail),
     SWELL_FIELD("cache", modifiers.cachePolicy),
     SWELL_FIELD("row_mask", modifiers.rowMask),
     SWELL_FIELD("bank_mask", modifiers.bankMask),
@@ -57,6 +59,8 @@ constexpr Field<Instruction> instructionFields[] = {
     SWELL_FIELD("ordered", ordered),
     SWELL_FIELD("optional", optionalWait),
     SWELL_FIELD("got", throughGot),
+    SWELL_FIELD("absolute", isAbsolute),
+    SWELL_FIELD("changes_lanes", changesLanes),
 };
 
 constexpr Field<ir::Footprint> footprintFields[] = {

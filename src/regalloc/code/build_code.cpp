@@ -197,6 +197,9 @@ private:
       writer.emit({.opcode = Opcode::s_waitcnt, .modifiers = {.immediate = UINT16_MAX}}).optionalWait = true;
       return;
     case Pseudo::ScheduleGroup:
+    case Pseudo::GetLiveLanes:
+    case Pseudo::SetLiveLanes:
+    case Pseudo::EndUnlessScc:
     case Pseudo::Transfer:
     case Pseudo::Phi:
     case Pseudo::BranchOnLanes:

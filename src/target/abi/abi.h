@@ -11,7 +11,7 @@
 namespace swell::target {
 
 /// The operating system of the triple, which decides how kernels are described and launched.
-enum class OperatingSystem : uint8_t { Hsa, Mesa, None };
+enum class OperatingSystem : uint8_t { Hsa, Mesa, Pal, None };
 
 /// How a function is entered. All from `Kernel` on are started by the hardware and have no caller.
 enum class CallingConvention : uint8_t {
@@ -123,6 +123,7 @@ struct FunctionAbi {
   uint32_t kernargBytes = 0;          ///< kernels: the whole segment
   uint32_t kernargAlignment = 4;      ///< kernels
   uint32_t incomingArgumentBytes = 0; ///< on the stack, at the start of the frame
+  bool hasImplicitBuffer = false;     ///< Mesa's shaders: the first two SGPRs point to the scratch address
   uint32_t pixelInputsAllocated = 0;  ///< pixel shaders: `SPI_PS_INPUT_ADDR`
   uint32_t pixelInputsEnabled = 0;    ///< pixel shaders: `SPI_PS_INPUT_ENA`
 };

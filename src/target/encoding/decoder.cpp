@@ -1,6 +1,7 @@
 // Reads any words as an instruction, or finds that they are none. What it gives may still break an operand rule.
 
 #include "target/encoding/encoding.h"
+#include "target/encoding/graphics_formats.h"
 #include "target/encoding/layouts.h"
 #include "target/isa/constants.h"
 #include "target/isa/forms.h"
@@ -139,7 +140,7 @@ private:
     bool isScalar = result.kind == OperandKind::Scalar;
     isMalformed |= isScalar && number >= code::zero;
     instruction.results[slot] =
-        operand(isScalar ? number : vgpr(number), resultDwords(subtarget, instruction.opcode, slot));
+        operand(isScalar ? number : vgpr(number), expectedResultDwords(subtarget, instruction, slot));
   }
 
   static void moveToAgprs(Operand& operand) {
@@ -394,6 +395,7 @@ private:
     modifiers.cachePolicy = bits.get(fields.glc) * cache::glc | bits.get(fields.slc) * cache::slc |
                             bits.get(fields.dlc) * cache::dlc | bits.get(fields.scc) * cache::scc |
                             bits.get(fields.temporalHint) | bits.get(fields.scope) << cache::scopeShift;
+    modifiers.texelFail = bits.get(fields.texelFail);
     bool isVectorAtomic = details->has(Flag::Atomic) && format != Format::Ds;
     if (!isVectorAtomic || modifiers.cachePolicy & cache::glc)
       setResult(0, bits.get(fields.result));
@@ -481,7 +483,8 @@ private:
 } // namespace
 
 std::optional<Decoded> decode(const Subtarget& subtarget, std::span<const uint32_t> words) {
-  return Decoder(subtarget, words).run();
+  std::optional<Decoded> decoded = Decoder(subtarget, words).run();
+  return decoded ? decoded : decodeGraphics(subtarget, words);
 }
 
 } // namespace swell::target

@@ -3,6 +3,7 @@
 #include "target/encoding/encoding.h"
 
 #include "support/error.h"
+#include "target/encoding/graphics_formats.h"
 #include "target/encoding/layouts.h"
 #include "target/isa/forms.h"
 #include "target/isa/table.h"
@@ -41,6 +42,8 @@ public:
   void run(std::vector<uint32_t>& words) {
     if (variant.format == Format::None)
       internalError(subtarget.processor->name, " has no ", nameOf(instruction.opcode));
+    if (isGraphics(variant.format))
+      return encodeGraphics(subtarget, instruction, words);
     if (variant.markedNumber & Variant::scaleMark)
       appendScalePrefix(words);
     Format format = encodedFormat(variant.format, instruction.encoding);
@@ -292,6 +295,7 @@ private:
     bits.put(fields.offen, modifiers.offen);
     bits.put(fields.idxen, modifiers.idxen);
     bits.put(fields.addr64, modifiers.addr64);
+    bits.put(fields.texelFail, modifiers.texelFail);
     bits.put(fields.bufferFormat, format == Format::Mtbuf ? modifiers.extra : 1);
     bits.put(fields.opcodeHigh, variant.number() >> 3);
   }
@@ -316,6 +320,8 @@ private:
 } // namespace
 
 unsigned encodedSize(const Subtarget& subtarget, const Instruction& instruction) {
+  if (isGraphics(info(instruction.opcode).format))
+    return 4 * graphicsWords(subtarget, instruction);
   Encoding encoding = instruction.encoding;
   unsigned words = frame(subtarget.generation, encodedFormat(formatOf(subtarget, instruction.opcode), encoding)).words;
   words += encoding == Encoding::Sdwa || isDpp16(encoding) || isDpp8(encoding);

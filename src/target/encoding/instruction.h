@@ -70,7 +70,8 @@ struct Modifiers {
   bool idxen : 1 = false;
   bool addr64 : 1 = false;
   bool gds : 1 = false;
-  uint8_t cachePolicy = 0; ///< bits from `cache`
+  bool texelFail : 1 = false; ///< `tfe`: a load's result has one more dword, which says whether it failed
+  uint8_t cachePolicy = 0;    ///< bits from `cache`
   uint8_t rowMask : 4 = 15;
   uint8_t bankMask : 4 = 15;
   bool boundControl : 1 = false;
@@ -112,6 +113,7 @@ constexpr unsigned scopeShift = 3;
 ///   DS      sources: address, data, second data (the comparand of `ds_cmpstore`, on every generation)
 ///   FLAT    sources: vector address, data, scalar address
 ///   MUBUF   sources: vector address, data, resource, scalar offset
+///   others  see "target/encoding/graphics.h"
 ///
 /// An atomic returns a value when it has a result; the encoder adds the cache bit that says so. The table says who
 /// reads and writes SCC, M0 and EXEC.

@@ -44,6 +44,7 @@ constexpr Memory buffer(Memory fields) {
   fields.result = fields.data = {40, 8};
   fields.resource = {48, 5};
   fields.scalarOffset = {56, 8};
+  fields.texelFail = fields.agprs ? Field() : fields.offen ? Field{53, 1} : Field{55, 1};
   if (!fields.offen) {
     fields.offen = {12, 1};
     fields.idxen = {13, 1};
@@ -71,7 +72,8 @@ constexpr Memory buffer12{.result{32, 8},
                           .scope{50, 2},
                           .offen{62, 1},
                           .idxen{63, 1},
-                          .bufferFormat{55, 7}};
+                          .bufferFormat{55, 7},
+                          .texelFail{22, 1}};
 constexpr Field typed{19, 7};
 
 struct MemoryFormats {

@@ -19,7 +19,7 @@ struct Field {
 
 /// The words of one instruction. No field spans two.
 struct Bits {
-  std::array<uint32_t, 4> words{};
+  std::array<uint32_t, 5> words{};
 
   void put(Field field, uint32_t value) { words[field.first / 32] |= (value & field.mask()) << field.first % 32; }
   uint32_t get(Field field) const { return words[field.first / 32] >> field.first % 32 & field.mask(); }
@@ -137,6 +137,7 @@ struct Memory {
   Field glc, slc, dlc, scc, temporalHint, scope;
   Field segment, hasAddress, hasOffset, hasScalarOffset, offen, idxen, addr64, lds, gds, agprs, bufferFormat;
   Field opcodeHigh; ///< gfx10's fourth MTBUF opcode bit
+  Field texelFail;
 };
 
 const Memory& memory(const Subtarget& subtarget, Format format);

@@ -8,7 +8,8 @@
 
 namespace swell::target {
 
-/// An instruction's layout in memory. SMRD counts as `Smem`, and gfx12's VBUFFER as `Mubuf` or `Mtbuf`.
+/// An instruction's layout in memory. SMRD counts as `Smem`, gfx12's VBUFFER as `Mubuf` or `Mtbuf`, and its VIMAGE as
+/// `Mimg`.
 enum class Format : uint8_t {
   None,
   Sop1,
@@ -22,12 +23,19 @@ enum class Format : uint8_t {
   Vopc,
   Vop3,
   Vop3p,
+  Exp,
+  Vintrp,
+  Vop3Intrp, ///< interpolation of 16-bit attributes, in VOP3's fields
+  Ldsdir,
+  Vinterp,
   Ds,
   Flat,
   Global,
   Scratch,
   Mubuf,
   Mtbuf,
+  Mimg,
+  Vsample, ///< only as the format of an opcode on gfx12
 };
 
 /// How an instruction reads an operand's bits. This decides what inline constants and literals mean.
@@ -82,6 +90,7 @@ constexpr unsigned secondData = 2;    ///< DS
 constexpr unsigned scalarAddress = 2; ///< global and scratch
 constexpr unsigned resource = 2;
 constexpr unsigned bufferOffset = 3;
+constexpr unsigned sampler = 3;
 constexpr unsigned smemOffset = 1;
 } // namespace slot
 

@@ -8,7 +8,7 @@
 
 namespace swell::target {
 
-/// A family of processors that share their encodings. CDNA is `Gfx9`.
+/// A family of processors that share their encodings. gfx6 is `Gfx7`, and CDNA is `Gfx9`.
 enum class Generation : uint8_t { Gfx7, Gfx8, Gfx9, Gfx10, Gfx11, Gfx12 };
 
 /// A property of a processor, beyond the opcodes that it has.
@@ -63,7 +63,9 @@ enum class Feature : uint8_t {
 
   // Memory
   BufferAddr64,
-  FlatForGlobal, ///< no `global_*` and no `addr64`; or a choice, on gfx7
+  FlatAddresses,       ///< `flat_*`, and FLAT_SCRATCH
+  ScalarLiteralOffset, ///< SMRD takes an offset of 32 bits
+  FlatForGlobal,       ///< no `global_*` and no `addr64`; or a choice, on gfx7
   GlobalInstructions,
   FlatOffsets,
   FlatScratchInstructions, ///< private memory is reached by `scratch_*`, not through a buffer resource
@@ -85,6 +87,11 @@ enum class Feature : uint8_t {
   AtomicFaddDenormals,      ///< and keep f32 denormals
   CacheScopeBits,           ///< `sc0`, `sc1` and `nt`
   PreciseMemory,            ///< wait after each access; a choice
+
+  // Graphics
+  LongAddressLists, ///< an image address may be scattered over 13 registers, not 5
+  StrictTexelFail,  ///< a failed fetch reads as zero; a choice, on by default
+  SixteenLdsBanks,  ///< interpolation takes two passes over LDS
 
   // Kernel entry
   ArchitectedFlatScratch,
@@ -147,7 +154,18 @@ enum class Feature : uint8_t {
   DotForwardingHazard,
   FpAtomicToDenormModeHazard,
 
-  RequiresCodeObjectV6, ///< a generic target
+  NegativeDsBaseBug,      ///< an LDS address is out of range if its register alone is
+  ScalarLoadReadHazard,   ///< SMRD reads its SGPRs too soon after they are written
+  LateStoreDataRead,      ///< a store holds its data until the export counter says otherwise
+  DivScaleConditionBug,   ///< the condition from `v_div_scale_f64` is unusable
+  FractBug,               ///< `v_fract_f64` can give 1
+  AddressListClauseBug,   ///< a scattered image address must not be in a clause
+  AddressListToBufferBug, ///< nor may a long one come just before some buffer instructions
+  ImageStoreD16Bug,       ///< packed data counts as if it were unpacked
+  ImageGatherD16Bug,      ///< likewise
+  ExportPriorityBug,      ///< a wave that exports must raise its priority
+  UnorderedPointSamples,  ///< a sample may be done as a load, and overtake other samples
+  RequiresCodeObjectV6,   ///< a generic target
   Count,
 };
 

@@ -2,6 +2,8 @@
 
 #include "target/isa/forms.h"
 
+#include "target/isa/graphics.h"
+
 namespace swell::target {
 
 static unsigned swapTwoBits(unsigned bits) {
@@ -51,10 +53,20 @@ unsigned expectedSourceDwords(const Subtarget& subtarget, const Instruction& ins
       return instruction.sources[slot::scalarAddress].isPresent() ? 1 : 2;
     if (isBuffer(details.format))
       return modifiers.addr64 ? 2 : modifiers.offen + modifiers.idxen;
+    if (isImage(details.format)) // `graphicsProblem` judges the whole address
+      return instruction.laterAddressCount ? 1 : std::max<unsigned>(instruction.sources[slot].dwords, 1);
   }
+  if (slot == slot::data && isImage(details.format) && details.writesMemory())
+    return imageDataDwords(subtarget, instruction.opcode, modifiers);
   if (slot < 2 && details.matrix.a == MatrixElement::F8f6f4)
     return factorDwords(modifiers.extra >> (slot * 7) & 7); // in `cbsz` and `blgp`
   return sourceDwords(subtarget, instruction.opcode, slot);
+}
+
+unsigned expectedResultDwords(const Subtarget& subtarget, const Instruction& instruction, unsigned slot) {
+  if (isImage(info(instruction.opcode).format))
+    return imageDataDwords(subtarget, instruction.opcode, instruction.modifiers);
+  return resultDwords(subtarget, instruction.opcode, slot) + instruction.modifiers.texelFail;
 }
 
 uint8_t encodedCachePolicy(const Instruction& instruction) {

@@ -20,6 +20,15 @@ constexpr bool isMemory(Format format) {
 constexpr bool isBuffer(Format format) {
   return format == Format::Mubuf || format == Format::Mtbuf;
 }
+constexpr bool isImage(Format format) {
+  return format >= Format::Mimg;
+}
+
+/// Images, exports and interpolation.
+constexpr bool isGraphics(Format format) {
+  return isImage(format) || (format >= Format::Exp && format <= Format::Vinterp);
+}
+
 constexpr bool isDpp16(Encoding encoding) {
   return encoding == Encoding::Dpp16 || encoding == Encoding::Vop3Dpp16;
 }
@@ -100,6 +109,7 @@ constexpr unsigned factorDwords(unsigned format) {
 
 /// The size that a source must have, given the instruction's other operands and modifiers; 0 for an absent address.
 unsigned expectedSourceDwords(const Subtarget& subtarget, const Instruction& instruction, unsigned slot);
+unsigned expectedResultDwords(const Subtarget& subtarget, const Instruction& instruction, unsigned slot);
 
 /// The cache bits as they are encoded and printed, with the one that makes an atomic return its value.
 uint8_t encodedCachePolicy(const Instruction& instruction);

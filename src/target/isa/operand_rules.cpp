@@ -5,6 +5,7 @@
 
 #include "target/isa/constants.h"
 #include "target/isa/forms.h"
+#include "target/isa/graphics.h"
 #include "target/isa/immediates.h"
 
 #include <algorithm>
@@ -65,7 +66,9 @@ public:
     for (unsigned slot = 0; slot < Instruction::maxSources; ++slot)
       if (const char* found = sourceProblem(slot))
         return found;
-    if (instruction.laterAddressCount)
+    if (const char* found = isGraphics(format) ? graphicsProblem(subtarget, instruction) : nullptr)
+      return found;
+    if (instruction.laterAddressCount && !isImage(format))
       return "the opcode takes its address in one range of registers";
     if (details.has(Flag::Accumulates) && instruction.sources[2] != instruction.results[0])
       return "the accumulator is not the result's register";
@@ -157,7 +160,7 @@ private:
     bool isReadOnly = isConstant(operand) || (operand.code >= code::sharedBase && operand.code < code::firstVgpr);
     if (isReadOnly || !fitsKind(operand, details.results[slot].kind, true))
       return "a result is the wrong kind of register";
-    return registerProblem(operand, resultDwords(subtarget, opcode, slot));
+    return registerProblem(operand, expectedResultDwords(subtarget, instruction, slot));
   }
 
   bool isOptional(unsigned slot) const {
@@ -165,7 +168,7 @@ private:
       return slot == slot::smemOffset;
     if (format == Format::Global)
       return slot == slot::scalarAddress;
-    return format == Format::Scratch && slot != slot::data;
+    return format == Format::Exp || (format == Format::Scratch && slot != slot::data);
   }
 
   const char* sourceProblem(unsigned slot) const {
@@ -380,6 +383,8 @@ private:
     int64_t offset = modifiers.immediate;
     if (format == Format::Ds)
       return offset >= 0 && offset <= 0xffff;
+    if (isImage(format))
+      return offset == 0;
     OffsetRange range = offsetRange(subtarget, opcode);
     bool isSignedSmem =
         format == Format::Smem && subtarget.generation >= Generation::Gfx9 && details.sources[0].dwords == 2;
@@ -416,6 +421,10 @@ private:
       return "there is no GDS here";
     if (modifiers.addr64 && (!subtarget.has(Feature::BufferAddr64) || modifiers.offen || modifiers.idxen))
       return "addr64 is not possible here";
+    bool canFail = isImage(format) || (format == Format::Mubuf && details.has(Flag::Load) && details.resultCount &&
+                                       !details.has(Flag::ReadsResult));
+    if (modifiers.texelFail && (!canFail || subtarget.has(Feature::UnifiedRegisterFile)))
+      return "tfe is not possible here";
     Operand result = instruction.results[0];
     bool isGlobalAddition = opcode == Opcode::global_atomic_add_f32 || opcode == Opcode::global_atomic_pk_add_f16;
     if (isGlobalAddition && isAgpr(result.code))
@@ -433,8 +442,8 @@ private:
     for (Operand other : {result, second})
       if (data.isPresent() && other.isPresent() && isAgpr(other.code) != isAgpr(data.code))
         return "the data are in different files";
-    if (isBuffer(format) && result.isPresent() && data.isPresent() && result.code != data.code)
-      return "a buffer atomic returns its value in its data's register";
+    if ((isBuffer(format) || isImage(format)) && result.isPresent() && data.isPresent() && result.code != data.code)
+      return "this atomic returns its value in its data's register";
     return format == Format::Scratch ? scratchProblem() : nullptr;
   }
 

@@ -39,12 +39,13 @@ struct Family {
 std::vector<Processor> listChips() {
   using enum InstructionSet;
 
-  FeatureSet ci = with({}, {BufferAddr64, DsNeedsM0, Gds, IeeeModeBit, TrigReducedRange, UnalignedBufferAccess, CuMode,
-                            VmemWritesInOrder, UnalignedAccessMode, Ds128, TrapHandler, ManualWaitStates});
+  FeatureSet ci = with({}, {BufferAddr64, FlatAddresses, ScalarLiteralOffset, StrictTexelFail, DsNeedsM0, Gds,
+                            IeeeModeBit, TrigReducedRange, UnalignedBufferAccess, CuMode, VmemWritesInOrder,
+                            UnalignedAccessMode, Ds128, TrapHandler, ManualWaitStates});
   FeatureSet vi = with(ci,
                        {Instructions16Bit, InlineInverse2Pi, IntegerClamp, Sdwa, SdwaMac, Dpp, DppWavefrontControls,
                         FlatForGlobal, ReversedShiftDppBug},
-                       {BufferAddr64});
+                       {BufferAddr64, ScalarLiteralOffset});
   FeatureSet vega = with(vi,
                          {PackedInstructions, SdwaScalar, ApertureRegisters, GlobalInstructions, FlatOffsets,
                           ScalarOffsetAndImmediate, UnalignedDsAccess, UnalignedScratchAccess, MinMaxHonourDenormals,
@@ -70,13 +71,13 @@ std::vector<Processor> listChips() {
   FeatureSet rdna1 = with(navi, {Xnack, LdsMisalignedBug, FlatSegmentOffsetBug, NegativeUnalignedScratchOffsetBug,
                                  Offset3fBug, InstFwdPrefetchBug, VcmpxPermlaneHazard, VcmpxExecWarHazard,
                                  VmemToScalarWriteHazard, SmemToVectorWriteHazard, LdsBranchVmemWarHazard});
-  FeatureSet rdna2 = with(navi, {ScratchWithoutAddress});
+  FeatureSet rdna2 = with(navi, {ScratchWithoutAddress, LongAddressLists});
   FeatureSet rdna3 =
       with(rdna2,
            {True16, True16Syntax, Vop3Dpp, DualIssue, DelayAlu, ShortClauses, FlatScratchInstructions,
             ArchitectedFlatScratch, ScratchWithBothAddresses, ScratchSwizzleBug, PackedWorkItemIds, AtomicFaddReturns,
             AtomicFaddDenormals, VcmpxPermlaneHazard, ValuPartialForwardingHazard, ValuMaskWriteHazard},
-           {Sdwa, SdwaScalar, DotOpSel, ReversedShiftDppBug, FpAtomicToDenormModeHazard});
+           {LongAddressLists, Sdwa, SdwaScalar, DotOpSel, ReversedShiftDppBug, FpAtomicToDenormModeHazard});
   FeatureSet rdna35 = with(rdna3, {ScalarFloat, DppScalarSource1});
   FeatureSet rdna4 =
       with(rdna35,

@@ -14,6 +14,7 @@ namespace swell::target {
 
 /// A set of opcodes, named for the first processor that has it. The instruction tables have a column for each.
 enum class InstructionSet : uint8_t {
+  Gfx600,
   Gfx700,
   Gfx801,
   Gfx9Generic,

@@ -63,7 +63,7 @@ constexpr Pipeline cdna4 = [] {
 
 /// Each row holds from its instruction set on.
 constexpr std::pair<InstructionSet, const Pipeline*> pipelines[] = {
-    {InstructionSet::Gfx700, &gcn},
+    {InstructionSet::Gfx600, &gcn},
     {InstructionSet::Gfx90a, &cdna2},
     {InstructionSet::Gfx950, &cdna4},
     {InstructionSet::Gfx1010, &rdna},

@@ -3,6 +3,7 @@
 #include "target/syntax/parse_fields.h"
 
 #include "target/isa/forms.h"
+#include "target/syntax/graphics.h"
 #include "target/syntax/syntax.h"
 
 #include <algorithm>
@@ -177,6 +178,8 @@ public:
   }
 
   void run() {
+    if (syntax::parseGraphicsControl(scanner, instruction, name))
+      return;
     bool isKnown = isMemory(details.format)
                        ? takeAddressing() || takeCacheControl()
                        : details.has(Flag::Valu) && (takeArithmetic() || takeMatrix() || takeSdwa() || takeDpp());
@@ -205,6 +208,8 @@ private:
       modifiers.idxen = true;
     else if (name == "addr64" && isBuffer(details.format))
       modifiers.addr64 = true;
+    else if (name == "tfe")
+      modifiers.texelFail = true;
     else if (name == "gds")
       modifiers.gds = true;
     else if (name == "format" && details.format == Format::Mtbuf)

@@ -4,8 +4,10 @@
 
 #include "target/isa/constants.h"
 #include "target/isa/forms.h"
+#include "target/isa/graphics.h"
 #include "target/isa/operand_rules.h"
 #include "target/isa/table.h"
+#include "target/syntax/graphics.h"
 #include "target/syntax/parse_fields.h"
 #include "target/syntax/syntax.h"
 
@@ -149,6 +151,8 @@ private:
       modifiers.opSelHi = (1 << details->sourceCount) - 1;
     if (details->format == Format::Mtbuf)
       modifiers.extra = 1;
+    if (has(instruction.opcode, ImageTrait::Ray))
+      setControls(modifiers, rayControls(subtarget, false));
     modifiers.sdwaUnused = SdwaUnused::Preserved; // as llvm-mc takes it where the text does not say
   }
 
@@ -164,6 +168,10 @@ private:
     case Place::Extra:
       modifiers.extra = scanner.integer(0, 127);
       return;
+    case Place::ExportTarget:
+    case Place::Attribute:
+    case Place::Parameter:
+      return syntax::parseGraphicsPlace(scanner, instruction, place);
     case Place::Immediate:
       if (details->has(Flag::Branch) && isLabel(scanner.peekWord()))
         statement.branchTarget = scanner.word();
@@ -241,8 +249,10 @@ private:
   }
 
   void parseSource(unsigned slot) {
-    if (isMemory(details->format) && scanner.acceptWord("off"))
+    if ((isMemory(details->format) || details->format == Format::Exp) && scanner.acceptWord("off"))
       return;
+    if (isImage(details->format) && slot == slot::address && scanner.accept("["))
+      return syntax::parseAddressList(scanner, instruction);
     if (details->format == Format::Smem && slot == slot::smemOffset) {
       if (scanner.acceptWord("null"))
         return;
@@ -290,8 +300,9 @@ private:
       repeatResult(0, 0);
       repeatResult(1, 1);
     }
-    if (returns && isBuffer(details->format)) {
-      instruction.results[0] = Operand::registers(instruction.sources[slot::data].code, details->results[0].dwords);
+    if (returns && (isBuffer(details->format) || isImage(details->format))) {
+      instruction.results[0] =
+          Operand::registers(instruction.sources[slot::data].code, expectedResultDwords(subtarget, instruction, 0));
       statement.resultPlaceholders[0] = statement.sourcePlaceholders[slot::data];
     }
     if (details->has(Flag::Atomic) && details->has(Flag::Vmem))

@@ -6,6 +6,7 @@
 #include "target/isa/constants.h"
 #include "target/isa/forms.h"
 #include "target/isa/table.h"
+#include "target/syntax/graphics.h"
 #include "target/syntax/syntax.h"
 
 #include <algorithm>
@@ -37,15 +38,19 @@ public:
           details.sources[place.slot].type == OperandType::Mask)
         continue;
       text += separator;
-      separator = ", ";
+      separator = place.kind == Place::ExportTarget ? " " : ", ";
       printPlace(place);
     }
+    if (isGraphics(details.format))
+      syntax::printLeadingControls(text, subtarget, instruction);
     if (isMemory(details.format))
       printMemoryModifiers();
     else if (isMfma(subtarget, details))
       printMfmaModifiers();
     else if (details.has(Flag::Valu))
       printVectorModifiers();
+    if (isGraphics(details.format))
+      syntax::printTrailingControls(text, subtarget, instruction);
   }
 
 private:
@@ -97,11 +102,14 @@ private:
     case Place::Result:
       return printValue(instruction.results[place.slot], place, place.slot ? 1 : resultOpSel);
     case Place::Source:
-      return isMemory(details.format) ? printMemorySource(place.slot) : printSource(place);
+      return isMemory(details.format) || details.format == Format::Exp ? printMemorySource(place.slot)
+                                                                       : printSource(place);
     case Place::Immediate:
       return printImmediate();
     case Place::Extra:
       return append(text, modifiers.extra);
+    default:
+      return syntax::printGraphicsPlace(text, instruction, place);
     }
   }
 
@@ -134,7 +142,9 @@ private:
 
   void printMemorySource(unsigned slot) {
     Operand operand = instruction.sources[slot];
-    if (operand.isPresent())
+    if (slot == slot::address && instruction.laterAddressCount)
+      syntax::printAddressList(text, subtarget, instruction);
+    else if (operand.isPresent())
       printOperand(text, operand);
     else if (isPrefetch(opcode))
       text += "null";
@@ -223,6 +233,7 @@ private:
       signedHex(modifiers.immediate);
     }
     printCachePolicy(encodedCachePolicy(instruction));
+    flag(modifiers.texelFail && !isImage(details.format), "tfe");
     flag(modifiers.gds || details.has(Flag::AlwaysGds), "gds");
     flag(variantOf(subtarget, opcode).markedNumber & Variant::ldsMark, "lds");
   }

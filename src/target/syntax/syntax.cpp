@@ -3,6 +3,7 @@
 #include "target/syntax/syntax.h"
 
 #include "target/isa/forms.h"
+#include "target/syntax/graphics.h"
 
 namespace swell::target::syntax {
 namespace {
@@ -36,6 +37,8 @@ Places aluPlaces(const Subtarget& subtarget, Opcode opcode) {
 
 Places places(const Subtarget& subtarget, Opcode opcode, bool returns) {
   const OpcodeInfo& details = info(opcode);
+  if (isGraphics(details.format))
+    return graphicsPlaces(opcode);
   if (!isMemory(details.format))
     return aluPlaces(subtarget, opcode);
   Places list;

@@ -12,7 +12,7 @@ namespace swell::target::syntax {
 
 /// What stands at one of the comma-separated places after a mnemonic.
 struct Place {
-  enum Kind : uint8_t { Result, Source, Immediate, Extra } kind;
+  enum Kind : uint8_t { Result, Source, Immediate, Extra, ExportTarget, Attribute, Parameter } kind;
   uint8_t slot = 0;
 };
 

@@ -3,6 +3,7 @@
 #include "target/encoding/encoding.h"
 #include "target/isa/constants.h"
 #include "target/isa/forms.h"
+#include "target/isa/graphics.h"
 #include "target/isa/immediates.h"
 #include "target/isa/operand_rules.h"
 #include "target/syntax/syntax.h"
@@ -24,6 +25,31 @@ Operand plainRegister(const Subtarget& subtarget, Opcode opcode, OperandInfo slo
   return Operand::registers(slot.kind == OperandKind::Agpr || needsAgprs ? agpr(number) : vgpr(number), dwords);
 }
 
+/// Sizes the data and the address for the controls. A scattered address starts each run at a multiple of 16.
+void settleImage(const Subtarget& subtarget, Instruction& instruction, bool isScattered) {
+  const unsigned dwords =
+      imageAddressDwords(subtarget, instruction.opcode, controlsOf<ImageControls>(instruction.modifiers));
+  auto runs = addressRuns(subtarget, instruction.opcode, dwords);
+  if (!isScattered || runs.empty())
+    runs = {uint8_t(dwords)};
+  std::vector<uint8_t> registers;
+  for (unsigned index = 0; index < runs.size(); ++index)
+    for (unsigned dword = 0; dword < runs[index]; ++dword)
+      registers.push_back(32 + 16 * index + dword);
+  setAddressRegisters(subtarget, instruction, registers);
+  for (Operand* data : {&instruction.results[0], &instruction.sources[slot::data]})
+    if (data->isPresent())
+      data->dwords = imageDataDwords(subtarget, instruction.opcode, instruction.modifiers);
+}
+
+/// The fewest controls that an image opcode is valid with.
+ImageControls plainControls(const Subtarget& subtarget, Opcode opcode) {
+  if (has(opcode, ImageTrait::Ray))
+    return rayControls(subtarget, false);
+  return {.dmask = uint16_t(nameOf(opcode).ends_with("cmpswap") ? 3 : 1),
+          .dimension = nameOf(opcode).starts_with("image_msaa") ? ImageDimension::Multisampled : ImageDimension::D1};
+}
+
 /// Gives tied slots the same register, and addresses the size that the rest of the instruction implies.
 void settle(const Subtarget& subtarget, Instruction& instruction) {
   const OpcodeInfo& details = info(instruction.opcode);
@@ -31,7 +57,12 @@ void settle(const Subtarget& subtarget, Instruction& instruction) {
     instruction.sources[2] = instruction.results[0];
   if (details.has(Flag::Swaps))
     instruction.results = {instruction.sources[0], instruction.sources[1]};
-  if (isBuffer(details.format) && details.has(Flag::Atomic) && instruction.results[0].isPresent())
+  if (isImage(details.format))
+    settleImage(subtarget, instruction, instruction.laterAddressCount);
+  else if (instruction.modifiers.texelFail)
+    ++instruction.results[0].dwords;
+  if ((isBuffer(details.format) || isImage(details.format)) && details.has(Flag::Atomic) &&
+      instruction.results[0].isPresent())
     instruction.results[0].code = instruction.sources[slot::data].code;
   if ((isBuffer(details.format) || details.format == Format::Global) && details.sources[0].isPresent()) {
     unsigned dwords = expectedSourceDwords(subtarget, instruction, slot::address);
@@ -70,6 +101,8 @@ Instruction plainInstruction(const Subtarget& subtarget, Opcode opcode, Encoding
     instruction.results[0] = {};
   if (details.format == Format::Scratch)
     instruction.sources[slot::scalarAddress] = {};
+  if (isImage(details.format))
+    setControls(modifiers, plainControls(subtarget, opcode));
   settle(subtarget, instruction);
   return instruction;
 }
@@ -80,6 +113,10 @@ public:
       : subtarget(subtarget), plain(plain), details(info(plain.opcode)), samples(samples) {}
 
   void addAll() {
+    if (isImage(details.format))
+      addImage();
+    else if (isGraphics(details.format))
+      return details.format == Format::Exp ? addExport() : addInterpolation();
     if (isMemory(details.format))
       return addMemory();
     if (details.has(Flag::SideEffects) || details.has(Flag::ReadsM0))
@@ -157,10 +194,52 @@ private:
         });
   }
 
+  void addImage() {
+    auto with = [&](ImageControls controls, bool texelFail = false) {
+      for (bool isScattered : {false, true})
+        add([&](Instruction& changed, Modifiers& modifiers) {
+          modifiers.extra |= std::bit_cast<uint16_t>(controls), modifiers.texelFail = texelFail;
+          changed.laterAddressCount = isScattered;
+        });
+    };
+    with({.dimension = ImageDimension::D3});
+    with({.dimension = ImageDimension::Array2D, .a16 = 1});
+    with({.array = 1, .unnormalized = 1});
+    with({.a16 = 1});
+    with({.r128 = 1});
+    with({});
+    if (details.has(Flag::Atomic))
+      return with({.dmask = uint16_t(plain.sources[slot::data].dwords == 1 ? 3 : 15)});
+    with({.dmask = 7, .d16 = 1});
+    with({.lodWarning = 1}, true);
+  }
+
+  void addExport() {
+    for (uint16_t target = 0; target < 64; ++target)
+      add([&](Instruction& changed, Modifiers& modifiers) {
+        setControls(modifiers, ExportControls{.target = target}), changed.sources[target % 4] = {};
+      });
+    for (ExportControls controls : {ExportControls{.done = 1}, {.compressed = 1}, {.validMask = 1}, {.row = 1}})
+      add([&](Instruction& changed, Modifiers& modifiers) {
+        setControls(modifiers, controls);
+        changed.sources[1] = changed.sources[0], changed.sources[3] = changed.sources[2];
+      });
+  }
+
+  void addInterpolation() {
+    addModifiers();
+    std::vector<InterpolationControls> choices = {{.high = 1}, {.outstanding = 5}, {.overtakesMemory = 1}};
+    for (syntax::Place place : syntax::places(subtarget, plain.opcode, true))
+      if (place.kind == syntax::Place::Attribute || place.kind == syntax::Place::Parameter)
+        choices.push_back({.attribute = 31, .channel = 2, .parameter = place.kind == syntax::Place::Parameter});
+    for (InterpolationControls controls : choices)
+      add([&](Instruction&, Modifiers& modifiers) { setControls(modifiers, controls); });
+  }
+
   void addMemory() {
     if (!details.accessBytes)
       return;
-    OffsetRange range = offsetRange(subtarget, plain.opcode);
+    OffsetRange range = isImage(details.format) ? OffsetRange() : offsetRange(subtarget, plain.opcode);
     for (int64_t offset : {range.minimum, range.maximum / 4 * 4, int64_t(8)}) {
       add([&](Instruction&, Modifiers& modifiers) { modifiers.immediate = offset; });
       for (unsigned slot : {slot::address, slot::smemOffset, slot::scalarAddress})
@@ -186,6 +265,7 @@ private:
       add([](Instruction&, Modifiers& modifiers) { modifiers.offen = true; });
       add([](Instruction&, Modifiers& modifiers) { modifiers.offen = modifiers.idxen = true; });
       add([](Instruction&, Modifiers& modifiers) { modifiers.addr64 = true; });
+      add([](Instruction&, Modifiers& modifiers) { modifiers.texelFail = true; });
       add([](Instruction& changed, Modifiers&) { changed.sources[slot::bufferOffset] = Operand::integer(0); });
     }
     if (details.format == Format::Mtbuf)

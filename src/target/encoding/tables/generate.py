@@ -7,17 +7,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 # In the order of `InstructionSet`.
-SETS = "7 8 9g 900 904 906 908 90a 94g 942 950 1010 1011 1030 1100 1150 12".split()
-GENERATIONS = {"9": ("9g", "950"), "10": ("1010", "1030"), "11": ("1100", "1150")}
+SETS = "600 700 8 9g 900 904 906 908 90a 94g 942 950 1010 1011 1030 1100 1150 12".split()
+GENERATIONS = {"7": ("600", "700"), "9": ("9g", "950"), "10": ("1010", "1030"), "11": ("1100", "1150")}
 NUMBER_MARKS = {"": 0, "lds": 0x400, "scale": 0x800}  # as in `Variant`
 KINDS = {"v": "Vector", "s": "Scalar", "a": "Agpr", "k": "Literal", "c": "VectorOrInline"}
 WIDE_TYPES = {"i64", "f64", "v2i32", "v2f32", "mask"}
 SHORTHANDS = {"float": ["uses_mode", "modifiers", "clamp", "omod"]}
 NOT_FLAGS = {"commutes", "slow", "wide"}
-UNITS = {"salu": "sop1 sop2 sopk sopc", "valu": "vop1 vop2 vopc vop3 vop3p", "vmem": "flat global scratch mubuf mtbuf"}
+UNITS = {
+    "salu": "sop1 sop2 sopk sopc",
+    "valu": "vop1 vop2 vopc vop3 vop3p",
+    "vmem": "flat global scratch mubuf mtbuf mimg",
+}
 # For each way to address memory: its format, the sources around the data, and the instruction sets that have it.
 ADDRESSINGS = {
-    "flat": ("flat", "i64 {}", "7-12"),
+    "flat": ("flat", "i64 {}", "700-12"),
     "global": ("global", "i64 {} s:i64", "9-12"),
     "scratch": ("scratch", "i32 {} s:i32", "9-12"),
     "buffer": ("mubuf", "i64 {} s:x4 s:i32", "7-12"),
@@ -161,7 +165,7 @@ def latency_class(row: Row) -> str:
         ("salu", "Salu"), ("vmem", "Vmem"),
     ]  # fmt: skip
     matches = (latency for needs, latency in rules if set(needs.split()) <= row.properties.keys())
-    return next(matches, {"smem": "Smem", "ds": "Lds"}.get(row.format, "Control"))
+    return next(matches, {"smem": "Smem", "ds": "Lds", "ldsdir": "Lds"}.get(row.format, "Control"))
 
 
 def matrix_shape(row: Row) -> str:
@@ -188,6 +192,11 @@ def opcode_info(row: Row) -> str:
         braced([braced([operand_info(row, operand, False) for operand in row.sources])]),
         matrix_shape(row),
     ])  # fmt: skip
+
+
+def image_traits(row: Row) -> str:
+    traits = row.properties.get("image", "").split(",")
+    return " | ".join(f"trait(ImageTrait::{camel(word)})" for word in traits if word) or "0"
 
 
 def opcodes_header(rows: list[Row]) -> str:
@@ -230,6 +239,7 @@ def table_data(rows: list[Row]) -> str:
         array("uint16_t opcodeNames[]", [str(offsets[row.name]) for row in rows]),
         array("Opcode opcodesByName[]", [f"Opcode::{name}" for name in sorted(names)]),
         array("OpcodeInfo opcodeInfos[]", [opcode_info(row) for row in rows]),
+        array("uint16_t imageTraits[]", [image_traits(row) for row in rows]),
         array("Variant variants[]", [variant(row, instruction_set) for instruction_set in SETS for row in rows]),
     ])  # fmt: skip
 
