@@ -57,6 +57,8 @@ SWELL_API void swell_options_destroy(swell_options* options);
 ///   mtriple      a triple                                     the module's, or amdgcn-amd-amdhsa
 ///   mattr        features, as in "+wavefrontsize64,-xnack"    none
 ///   O            0 to 3                                       2
+///   optimize     1 if the IR is as a front end emits it       0
+///   link         a device library's path; each adds one       none
 ///   fp-contract  fast, on or off                              on
 ///   filetype     hsaco, obj or asm                            hsaco
 ///   assembly     1 to get the assembly as well                0
@@ -68,8 +70,8 @@ SWELL_API const char* swell_options_set(swell_options* options, const char* name
 
 /// Compiles `size` bytes of IR, as text or bitcode. `options` may be null. It returns null only if memory has run out.
 ///
-/// Damaged bitcode can crash LLVM's reader, so bitcode is compiled in a child process, made by `fork`, unless the
-/// option `trusted` is set.
+/// Damaged bitcode can crash LLVM's reader, so bitcode, and any module with libraries, is compiled in a child process,
+/// made by `fork`, unless the option `trusted` is set.
 SWELL_API swell_result* swell_compile(const void* ir, size_t size, const swell_options* options);
 SWELL_API void swell_result_destroy(swell_result* result);
 

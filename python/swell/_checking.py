@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ._commands import find_command
-from ._compiling import as_bytes
+from ._compiling import Libraries, as_bytes, link_flags
 from ._errors import CompileError, Error
 
 _REFUSED = 2
@@ -27,6 +27,8 @@ def check(
     mtriple: str = "",
     mattr: str = "",
     opt_level: int = 2,
+    optimize: bool = False,
+    link: Libraries = (),
     fp_contract: Literal["fast", "on", "off"] = "on",
 ) -> list[Verdict]:
     """Compiles `ir`, and compares each function's code with its IR on generated inputs, as `swell-check` does."""
@@ -34,6 +36,8 @@ def check(
     command = [
         find_command("swell-check"),
         f"-O{opt_level}",
+        f"--optimize={optimize:d}",
+        *link_flags(link),
         *(f"-{name}={value}" for name, value in flags.items() if value),
     ]
     done = subprocess.run([*command, "--json", "-"], input=as_bytes(ir), capture_output=True)

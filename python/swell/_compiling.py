@@ -1,6 +1,8 @@
 import json
+import os
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -8,6 +10,8 @@ from typing import Any, Literal
 from . import _native
 from ._commands import find_command
 from ._errors import CompileError
+
+Libraries = Sequence[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -46,14 +50,18 @@ def as_bytes(ir: str | bytes) -> bytes:
     return ir.encode() if isinstance(ir, str) else bytes(ir)
 
 
-def _run_swellc(ir: bytes, settings: dict[str, str]) -> tuple[bytes, bytes]:
+def link_flags(libraries: Libraries) -> list[str]:
+    return [f"--link={os.fspath(library)}" for library in libraries]
+
+
+def _run_swellc(ir: bytes, settings: dict[str, str], link: Libraries) -> tuple[bytes, bytes]:
     """Returns the output and the reports."""
     flags = [
         f"-{name}={value}" for name, value in settings.items() if value and name not in ("O", "threads", "assembly")
     ]
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "output")
-        flags += [f"-O{settings['O']}", f"-j{settings['threads']}", "--report=json", f"-o={output}"]
+        flags += [f"-O{settings['O']}", f"-j{settings['threads']}", "--report=json", f"-o={output}", *link_flags(link)]
         done = subprocess.run([find_command("swellc"), *flags], input=ir, capture_output=True)
         if not output.exists():
             problem = done.stderr.decode(errors="backslashreplace").strip().rpartition("swellc: error: ")[2]
@@ -61,10 +69,10 @@ def _run_swellc(ir: bytes, settings: dict[str, str]) -> tuple[bytes, bytes]:
         return output.read_bytes(), done.stdout
 
 
-def _compile_apart(ir: bytes, settings: dict[str, str]) -> tuple[bytes, bytes, str]:
+def _compile_apart(ir: bytes, settings: dict[str, str], link: Libraries) -> tuple[bytes, bytes, str]:
     """Damaged bitcode can crash LLVM's reader, so it is read in another process. A fork would upset NumPy's threads."""
-    code, reports = _run_swellc(ir, settings)
-    text = _run_swellc(ir, settings | {"filetype": "asm"})[0] if settings["assembly"] == "1" else b""
+    code, reports = _run_swellc(ir, settings, link)
+    text = _run_swellc(ir, settings | {"filetype": "asm"}, link)[0] if settings["assembly"] == "1" else b""
     return code, text, reports.decode()
 
 
@@ -75,6 +83,8 @@ def compile(
     mtriple: str = "",
     mattr: str = "",
     opt_level: int = 2,
+    optimize: bool = False,
+    link: Libraries = (),
     fp_contract: Literal["fast", "on", "off"] = "on",
     filetype: Literal["hsaco", "obj"] = "hsaco",
     assembly: bool = False,
@@ -87,6 +97,7 @@ def compile(
         "mtriple": mtriple,
         "mattr": mattr,
         "O": str(opt_level),
+        "optimize": str(int(optimize)),
         "fp-contract": fp_contract,
         "filetype": filetype,
         "assembly": str(int(assembly)),
@@ -96,7 +107,8 @@ def compile(
         settings["dynamic-lds"] = str(dynamic_lds)
     ir = as_bytes(ir)
     try:
-        code, text, reports = (_compile_apart if _native.is_bitcode(ir) else _native.compile)(ir, settings)
+        is_apart = link or _native.is_bitcode(ir)
+        code, text, reports = _compile_apart(ir, settings, link) if is_apart else _native.compile(ir, settings)
     except _native.Error as error:
         raise CompileError(str(error)) from None
     return Compiled(code, text.decode(errors="replace"), [KernelReport(**report) for report in json.loads(reports)])

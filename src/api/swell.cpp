@@ -72,10 +72,10 @@ std::vector<std::string> compileToParts(std::string_view input, const driver::Op
 
 /// LLVM's bitcode reader can corrupt the heap without faulting, so the host must not run it even after a trial.
 std::vector<std::string> compileSafely(std::string_view input, const driver::Options& options) {
-  if (options.trustsBitcode || !import::isBitcode(input))
+  if (options.trustsBitcode || (!import::isBitcode(input) && options.libraries.empty()))
     return compileToParts(input, options);
   return runInChild([&] {
-    import::onReaderFault(input.size(), abandonChild(import::readerFault));
+    import::onReaderFault(input.size() + options.libraryBytes(), abandonChild(import::readerFault));
     return compileToParts(input, options);
   });
 }

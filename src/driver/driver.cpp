@@ -3,11 +3,13 @@
 #include "driver/passes.h"
 
 #include "driver/front.h"
+#include "driver/optimizing.h"
 #include "driver/stopwatch.h"
 #include "driver/threads.h"
 #include "emit/usage.h"
 #include "lower/abi/abi.h"
 #include "lower/abi/structors.h"
+#include "opt/optimizer.h"
 #include "support/error.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -18,7 +20,9 @@ namespace swell::driver {
 
 namespace {
 
-void checkPassNames(const Options& options, const std::vector<std::string_view>& names) {
+void checkPassNames(const Options& options) {
+  std::vector<std::string_view> names = opt::optimizerPassNames();
+  llvm::append_range(names, functionPassNames());
   for (const std::string& wanted : options.printAfter)
     if (wanted != "import" && !std::ranges::count(names, wanted))
       fail("there is no pass '", wanted, "'; the passes are import, ", llvm::join(names, ", "));
@@ -40,12 +44,19 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
       output.times.push_back({name, stopwatch.lap()});
   };
   const std::vector<std::string_view> passNames = functionPassNames();
-  checkPassNames(options, passNames);
+  checkPassNames(options);
 
   Imported imported = importModule(bytes, options, [&] { finished("read"); });
   ir::Module& module = *imported.module;
   output.warnings = std::move(imported.warnings);
   finished("import");
+
+  if (options.optimizes) {
+    const std::vector<PassTime> times = optimizeModule(module, options, listings);
+    if (options.timePasses)
+      llvm::append_range(output.times, times);
+    stopwatch.lap();
+  }
 
   lower::addStructorKernels(module, imported.subtarget);
   lower::guardExportedLdsUsers(module);

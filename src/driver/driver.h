@@ -1,6 +1,7 @@
 #pragma once
 
 #include "emit/report.h"
+#include "import/import.h"
 
 #include <cstdint>
 #include <functional>
@@ -20,6 +21,8 @@ struct Options {
   std::string processor;                           ///< if empty, the module's `target-cpu`
   std::string features; ///< as in `+wavefrontsize64,-xnack`; a function's own come after these
   unsigned optimization = 2;
+  bool optimizes = false; ///< the input is as a front end emits it
+  std::vector<import::Library> libraries;
   bool contractEverywhere = false; ///< `-fp-contract=fast`
   FileType fileType = FileType::Assembly;
   unsigned codeObjectVersion = 0;          ///< if 0, the module's
@@ -40,6 +43,10 @@ struct Options {
   unsigned maxSgprs = 0;
 
   unsigned mostThreads() const;
+  bool printsAfter(std::string_view pass) const;
+  import::Linking linking() const { return {libraries, optimizes}; }
+  /// The size of the libraries, which counts as the input's.
+  size_t libraryBytes() const;
   bool needsListing() const { return withAssembly || fileType == FileType::Assembly; }
 };
 

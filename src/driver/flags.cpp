@@ -19,6 +19,10 @@ Flags::Flags(cl::OptionCategory& category)
                cl::cat(category)),
       optimization("O", cl::desc("Optimisation level, from -O0 to -O3 (default: -O2)"), cl::Prefix, cl::init('2'),
                    cl::cat(category)),
+      optimizes("optimize", cl::desc("Take IR as a front end emits it, and do the work of opt as well"),
+                cl::cat(category)),
+      libraries("link", cl::desc("Take what the module lacks from this device library; may be repeated"),
+                cl::value_desc("file"), cl::cat(category)),
       contraction("fp-contract",
                   cl::desc("'fast' fuses every multiply and add; 'on' and 'off', those that the IR allows"),
                   cl::value_desc("mode"), cl::init("on"), cl::cat(category)),
@@ -34,12 +38,15 @@ Options Flags::options() const {
   Options options{.triple = triple,
                   .processor = processor,
                   .features = llvm::join(features, ","),
+                  .optimizes = optimizes,
                   .codeObjectVersion = codeObjectVersion,
                   .verify = verify,
                   .maxVgprs = maxVgprs,
                   .maxSgprs = maxSgprs};
   setOption(options, "O", std::string(1, optimization));
   setOption(options, "fp-contract", contraction);
+  for (const std::string& library : libraries)
+    setOption(options, "link", library);
   if (!architecture.empty())
     options.defaultTriple = "amdgcn--";
   return options;

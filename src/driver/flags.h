@@ -21,6 +21,8 @@ private:
   llvm::cl::opt<std::string> processor;
   llvm::cl::list<std::string> features;
   llvm::cl::opt<char> optimization;
+  llvm::cl::opt<bool> optimizes;
+  llvm::cl::list<std::string> libraries;
   llvm::cl::opt<std::string> contraction;
   llvm::cl::opt<unsigned> codeObjectVersion;
   llvm::cl::opt<bool> verify;

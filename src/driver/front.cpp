@@ -114,7 +114,7 @@ void checkModule(const ir::Module& module, const target::Subtarget& subtarget) {
 
 Imported importShare(std::string_view bytes, import::Share share, const Options& options,
                      llvm::function_ref<void()> afterReading) {
-  auto input = std::make_unique<import::Input>(bytes, share);
+  auto input = std::make_unique<import::Input>(bytes, share, options.linking());
   afterReading();
   const llvm::Triple triple = chooseTriple(*input, options);
   const OperatingSystem os = operatingSystemOf(triple);
@@ -147,7 +147,8 @@ Imported importShares(std::string_view bytes, std::span<const import::Share> sha
 } // namespace
 
 Imported importModule(std::string_view bytes, const Options& options, llvm::function_ref<void()> afterReading) {
-  const std::vector<import::Share> shares = import::divide(bytes, options.mostThreads());
+  const std::vector<import::Share> shares =
+      import::divide(bytes, options.linking().changesModule() ? 1 : options.mostThreads());
   try {
     return importShares(bytes, shares, options, afterReading);
   } catch (const Error&) {

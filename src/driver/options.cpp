@@ -1,6 +1,7 @@
 #include "driver/driver.h"
 
 #include "support/error.h"
+#include "support/files.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -13,6 +14,17 @@ namespace swell::driver {
 unsigned Options::mostThreads() const {
   static const unsigned cores = std::max(std::thread::hardware_concurrency(), 1u);
   return threads ? threads : cores;
+}
+
+bool Options::printsAfter(std::string_view pass) const {
+  return printAfterAll || std::ranges::count(printAfter, pass);
+}
+
+size_t Options::libraryBytes() const {
+  size_t bytes = 0;
+  for (const import::Library& library : libraries)
+    bytes += library.bytes.size();
+  return bytes;
 }
 
 void setOption(Options& options, std::string_view name, std::string_view value) {
@@ -38,6 +50,10 @@ void setOption(Options& options, std::string_view name, std::string_view value) 
     options.features = value;
   else if (name == "O")
     options.optimization = number(3);
+  else if (name == "optimize")
+    options.optimizes = number(1);
+  else if (name == "link")
+    options.libraries.push_back({std::string(value), readFile(std::string(value))});
   else if (name == "fp-contract")
     options.contractEverywhere = choice({"fast", "on", "off"}) == 0;
   else if (name == "filetype")

@@ -164,7 +164,7 @@ void verify(const Unit& unit, Form form) {
 /// Prints and verifies what pass `name` has left, as far as the options ask.
 void inspect(const Unit& unit, std::string_view name, Form form) {
   const Options& options = unit.options;
-  if (options.printAfterAll || std::ranges::count(options.printAfter, name))
+  if (options.printsAfter(name))
     append(unit.result.listings, "; ", unit.function.name(), " after ", name, '\n', print(unit, form), '\n');
   if (!options.verify)
     return;

@@ -205,8 +205,9 @@ void importFunctionProperties(const llvm::Function& source, const Options& optio
 
 std::vector<std::pair<std::string, std::string>> importAttributeList(const llvm::Function& function) {
   using llvm::Attribute;
-  static constexpr Attribute::AttrKind kept[] = {Attribute::OptimizeNone, Attribute::OptimizeForSize,
-                                                 Attribute::MinSize, Attribute::NoRecurse, Attribute::NoReturn};
+  static constexpr Attribute::AttrKind kept[] = {
+      Attribute::OptimizeNone, Attribute::OptimizeForSize, Attribute::MinSize,     Attribute::NoRecurse,
+      Attribute::NoReturn,     Attribute::NoInline,        Attribute::AlwaysInline};
   std::vector<std::pair<std::string, std::string>> attributes;
   for (const Attribute& attribute : function.getAttributes().getFnAttrs()) {
     if (attribute.isStringAttribute())

@@ -69,6 +69,8 @@ void FunctionImporter::importCall(const llvm::CallBase& call) {
   ir::Instruction prototype(Op::Call, ir::voidType, 0, function.callSignatures.size());
   if (call.isTailCall() && !type->isVarArg())
     prototype.flags |= ir::flag::TailCall | (call.isMustTailCall() ? ir::flag::MustTailCall : 0);
+  if (call.isNoInline() || call.cannotDuplicate())
+    prototype.flags |= ir::flag::NoInline;
   if (call.doesNotAccessMemory() && !call.mayHaveSideEffects())
     prototype.flags |= ir::flag::NoMemoryEffects;
   function.callSignatures.push_back(std::move(signature));

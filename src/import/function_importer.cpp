@@ -1,5 +1,6 @@
 #include "import/function_importer.h"
 
+#include "import/attributes.h"
 #include "import/limits.h"
 #include "support/error.h"
 
@@ -13,6 +14,28 @@ namespace swell::import {
 
 using ir::Op;
 using ir::Value;
+
+namespace {
+
+/// What `llvm.loop` asks, as `ir::BlockData::unrollCount` has it.
+uint16_t importUnrollPragma(const llvm::MDNode& loop) {
+  uint16_t count = 0;
+  for (const llvm::MDOperand& operand : loop.operands()) {
+    const auto* hint = llvm::dyn_cast_or_null<llvm::MDNode>(operand);
+    const std::string name = stringOperand(hint, 0);
+    if (name == "llvm.loop.unroll.disable")
+      return 1;
+    if (name == "llvm.loop.unroll.count")
+      count = uint16_t(std::min<uint32_t>(integerOperand(hint, 1), ir::BlockData::unrollFully));
+    else if (name == "llvm.loop.unroll.enable" || name == "llvm.loop.unroll.full")
+      count = count ? count : ir::BlockData::unrollFully;
+    else if (name == "llvm.loop.disable_nonforced")
+      count = count ? count : 1;
+  }
+  return count;
+}
+
+} // namespace
 
 FunctionImporter::FunctionImporter(ModuleImporter& module, const llvm::Function& source, ir::Function& function)
     : module(module), layout(module.layout), source(source), function(function), builder(function) {
@@ -167,6 +190,10 @@ void FunctionImporter::importTerminator(const llvm::Instruction& terminator) {
     fail("the instruction '", terminator.getOpcodeName(), "' is not supported");
   }
   builder.append({op, ir::voidType}, operands);
+  if (const llvm::MDNode* loop = terminator.getMetadata(llvm::LLVMContext::MD_loop))
+    for (ir::Block header : function[builder.block()].successors)
+      if (header <= builder.block())
+        function[header].unrollCount = importUnrollPragma(*loop);
 }
 
 Value FunctionImporter::valueOf(const llvm::Value* value) {

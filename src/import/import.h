@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,11 +23,27 @@ struct Options {
   bool contractEverywhere = false; ///< `-fp-contract=fast`
 };
 
+/// A file of IR that may define what a module lacks.
+struct Library {
+  std::string name; ///< for messages
+  std::string bytes;
+};
+
+/// What to make of the functions that a module has, and of those that it lacks.
+struct Linking {
+  std::span<const Library> libraries;
+  /// Leaves out the functions that nothing reaches, and takes in the bodies that are only there to be inlined.
+  bool isForOptimizer = false;
+
+  bool changesModule() const { return isForOptimizer || !libraries.empty(); }
+};
+
 /// A verified LLVM module. Errors do not name the file; those about a function begin `in function 'NAME': `.
 class Input {
 public:
   /// Reads text or bitcode. Functions outside the share get their symbols, but no bodies.
-  explicit Input(std::string_view bytes, Share share = {});
+  /// With `linking` that changes the module, the share must be everything.
+  explicit Input(std::string_view bytes, Share share = {}, Linking linking = {});
   ~Input();
 
   /// Empty if the module has none.
@@ -35,6 +52,9 @@ public:
   std::string processor() const;
   std::string features() const;
 
+  /// The module as text.
+  std::string text() const;
+
   /// Translates the module. The result does not refer to this object.
   std::unique_ptr<ir::Module> translate(const Options& options) const;
 
@@ -42,6 +62,7 @@ private:
   std::string translation; ///< of IR from a later LLVM
   std::unique_ptr<llvm::LLVMContext> context;
   std::unique_ptr<llvm::Module> module;
+  bool isForOptimizer;
 };
 
 } // namespace swell::import

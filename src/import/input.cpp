@@ -2,6 +2,7 @@
 
 #include "downgrade/downgrade.h"
 #include "import/limits.h"
+#include "import/linking.h"
 #include "import/module_importer.h"
 #include "import/nesting.h"
 #include "import/reader_faults.h"
@@ -64,21 +65,26 @@ void checkRead(llvm::Error error) {
     fail("the bitcode is cut short, damaged or from a newer LLVM: ", llvm::toString(std::move(error)));
 }
 
-std::unique_ptr<llvm::Module> parseBitcode(std::string_view bytes, Share share, llvm::LLVMContext& context) {
+std::unique_ptr<llvm::Module> openBitcode(std::string_view bytes, llvm::LLVMContext& context) {
   auto module = llvm::getLazyBitcodeModule(llvm::MemoryBufferRef(bytes, ""), context, false, false,
                                            llvm::ParserCallbacks(targetDataLayout));
   checkRead(module.takeError());
   checkRead((*module)->materializeMetadata());
-  // With this flag in place, materialising would abort the process on a module that does not verify.
-  if ((*module)->getModuleFlag("Debug Info Version") || !share.isEverything()) {
-    size_t definitions = 0;
-    for (llvm::Function& function : **module)
-      if (!function.isDeclaration() && share.has(definitions++))
-        checkRead(function.materialize());
-  } else {
-    checkRead((*module)->materializeAll());
-  }
   return std::move(*module);
+}
+
+void readBodies(llvm::Module& module, Share share) {
+  // With this flag in place, materialising would abort the process on a module that does not verify.
+  if (!module.getModuleFlag("Debug Info Version") && share.isEverything())
+    return checkRead(module.materializeAll());
+  size_t definitions = 0;
+  for (llvm::Function& function : module)
+    if (!function.isDeclaration() && share.has(definitions++))
+      checkRead(function.materialize());
+}
+
+void readBody(llvm::Function& function) {
+  checkRead(function.materialize());
 }
 
 /// The verifier's time grows with the square of a chain's length.
@@ -108,6 +114,40 @@ void verify(const llvm::Module& module) {
   fail("invalid IR: ", firstLine(report));
 }
 
+/// Only bitcode that needs no translation is read lazily.
+std::unique_ptr<llvm::Module> openLibrary(const Library& library, std::string& translation,
+                                          llvm::LLVMContext& context) {
+  try {
+    std::unique_ptr<llvm::Module> module = downgrade::read(library.bytes, translation, [&](auto bytes) {
+      std::unique_ptr<llvm::Module> opened = isBitcode(bytes) ? openBitcode(bytes, context) : parseText(bytes, context);
+      if (!translation.empty())
+        readBodies(*opened, {});
+      return opened;
+    });
+    if (const llvm::Triple& triple = module->getTargetTriple(); !triple.empty() && !triple.isAMDGCN())
+      fail("its target triple is '", triple.str(), "', but swell compiles only for amdgcn");
+    return module;
+  } catch (const Error& error) {
+    fail("in library '", library.name, "': ", error.what());
+  }
+}
+
+void link(llvm::Module& module, std::span<const Library> libraries) {
+  size_t bytes = 0;
+  for (const Library& library : libraries)
+    bytes += library.bytes.size();
+  withRoomToRecurse(bytes, [&] {
+    std::vector<std::string> translations(libraries.size());
+    std::vector<std::unique_ptr<llvm::Module>> opened;
+    for (auto [library, translation] : llvm::zip(libraries, translations))
+      opened.push_back(openLibrary(library, translation, module.getContext()));
+    linkLibraries(module, opened, readBody);
+    opened.clear();
+    checkAliasChains(module);
+    verify(module);
+  });
+}
+
 std::string firstAttribute(const llvm::Module& module, llvm::StringRef key) {
   for (const llvm::Function& function : module)
     if (!function.isDeclaration() && function.hasFnAttribute(key))
@@ -117,19 +157,39 @@ std::string firstAttribute(const llvm::Module& module, llvm::StringRef key) {
 
 } // namespace
 
-Input::Input(std::string_view bytes, Share share) : context(std::make_unique<llvm::LLVMContext>()) {
+Input::Input(std::string_view bytes, Share share, Linking linking)
+    : context(std::make_unique<llvm::LLVMContext>()), isForOptimizer(linking.isForOptimizer) {
   context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
   std::optional<ReadingBitcode> reading;
   if (isBitcode(bytes)) {
     reading.emplace();
-    module = downgrade::read(bytes, translation, [&](auto bitcode) { return parseBitcode(bitcode, share, *context); });
+    module = downgrade::read(bytes, translation, [&](auto bitcode) {
+      std::unique_ptr<llvm::Module> opened = openBitcode(bitcode, *context);
+      if (isForOptimizer)
+        keepReachedFunctions(*opened, readBody);
+      readBodies(*opened, share);
+      return opened;
+    });
   }
   withRoomToRecurse(bytes.size(), [&] {
     if (!isBitcode(bytes))
       module = downgrade::read(bytes, translation, [&](auto text) { return parseText(text, *context); });
     checkAliasChains(*module);
     verify(*module);
+    if (isForOptimizer && !isBitcode(bytes))
+      keepReachedFunctions(*module, readBody);
   });
+  if (linking.libraries.empty())
+    return;
+  if (!reading)
+    reading.emplace();
+  link(*module, linking.libraries);
+}
+
+std::string Input::text() const {
+  std::string text;
+  llvm::raw_string_ostream(text) << *module;
+  return text;
 }
 
 Input::~Input() = default;
@@ -147,7 +207,7 @@ std::string Input::features() const {
 }
 
 std::unique_ptr<ir::Module> Input::translate(const Options& options) const {
-  return ModuleImporter(*module, options).run();
+  return ModuleImporter(*module, options, isForOptimizer).run();
 }
 
 } // namespace swell::import

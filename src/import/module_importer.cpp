@@ -3,6 +3,7 @@
 #include "import/attributes.h"
 #include "import/function_importer.h"
 #include "import/limits.h"
+#include "import/linking.h"
 #include "import/types.h"
 #include "support/error.h"
 
@@ -68,8 +69,9 @@ void inContext(std::string_view kind, const llvm::GlobalValue& global, Action ac
 
 } // namespace
 
-ModuleImporter::ModuleImporter(const llvm::Module& source, const Options& options)
-    : options(options), layout(source.getDataLayout()), source(source), module(std::make_unique<ir::Module>()) {}
+ModuleImporter::ModuleImporter(const llvm::Module& source, const Options& options, bool isForOptimizer)
+    : options(options), layout(source.getDataLayout()), isForOptimizer(isForOptimizer), source(source),
+      module(std::make_unique<ir::Module>()) {}
 
 std::unique_ptr<ir::Module> ModuleImporter::run() {
   if (!source.ifunc_empty())
@@ -80,6 +82,7 @@ std::unique_ptr<ir::Module> ModuleImporter::run() {
       declare(global);
   for (const llvm::Function& function : source)
     exportRuntimeHandle(function);
+  keepListedSymbols();
   importModuleMetadata();
   for (const llvm::GlobalVariable& variable : source.globals())
     if (!isReserved(variable))
@@ -108,6 +111,8 @@ void ModuleImporter::declare(const llvm::GlobalValue& global) {
   symbol.visibility = ir::Visibility(global.getVisibility());
   symbol.isDefined = !global.isDeclarationForLinker();
   symbol.isDsoLocal = global.isDSOLocal();
+  symbol.isInterposable = global.isInterposable();
+  symbol.isDiscardable = isDiscardable(global);
   symbol.space = importAddressSpace(global.getAddressSpace());
   if (const auto* object = llvm::dyn_cast<llvm::GlobalObject>(&global)) {
     symbol.section = object->getSection();
@@ -115,6 +120,23 @@ void ModuleImporter::declare(const llvm::GlobalValue& global) {
       symbol.comdat = object->getComdat()->getName();
   }
   symbols[&global] = module->symbols.add(std::move(symbol));
+}
+
+/// What `llvm.used` and the like name must stay.
+void ModuleImporter::keepListedSymbols() {
+  for (const llvm::GlobalVariable& list : source.globals()) {
+    if (!isReserved(list) || !list.hasInitializer())
+      continue;
+    auto keep = [&](const llvm::Value* value) {
+      if (ir::SymbolId id = symbols.lookup(llvm::dyn_cast<llvm::GlobalValue>(value->stripPointerCasts())))
+        module->symbols[id].isDiscardable = false;
+    };
+    for (const llvm::Value* entry : list.getInitializer()->operand_values()) {
+      keep(entry);
+      if (const auto* structor = llvm::dyn_cast<llvm::ConstantStruct>(entry))
+        llvm::for_each(structor->operand_values(), keep);
+    }
+  }
 }
 
 /// The runtime finds an enqueued kernel and its handle by name, so neither may stay local.
@@ -130,7 +152,7 @@ void ModuleImporter::exportRuntimeHandle(const llvm::Function& function) {
   ir::Symbol& handle = module->symbols[kernel.runtimeHandle];
   kernel.linkage = handle.linkage = ir::Linkage::External;
   kernel.visibility = ir::Visibility::Protected;
-  handle.isDsoLocal = false;
+  handle.isDsoLocal = handle.isDiscardable = false;
 }
 
 void ModuleImporter::defineVariable(const llvm::GlobalVariable& variable) {
@@ -280,10 +302,10 @@ void ModuleImporter::defineFunction(const llvm::Function& function) {
                     function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL;
   symbol.isAddressTaken = function.hasAddressTaken(nullptr, false, true, /*IgnoreLLVMUsed=*/true, false,
                                                    /*IgnoreCastedDirectCall=*/true);
-  if (!symbol.isDefined) {
+  if (!symbol.isDefined)
     symbol.attributes = importAttributeList(function);
+  if (isForOptimizer ? function.isDeclaration() : !symbol.isDefined)
     return;
-  }
   if (function.isMaterializable()) {
     // Its body is another share's, but its features bear on the functions after it.
     options.subtargetFor(function.getFnAttribute("target-cpu").getValueAsString(),

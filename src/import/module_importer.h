@@ -20,11 +20,12 @@ namespace swell::import {
 /// Translates symbols, initialisers and module metadata, and has each function translated.
 class ModuleImporter {
 public:
-  ModuleImporter(const llvm::Module& source, const Options& options);
+  ModuleImporter(const llvm::Module& source, const Options& options, bool isForOptimizer);
   std::unique_ptr<ir::Module> run();
 
   const Options& options;
   const llvm::DataLayout& layout;
+  const bool isForOptimizer;
 
   ir::SymbolId symbolOf(const llvm::GlobalValue& global) const;
   DebugImporter& debugInfo() { return debug; }
@@ -41,6 +42,7 @@ private:
   void defineVariable(const llvm::GlobalVariable& variable);
   void defineAlias(const llvm::GlobalAlias& alias);
   void defineFunction(const llvm::Function& function);
+  void keepListedSymbols();
   void importModuleMetadata();
   std::vector<ir::Structor> importStructors(const char* name) const;
   void writeConstant(ir::Symbol& symbol, const llvm::Constant* constant, uint64_t offset, unsigned depth) const;

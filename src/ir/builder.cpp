@@ -6,17 +6,6 @@
 #include <llvm/ADT/APInt.h>
 
 namespace swell::ir {
-namespace {
-
-const llvm::fltSemantics& semanticsOf(Type element) {
-  if (element == bf16)
-    return llvm::APFloat::BFloat();
-  if (element == f16)
-    return llvm::APFloat::IEEEhalf();
-  return element == f32 ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble();
-}
-
-} // namespace
 
 void Builder::insertBefore(Value value) {
   currentBlock = function[value].block;

@@ -29,6 +29,8 @@ std::optional<uint64_t> evaluateBinary(Op op, uint64_t a, uint64_t b, unsigned b
   case Op::SMax: return std::max(signedA, signedB);
   case Op::UDiv: return b ? a / b : 0;
   case Op::URem: return b ? a % b : 0;
+  case Op::SDiv: return signedB == -1 ? -a : b ? signedA / signedB : 0;
+  case Op::SRem: return b && signedB != -1 ? signedA % signedB : 0;
   case Op::MulHiU: return bits <= 32 ? std::optional(a * b >> bits) : std::nullopt;
   case Op::MulHiS: return bits <= 32 ? std::optional(uint64_t(signedA * signedB >> bits)) : std::nullopt;
   default: return std::nullopt;
@@ -51,6 +53,8 @@ public:
     case Op::Mul:
     case Op::UDiv:
     case Op::URem:
+    case Op::SDiv:
+    case Op::SRem:
     case Op::And:
     case Op::Or:
     case Op::Xor:
@@ -113,7 +117,7 @@ private:
         return constant(*result);
     if (right == 0)
       return withZero(a);
-    if (right == 1 && !type.isVector() && (op == Op::Mul || op == Op::UDiv))
+    if (right == 1 && !type.isVector() && (op == Op::Mul || op == Op::UDiv || op == Op::SDiv))
       return a;
     if (right != lowBitMask(type.bits()))
       return {};
@@ -136,6 +140,8 @@ private:
     case Op::SMax:
     case Op::UDiv:
     case Op::URem:
+    case Op::SDiv:
+    case Op::SRem:
       return {};
     default:
       return a;
@@ -282,6 +288,34 @@ Value fold(Builder& builder, const Instruction& instruction, std::span<const Val
   return Folder(builder, instruction, operands).run();
 }
 
+std::optional<uint64_t> evaluate(const Function& function, Value value,
+                                 llvm::function_ref<std::optional<uint64_t>(Value operand)> bitsOf) {
+  const Instruction& instruction = function[value];
+  const Op op = instruction.op;
+  const Type type = instruction.type;
+  if (op < Op::Select || op > Op::SExt || !type.isInteger() || type.isVector() || type.bits() > 64)
+    return std::nullopt;
+  const uint64_t mask = lowBitMask(type.bits());
+  const unsigned bits = function.type(function.operand(value, 0)).bits();
+  const std::optional<uint64_t> a = bitsOf(function.operand(value, 0));
+  if (op == Op::Select)
+    return a ? bitsOf(function.operand(value, *a ? 1 : 2)) : std::nullopt;
+  if (op >= Op::Trunc)
+    return a ? std::optional((op == Op::SExt ? signExtend(*a, bits) : *a) & mask) : std::nullopt;
+  if (instruction.operandCount() != 2)
+    return std::nullopt;
+  const std::optional<uint64_t> b = bitsOf(function.operand(value, 1));
+  if (const uint64_t decisive = op == Op::And ? 0 : mask;
+      (op == Op::And || op == Op::Or) && (a == decisive || b == decisive))
+    return decisive;
+  if (!a || !b)
+    return std::nullopt;
+  if (op == Op::ICmp)
+    return evaluateComparison(instruction.predicate(), *a, *b, bits);
+  const std::optional<uint64_t> result = evaluateBinary(op, *a, *b, bits);
+  return result ? std::optional(*result & mask) : std::nullopt;
+}
+
 bool evaluateComparison(Predicate predicate, uint64_t a, uint64_t b, unsigned bits) {
   std::strong_ordering order = isSigned(predicate) ? signExtend(a, bits) <=> signExtend(b, bits) : a <=> b;
   switch (predicate) {
@@ -301,6 +335,21 @@ bool evaluateComparison(Predicate predicate, uint64_t a, uint64_t b, unsigned bi
   default:
     return order <= 0;
   }
+}
+
+const llvm::fltSemantics& semanticsOf(Type element) {
+  if (element == bf16)
+    return llvm::APFloat::BFloat();
+  if (element == f16)
+    return llvm::APFloat::IEEEhalf();
+  return element == f32 ? llvm::APFloat::IEEEsingle() : llvm::APFloat::IEEEdouble();
+}
+
+std::optional<llvm::APFloat> floatValue(const Function& function, Value value) {
+  const Type type = function.type(value);
+  if (!function.isConstant(value) || type.isVector())
+    return std::nullopt;
+  return llvm::APFloat(semanticsOf(type), llvm::APInt(type.bits(), function[value].immediate));
 }
 
 } // namespace swell::ir

@@ -243,6 +243,33 @@ void Function::reorderBlocks(std::span<const Block> order) {
   blockData = std::move(reordered);
 }
 
+void Function::compact() {
+  Function old;
+  std::swap(old.chunks, chunks);
+  std::swap(old.values, values);
+  std::swap(old.operandChunks, operandChunks);
+  freeOperands = {};
+  constantTable = std::vector<Value>();
+  constantCount = 0;
+
+  IndexMap<Value, Value> renamed(old.valueCount());
+  for (Block block : blocks()) {
+    blockData[block].last = {};
+    for (Value value = std::exchange(blockData[block].first, {}); value; value = old.next(value))
+      insert(renamed[value] = create(old[value], old.operands(value)), block);
+  }
+  auto rename = [&](Value value) {
+    if (!renamed[value] && (old.op(value) == Op::Constant || old.op(value) == Op::Undef))
+      renamed[value] = intern(old.op(value), old.type(value), old[value].immediate);
+    return renamed[value];
+  };
+  for (Value user : IndexRange<Value>{values})
+    for (Value& operand : std::span(at(user).operands, at(user).count))
+      operand = rename(operand);
+  for (SourceVariable& variable : variables)
+    variable.value = variable.value ? rename(old.resolve(variable.value)) : Value();
+}
+
 void Function::discardBody() {
   chunks.clear();
   values = 0;

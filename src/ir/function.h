@@ -222,6 +222,8 @@ public:
   Block splitEdge(Block from, unsigned index);
   /// Makes `order[n]` block n. Blocks that are left out must be unreachable, and are deleted.
   void reorderBlocks(std::span<const Block> order);
+  /// Renumbers the values in the order of the blocks, and frees those that are in none.
+  void compact();
   /// Frees all values and blocks, so that the next function can use their memory.
   void discardBody();
 

@@ -69,6 +69,11 @@ constexpr bool isAccess(Op op) {
   return op >= Op::Load && op <= Op::AtomicCmpXchg;
 }
 
+/// Whether operand 0 is where it writes, and operand 2 how many bytes.
+constexpr bool isTransfer(Op op) {
+  return op >= Op::MemCopy && op <= Op::MemSet;
+}
+
 /// Whether `instruction` is a load whose result no write of this kernel can change.
 inline bool isStableLoad(const Instruction& instruction) {
   const MemoryAccess& memory = instruction.memory;

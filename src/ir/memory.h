@@ -106,6 +106,21 @@ struct MemoryAccess {
     return part;
   }
 
+  /// How a copy writes, and how it reads.
+  constexpr MemoryAccess ofDestination() const {
+    MemoryAccess writing = *this;
+    writing.sourceSpace = {};
+    writing.sourceAlignmentLog2 = 0;
+    return writing;
+  }
+  constexpr MemoryAccess ofSource() const {
+    MemoryAccess reading = ofDestination();
+    reading.space = sourceSpace;
+    reading.alignmentLog2 = sourceAlignmentLog2;
+    reading.flags |= sourceSpace == AddressSpace::Constant ? access::Invariant : 0;
+    return reading;
+  }
+
   constexpr uint64_t alignment() const { return uint64_t(1) << alignmentLog2; }
   constexpr bool has(uint16_t anyOf) const { return flags & anyOf; }
   constexpr bool isAtomic() const { return ordering != Ordering::NotAtomic; }

@@ -59,6 +59,9 @@ struct Symbol {
   // An alias.
   SymbolId aliasee; ///< never another alias
   int64_t aliaseeOffset = 0;
+
+  /// Whether a variable holds `contents` whenever the program reads it.
+  bool hasKnownContents() const { return isConstant && hasInitializer && !isInterposable && !isExternallyInitialized; }
 };
 
 /// An entry of `llvm.global_ctors` or `llvm.global_dtors`.

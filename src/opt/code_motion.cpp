@@ -148,10 +148,12 @@ public:
       for (Value phi = function[block].first; function.op(phi) == Op::Phi; phi = function.next(phi))
         for (unsigned index = 0; index < function[phi].operandCount(); ++index)
           noteUse(function.operand(phi, index), function[block].predecessors[index]);
-    for (uint32_t index = function.blockCount(); index-- > 0;)
+    for (uint32_t index = function.blockCount(); index-- > 0;) {
+      isWrittenBelow = false;
       for (Value value : function.reversedInstructions(Block(index)))
         if (function.op(value) != Op::Phi)
           visit(value);
+    }
   }
 
 private:
@@ -162,6 +164,7 @@ private:
   }
 
   void visit(Value value) {
+    isWrittenBelow |= function[value].traits() & trait::Writes;
     if (Block target = targetOf(value)) {
       // The target has been walked already, and what was first there may have moved on.
       if (function[fronts[target]].block != target)
@@ -173,13 +176,22 @@ private:
       noteUse(operand, function[value].block);
   }
 
+  /// A read of LDS may wait until the whole wave has chosen the side that wants it, if no write lies between.
+  bool mayCrossBranch(const Instruction& load, Block target) const {
+    const auto& predecessors = function[target].predecessors;
+    return load.op == Op::Load && load.memory.space == AddressSpace::Local && !isWrittenBelow &&
+           predecessors.size() == 1 && predecessors[0] == load.block &&
+           !function[function.terminator(load.block)].divergent;
+  }
+
   Block targetOf(Value value) const {
     const Instruction& instruction = function[value];
     Block home = instruction.block;
     Block target = usedIn[value];
     if (!target || target == home || instruction.op == Op::Input)
       return {};
-    if (!instruction.isPure() && !(isInvariantLoad(instruction) && (instruction.divergent || scalarsAreScarce)))
+    if (!instruction.isPure() && !(isInvariantLoad(instruction) && (instruction.divergent || scalarsAreScarce)) &&
+        !mayCrossBranch(instruction, target))
       return {};
     Block loop = loops.loopOf(home);
     if (loop && !loops.contains(loop, target))
@@ -196,6 +208,7 @@ private:
   IndexMap<Block, Block> guards; ///< the nearest dominator that a branch may pass by
   IndexMap<Block, Value> fronts;
   IndexMap<Value, Block> usedIn; ///< the common dominator of the uses seen so far
+  bool isWrittenBelow = false;   ///< in the block at hand
 };
 
 } // namespace

@@ -20,14 +20,18 @@ void bringInto(Form form, Function& function) {
   reached = std::max(reached, form);
 }
 
-void Pass::run(Function& function) const {
+ChangedControlFlow Pass::run(Function& function) const {
   bringInto(form, function);
+  bool changed = false;
   if (body.index() == 0)
     std::get<0>(body)(function);
-  else if (std::get<1>(body)(function))
+  else
+    changed = std::get<1>(body)(function);
+  if (changed)
     function.analyses = {};
   bringInto(form, function);
   function.analyses.form = std::min(function.analyses.form, std::max(form, Form::Shaped));
+  return changed;
 }
 
 } // namespace swell::opt

@@ -18,7 +18,7 @@ struct Pass {
   ir::Form form;  ///< what it needs; it keeps that too, or says that it changed the control flow
 
   /// Brings the function into the form that the pass needs, runs the pass, and works out again what that has upset.
-  void run(ir::Function& function) const;
+  ChangedControlFlow run(ir::Function& function) const;
 };
 
 /// Shapes the control flow, analyses divergence and closes loops, as far as `form` asks and that is not done already.

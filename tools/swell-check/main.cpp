@@ -139,12 +139,16 @@ ExitStatus checkModule(const CommandLine& commandLine) {
   std::optional<check::Source> source;
   std::shared_ptr<emulator::Program> code;
   withFile(commandLine.input, [&](std::string_view bytes) {
-    import::onReaderFault(bytes.size(),
+    import::onReaderFault(bytes.size() + compilation.libraryBytes(),
                           abandonCommand(concat(shownName(commandLine.input), ": ", import::readerFault)));
     // The compiler's reader refuses what would bring LLVM's down, and names the cause.
-    static_cast<void>(import::Input(bytes));
+    std::string linked;
+    if (const import::Input input(bytes, {}, {compilation.libraries}); !compilation.libraries.empty())
+      bytes = linked = input.text();
+    compilation.libraries.clear();
     withRoomToRecurse(bytes.size(), [&] {
-      source.emplace(bytes, check::Dialect{compilation.contractEverywhere, compilation.codeObjectVersion});
+      source.emplace(
+          bytes, check::Dialect{compilation.contractEverywhere, compilation.codeObjectVersion, compilation.optimizes});
     });
     if (!commandLine.codeObject.empty() || !commandLine.emitModule.empty())
       return;

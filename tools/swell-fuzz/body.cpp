@@ -17,6 +17,8 @@ std::string Body::write(unsigned variables, int statements) {
   jump(exit);
   text.start(exit, lasting);
   leave();
+  if (plan.isUnoptimized)
+    text.movePhisToStack(random);
   return text.text();
 }
 
@@ -32,6 +34,7 @@ void Body::chooseEffects() {
   allow(plan.usesMemory, 4,
         {&Body::blockOperation, &Body::scopedArray, &Body::bufferAccess, &Body::ownAtomic, &Body::sharedAtomic,
          &Body::exchangeThroughLds, &Body::broadcast});
+  allow(plan.isUnoptimized, 2, {&Body::tableAccess});
   allow(plan.crossesLanes, 1, {&Body::crossLane});
   allow(plan.matrix && !signature, 1, {&Body::multiplyMatrices, &Body::multiplyMatrices});
   allow(!plan.callees.empty(), 1, {&Body::anyCall});

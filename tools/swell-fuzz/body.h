@@ -28,6 +28,7 @@ private:
     size_t counter; ///< a variable
     Value limit;
     Company company = Company::SomeLanes;
+    int step = 0; ///< of the variable after the counter, if that counts too
   };
 
   // body.cpp: variables and plain statements
@@ -55,6 +56,10 @@ private:
   Value nextRound(const Loop& loop);
   void sideExit();
   void tangle();
+
+  // front_end.cpp
+  void countedLoop();
+  void tableAccess();
 
   // calls.cpp
   void receiveParameters();
@@ -128,6 +133,8 @@ private:
   unsigned nextOutput = 0;
 };
 
+/// Of any loop.
+constexpr unsigned mostRounds = 5;
 /// The cursor starts here, and never goes further from it than this.
 constexpr unsigned cursorStart = 2048;
 /// Takes what the IR does not fix.

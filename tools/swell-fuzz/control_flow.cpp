@@ -10,7 +10,6 @@
 namespace swell::fuzz {
 namespace {
 
-constexpr unsigned mostRounds = 5;
 constexpr unsigned mostRepeats = mostRounds * mostRounds * mostRounds;
 
 } // namespace
@@ -19,7 +18,7 @@ void Body::structure() {
   bool mayRepeat = repeats < mostRepeats;
   unsigned choice = random.below(24);
   if (choice < 7 && mayRepeat)
-    return choice == 0 ? tangle() : loop();
+    return choice == 0 ? tangle() : plan.isUnoptimized && choice > 2 ? countedLoop() : loop();
   if (choice < (loops.empty() ? 9 : 13) && depth)
     return sideExit();
   switch (choice) {
@@ -173,6 +172,11 @@ void Body::switchStatement() {
 
 /// Counts a round, and returns whether another follows.
 Value Body::nextRound(const Loop& loop) {
+  if (loop.step) {
+    Value& index = text.variables[loop.counter + 1];
+    index.name =
+        expressions.binary(random.pick({"add", "add nsw"}), index, Expressions::integer(index.type, loop.step)).name;
+  }
   Value& counter = text.variables[loop.counter];
   counter.name = expressions.binary("add nuw nsw", counter, number(1)).name;
   return expressions.binary(random.pick({"icmp ule", "icmp sle"}), counter, loop.limit);

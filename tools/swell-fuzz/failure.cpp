@@ -25,6 +25,8 @@ std::vector<std::string> flagsOf(const driver::Options& options) {
                                     "-verify-machineinstrs"};
   if (!options.features.empty())
     flags.push_back("-mattr=" + options.features);
+  if (options.optimizes)
+    flags.emplace_back("--optimize");
   if (options.maxVgprs)
     flags.insert(flags.end(), {concat("-max-vgprs=", options.maxVgprs), concat("-max-sgprs=", options.maxSgprs)});
   return flags;

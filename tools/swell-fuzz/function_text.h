@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/random.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -88,6 +89,8 @@ public:
   /// which `carried` is set.
   void start(Label label, size_t count, const std::vector<bool>& carried = {});
 
+  /// Lets most variables go from block to block through memory, as a front end does. All blocks must be complete.
+  void movePhisToStack(check::Random& random);
   std::string text() const;
 
   std::vector<Value> variables;

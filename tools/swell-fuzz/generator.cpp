@@ -43,6 +43,7 @@ Plan choosePlan(const driver::Options& options, Random& random) {
             .items = random.pick({1u, 5u, 8u, 13u, 16u, 32u, 37u, 64u, 70u}),
             .palette = Expressions::choosePalette(random),
             .arguments = {{i32, "%x", {.uniform = true}}},
+            .isUnoptimized = options.optimizes,
             .usesMemory = random.oneIn(2),
             .crossesLanes = random.oneIn(3),
             .controlFlow = random.pick({0u, 1u, 2u, 3u, 4u, 6u})};
@@ -72,7 +73,9 @@ std::string writeCallee(Plan& plan, Random& random) {
     names.push_back(concat("%p", names.size()));
   }
   auto define = [&](std::string_view name, unsigned variables, int statements) {
-    return concat("define internal ", spell(signature, name, names, "%result"), " #0 {\n",
+    const char* wish =
+        plan.isUnoptimized ? random.pick({"", "", "", "", " alwaysinline", " noinline", " noinline optnone"}) : "";
+    return concat("define internal ", spell(signature, name, names, "%result"), wish, " #0 {\n",
                   Body(plan, &signature, random).write(variables, statements), "}\n\n");
   };
   unsigned variables = random.oneIn(10) ? 40 : random.between(1, 6);
@@ -80,6 +83,17 @@ std::string writeCallee(Plan& plan, Random& random) {
   text += define(signature.name + ".twin", 1, 0);
   plan.callees.push_back(signature);
   return text;
+}
+
+std::string writeTableAndPragmas(Random& random) {
+  std::string text = concat("@table = private addrspace(4) constant [", tableLength, " x i32] [");
+  for (unsigned index = 0; index < tableLength; ++index)
+    append(text, index ? ", i32 " : "i32 ", int32_t(random.next()));
+  text += "], align 16\n";
+  constexpr const char* pragmas[unrollPragmas] = {"enable\"", "disable\"", "count\", i32 2", "count\", i32 3"};
+  for (unsigned index = 0; index < unrollPragmas; ++index)
+    append(text, "!", index, " = distinct !{!", index, ", !{!\"llvm.loop.unroll.", pragmas[index], "}}\n");
+  return text + "\n";
 }
 
 /// Some kernels have more values than even a whole register file holds.
@@ -125,19 +139,22 @@ emulator::Launch chooseLaunch(const Plan& plan, Random& random) {
 
 } // namespace
 
-TestCase generate(uint64_t seed, const std::vector<std::string>& processors) {
+TestCase generate(uint64_t seed, const std::vector<std::string>& processors, bool optimizes) {
   Random random(seed, 0);
   TestCase test{.options = chooseOptions(random, processors)};
+  test.options.optimizes = optimizes;
   Plan plan = choosePlan(test.options, random);
   unsigned variables = chooseVariableCount(plan, random);
   append(test.module, "target triple = \"", test.options.triple, "\"\n\n");
-  if (random.oneIn(6)) {
+  if (random.oneIn(optimizes ? 24 : 6)) {
     test.module += writeTiledLoop(plan, random);
     test.launch = chooseLaunch(plan, random);
     return test;
   }
   append(test.module, "@pads = internal addrspace(3) global [", plan.items * padBytes, " x i8] poison, align 16\n\n");
-  for (int callees = random.pick({0, 0, 0, 0, 1, 1, 2}); callees; --callees)
+  if (optimizes)
+    test.module += writeTableAndPragmas(random);
+  for (int callees = optimizes ? random.between(0, 3) : random.pick({0, 0, 0, 0, 1, 1, 2}); callees; --callees)
     test.module += writeCallee(plan, random);
   test.module += writeKernel(plan, variables, random);
   append(test.module, "attributes #0 = { convergent \"amdgpu-flat-work-group-size\"=\"1,",

@@ -13,7 +13,7 @@ struct TestCase {
   bool usesLlc = false; ///< in place of swell
 };
 
-/// The same seed and processors give the same case.
-TestCase generate(uint64_t seed, const std::vector<std::string>& processors);
+/// The same seed and processors give the same case. One for the optimiser is written as a front end would.
+TestCase generate(uint64_t seed, const std::vector<std::string>& processors, bool optimizes);
 
 } // namespace swell::fuzz

@@ -41,6 +41,7 @@ struct CommandLine {
   cl::opt<std::string> output{"output", cl::desc("Save failures in this folder"), cl::value_desc("folder"), listed};
   cl::opt<bool> reduce{"reduce", cl::desc("Shrink saved failures with llvm-reduce"), listed};
   cl::opt<bool> llc{"llc", cl::desc("Compile with llc, to try the emulator on code that is not swell's"), listed};
+  cl::opt<bool> optimize{"optimize", cl::desc("Write programs as a front end does, and optimise them"), listed};
   cl::opt<bool> print{"print", cl::desc("Only print the first program"), listed};
   cl::opt<bool> verbose{"verbose", cl::desc("Show why a program is undecided"), listed};
   cl::opt<bool> help{"help", cl::desc("Show this text"), listed};
@@ -75,7 +76,7 @@ public:
   }
 
   fuzz::TestCase next(const Progress& progress) const {
-    fuzz::TestCase test = fuzz::generate(commandLine.seed + progress.done, processors);
+    fuzz::TestCase test = fuzz::generate(commandLine.seed + progress.done, processors, commandLine.optimize);
     test.usesLlc = commandLine.llc;
     return test;
   }

@@ -181,6 +181,8 @@ void Body::blockOperation() {
 
 void Body::arrayAccess() {
   Value index = random.oneIn(3) ? number(random.below(arrayLength)) : expressions.index(arrayLength, random.oneIn(2));
+  if (plan.isUnoptimized && !loops.empty() && !random.oneIn(4))
+    index = text.variables[loops.back().counter];
   Value element{privatePointer, text.define("getelementptr inbounds i32, ", array, ", ", index)};
   if (random.oneIn(2))
     store(expressions.compute(i32, {}, 1), element, 4);

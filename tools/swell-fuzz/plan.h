@@ -18,6 +18,10 @@ constexpr const char* commutingAtomics[] = {"add", "sub", "and", "or", "xor", "m
 constexpr unsigned mailboxOffset = 16 * std::size(commutingAtomics);
 constexpr unsigned counterBytes = mailboxOffset + 16;
 
+/// A program for the optimiser has a constant table of this many dwords, and this many nodes for `!llvm.loop`.
+constexpr unsigned tableLength = 16;
+constexpr unsigned unrollPragmas = 4;
+
 /// How an argument or a result travels.
 enum class Passing : uint8_t { Alone, InStructure, InMemory };
 
@@ -52,6 +56,7 @@ struct Plan {
   std::vector<Value> arguments; ///< the kernel's, after its pointers
   std::vector<Signature> callees;
   std::optional<Matrix> matrix;
+  bool isUnoptimized = false; ///< written as a front end would
   bool usesMemory = false;
   bool crossesLanes = false;
   unsigned controlFlow = 0; ///< how many statements in ten are branches or loops

@@ -137,7 +137,7 @@ driver::Output compileWithProgress(std::string_view input, driver::Options optio
 driver::Output compileFile(const std::string& path, const driver::Options& options) {
   const std::string input = readFile(path);
   const std::string where = concat(path == "-" ? "<stdin>" : path, ": ");
-  import::onReaderFault(input.size(), abandonCommand(concat(where, import::readerFault)));
+  import::onReaderFault(input.size() + options.libraryBytes(), abandonCommand(concat(where, import::readerFault)));
   std::string listings;
   try {
     driver::Output output = compileWithProgress(input, options, listings);

@@ -419,7 +419,7 @@ void setMeaning(Operation& operation, std::string_view name) {
 }
 
 void translateFunction(ModuleReader& reader, const llvm::Function& source, const Dialect& dialect, Function& function) {
-  if (source.isDeclarationForLinker())
+  if (dialect.optimizes ? source.isDeclaration() : source.isDeclarationForLinker())
     return;
   try {
     FunctionReader(reader, source, dialect, function).read();

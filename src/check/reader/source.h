@@ -23,6 +23,7 @@ struct Subject {
 struct Dialect {
   bool contractEverywhere = false;
   unsigned codeObjectVersion = 0; ///< if 0, the module's
+  bool optimizes = false;         ///< then an `available_externally` body stands for its function
 };
 
 /// A module of LLVM IR, ready to interpret.

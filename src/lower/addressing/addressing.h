@@ -6,10 +6,6 @@
 
 namespace swell::lower {
 
-/// Numbers the objects that accesses touch, and flags the loads of global memory that no write of the kernel can
-/// precede, so that uniform ones can be scalar. It runs while pointers can still be traced to arguments.
-void analyzeMemoryObjects(ir::Function& function);
-
 /// Moves the constant part of each address into the offset of its access, so that neighbours share the rest.
 void splitOffsets(ir::Function& function);
 

@@ -18,17 +18,8 @@ class Expander {
 public:
   Expander(Builder& builder, Value value)
       : b(builder), value(value), op(b.function.op(value)), destination(b.function.operand(value, 0)),
-        source(b.function.operand(value, 1)), size(b.function.operand(value, 2)), writing(b.function[value].memory),
-        reading(writing) {
-    reading.space = writing.sourceSpace;
-    reading.alignmentLog2 = writing.sourceAlignmentLog2;
-    if (reading.space == AddressSpace::Constant)
-      reading.flags |= access::Invariant;
-    for (MemoryAccess* memory : {&reading, &writing}) {
-      memory->sourceSpace = {};
-      memory->sourceAlignmentLog2 = 0;
-    }
-  }
+        source(b.function.operand(value, 1)), size(b.function.operand(value, 2)),
+        writing(b.function[value].memory.ofDestination()), reading(b.function[value].memory.ofSource()) {}
 
   void run() {
     if (op == Op::MemSet)

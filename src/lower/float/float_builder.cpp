@@ -15,11 +15,7 @@ using target::Opcode;
 namespace {
 
 llvm::APFloat fromBits(Type type, uint64_t bits) {
-  const llvm::fltSemantics& semantics = type == f32   ? llvm::APFloat::IEEEsingle()
-                                        : type == f64 ? llvm::APFloat::IEEEdouble()
-                                        : type == f16 ? llvm::APFloat::IEEEhalf()
-                                                      : llvm::APFloat::BFloat();
-  return {semantics, llvm::APInt(type.bits(), bits & lowBitMask(type.bits()))};
+  return {semanticsOf(type), llvm::APInt(type.bits(), bits & lowBitMask(type.bits()))};
 }
 
 /// The sign bit of each element.
@@ -39,12 +35,6 @@ Instruction withOwnMode(const FloatMode& mode, Instruction instruction, Type sou
 }
 
 } // namespace
-
-std::optional<llvm::APFloat> floatValue(const Function& function, Value value) {
-  if (!function.isConstant(value) || function.type(value).isVector())
-    return std::nullopt;
-  return fromBits(function.type(value), function[value].immediate);
-}
 
 bool isNumber(const Function& function, Value value, double number) {
   if (!function.isConstant(value))

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "ir/builder.h"
+#include "ir/fold.h"
 #include "target/encoding/instruction.h"
 
 #include <llvm/ADT/APFloat.h>
 
 namespace swell::lower {
-
-/// The value of a scalar floating-point constant.
-std::optional<llvm::APFloat> floatValue(const ir::Function& function, ir::Value value);
 
 /// Whether `value` is the scalar constant `number`, or a pair of it. The sign of a zero counts.
 bool isNumber(const ir::Function& function, ir::Value value, double number);

@@ -25,6 +25,16 @@ Origin meet(Origin a, Origin b) {
   return isGlobal(*a) && isGlobal(*b) ? AddressSpace::Global : AddressSpace::Flat;
 }
 
+bool isCopy(Op op) {
+  return op == Op::MemCopy || op == Op::MemMove;
+}
+
+bool hasFlatAddress(const Instruction& instruction) {
+  if (isCopy(instruction.op) && instruction.memory.sourceSpace == AddressSpace::Flat)
+    return true;
+  return (isAccess(instruction.op) || isTransfer(instruction.op)) && instruction.memory.space == AddressSpace::Flat;
+}
+
 class AddressSpaceInference {
 public:
   explicit AddressSpaceInference(Function& function)
@@ -107,14 +117,20 @@ private:
   }
 
   void retarget(Value access) {
-    Value address = function.operand(access, 0);
-    Origin origin = origins[address];
+    Instruction& instruction = function[access];
+    retarget(access, 0, instruction.memory.space, instruction.op != Op::Load);
+    if (isCopy(instruction.op))
+      retarget(access, 1, instruction.memory.sourceSpace, false);
+  }
+
+  void retarget(Value access, unsigned operand, AddressSpace& space, bool writes) {
+    Value address = function.operand(access, operand);
+    Origin origin = space == AddressSpace::Flat ? origins[address] : std::nullopt;
     if (!origin)
       return;
-    bool writes = function.op(access) != Op::Load;
-    function[access].memory.space = origin == AddressSpace::Constant && writes ? AddressSpace::Global : *origin;
+    space = origin == AddressSpace::Constant && writes ? AddressSpace::Global : *origin;
     if (isSegment(*origin))
-      function.setOperand(access, 0, segmentPointers[address]);
+      function.setOperand(access, operand, segmentPointers[address]);
   }
 
   Function& function;
@@ -130,7 +146,7 @@ void inferAddressSpaces(Function& function) {
   std::vector<Value> accesses;
   for (Block block : function.blocks())
     for (Value value : function.instructions(block))
-      if (isAccess(function.op(value)) && function[value].memory.space == AddressSpace::Flat)
+      if (hasFlatAddress(function[value]))
         accesses.push_back(value);
   if (accesses.empty())
     return;

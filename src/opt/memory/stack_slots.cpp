@@ -1,14 +1,15 @@
-// Scalar replacement: cuts each stack slot that does not escape into cells, and makes those SSA variables. A variable
-// index becomes a tree of selects. It sees loads and stores of private memory, not flat ones.
+// Scalar replacement: cuts each stack slot into cells wherever an access begins or ends, and makes the cells SSA
+// variables. A cell has the type that it is accessed with, and a copy moves cell by cell. A slot may hold the address
+// of another, which then comes to light; so the pass repeats, a few times at most.
 
-#include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
+#include "ir/intrinsics.h"
+#include "opt/memory/slot_addresses.h"
 #include "opt/memory/ssa_variables.h"
 #include "opt/passes.h"
 
 #include <algorithm>
 #include <bit>
-#include <utility>
 
 namespace swell::opt {
 
@@ -16,288 +17,298 @@ using namespace ir;
 
 namespace {
 
-constexpr uint32_t maxSlotBytes = 512;
-constexpr uint32_t maxIndexedSlotBytes = 128;
-/// How many selects may stand in for an indexed access, on average, and for all those of a small slot together.
-constexpr uint32_t selectsPerAccess = 8;
-constexpr uint32_t freeSelects = 256;
+constexpr uint32_t maxSlotBytes = 2048;
+constexpr unsigned maxRounds = 6;
 
-/// An address in a stack slot: a constant offset plus, perhaps, a variable one that is a multiple of `stride`.
-struct Place {
+/// A run of a slot's bytes.
+struct Bytes {
   uint32_t slot = UINT32_MAX;
-  uint32_t offset = 0;
-  uint32_t stride = 0; ///< a power of two, or zero without a variable part
+  uint32_t begin = 0;
+  uint64_t size = 0;
 
   explicit operator bool() const { return slot != UINT32_MAX; }
 };
 
-/// A slot becomes a row of integer variables of one size, its cells.
-struct Slot {
-  bool escapes = false;
-  bool isIndexed = false;
-  uint32_t sizes = 0;      ///< the union of the bits of all access sizes
-  uint32_t boundaries = 0; ///< likewise of where accesses may start
-  uint32_t accesses = 0;
-  uint32_t selects = 0;
-  uint32_t cellBytes = 0; ///< zero if the slot stays in memory
-  uint32_t cellCount = 0;
-  SsaVariables::Variable firstCell;
-
-  SsaVariables::Variable cell(uint32_t index) const { return SsaVariables::Variable(firstCell.index + index); }
+/// What is known of the gap ahead of one byte of a slot.
+struct Boundary {
+  bool isCut = false;
+  Type type;         ///< of the smallest access that begins here
+  uint32_t cell = 0; ///< the one that holds the byte
 };
+
+struct Cell {
+  uint32_t begin;
+  Type type;
+  Block lastAssigned;
+  bool crossesBlocks = false; ///< it is read in a block that has not assigned it, so it may need phis
+
+  uint32_t end() const { return begin + type.bytes(); }
+};
+
+/// A condition is stored as a byte.
+Type storedType(Type type) {
+  return type == i1 ? i8 : type;
+}
 
 class Promotion {
 public:
   explicit Promotion(Function& function)
-      : function(function), builder(function), known(function), variables(function), places(function.valueCount()),
-        slots(function.stackSlots.size()) {}
+      : function(function), builder(function), addresses(function), firstBoundaries(function.stackSlots.size()),
+        variables(function) {}
 
-  void run() {
-    forEachInstruction([&](Value value) { trace(value); });
-    forEachInstruction([&](Value value) { inspectUses(value); });
-    for (uint32_t index = 0; index < slots.size(); ++index)
-      decide(slots[index], function.stackSlots[index]);
-    if (!variables.size())
-      return;
-    forEachInstruction([&](Value value) { prepare(value); });
+  /// Says whether another round might promote more.
+  bool run() {
+    if (!chooseSlots())
+      return false;
+    cutSlots();
+    for (const Cell& cell : cells)
+      variables.add(cell.type);
+    noteAssignments();
+
+    IndexMultiMap<Block, Value> users(function.blockCount());
+    for (Value user : llvm::reverse(addresses.users()))
+      users.add(function[user].block, user);
     variables.rewrite([&](Block block) {
-      for (Value value : function.instructions(block))
-        rewrite(value);
+      for (Value user : users[block])
+        rewrite(user);
     });
-    forEachInstruction([&](Value value) {
-      if (function.op(value) == Op::StackAddress && slots[function[value].immediate].cellBytes)
-        function.replace(value, builder.int32(0));
-    });
+    for (uint32_t slot = 0; slot < firstBoundaries.size(); ++slot)
+      if (firstBoundaries[slot])
+        function.stackSlots[slot].bytes = 0;
     removeDeadCode(function);
+    return hasStackSlots(function);
   }
 
 private:
-  template <typename Action>
-  void forEachInstruction(Action action) {
-    for (Block block : function.blocks())
-      for (Value value : function.instructions(block))
-        action(value);
-  }
-
-  Place placeOf(Value pointer) const { return pointer.index < places.size() ? places[pointer] : Place(); }
-
-  void trace(Value value) {
-    if (function.op(value) == Op::StackAddress)
-      places[value].slot = uint32_t(function[value].immediate);
-    if (function.op(value) != Op::PtrAdd || !placeOf(function.operand(value, 0)))
-      return;
-    Place place = placeOf(function.operand(value, 0));
-    Value step = function.operand(value, 1);
-    if (function.isConstant(step)) {
-      place.offset += uint32_t(function[step].immediate);
-    } else {
-      uint32_t strides = place.stride | 1u << std::min(known(step).trailingZeros(), 16u);
-      place.stride = strides & -strides;
-    }
-    places[value] = place;
-  }
-
-  void inspectUses(Value user) {
-    Op op = function.op(user);
-    std::span<const Value> operands = function.operands(user);
-    for (unsigned index = 0; index < operands.size(); ++index) {
-      Place place = placeOf(operands[index]);
-      if (place && index == 0 && (op == Op::Load || op == Op::Store))
-        inspectAccess(user, slots[place.slot]);
-      else if (place && (index != 0 || op != Op::PtrAdd) && !function[user].isLifetimeMarker())
-        slots[place.slot].escapes = true;
-    }
-  }
-
-  Place accessedPlace(Value access) const {
-    Place place = placeOf(function.operand(access, 0));
-    place.offset += uint32_t(function[access].offset());
-    return place;
-  }
-
   Type accessedType(Value access) const {
     return function.type(function.op(access) == Op::Load ? access : function.operand(access, 1));
   }
 
-  /// The distance between the offsets that an indexed access may have, and the first of them.
-  std::pair<uint32_t, uint32_t> candidates(Value access, Place place) const {
-    uint32_t alignment = uint32_t(std::min<uint64_t>(function[access].memory.alignment(), 4));
-    bool trustsAlignment = alignment > place.stride && function.stackSlots[place.slot].alignment >= alignment;
-    return trustsAlignment ? std::pair(alignment, 0u) : std::pair(place.stride, place.offset % place.stride);
-  }
-
-  void inspectAccess(Value access, Slot& slot) {
-    const MemoryAccess& memory = function[access].memory;
-    Place place = accessedPlace(access);
-    uint32_t slotBytes = function.stackSlots[place.slot].bytes;
-    uint32_t boundaries = place.offset;
-    if (place.stride) {
-      auto [stride, first] = candidates(access, place);
-      boundaries = stride | first;
-      slot.isIndexed = true;
-      slot.selects += slotBytes / std::max(stride, 4u) * ((memory.bytes + 3) / 4);
-    }
-    // An access covers whole dwords, or lies within one.
-    uint32_t unit = memory.bytes < 3 ? memory.bytes : 4;
-    bool fitsCells = (memory.bytes | boundaries) % unit == 0 &&
-                     (accessedType(access).bits() == memory.bytes * 8 || accessedType(access) == i1);
-    bool isInside = memory.bytes <= slotBytes && (place.stride || place.offset <= slotBytes - memory.bytes);
-    slot.escapes |= !memory.isSimple() || memory.space != AddressSpace::Private || !fitsCells || !isInside;
-    slot.sizes |= memory.bytes;
-    slot.boundaries |= boundaries;
-    ++slot.accesses;
-  }
-
-  void decide(Slot& slot, StackSlot& memory) {
-    if (slot.escapes || !slot.accesses || memory.bytes > (slot.isIndexed ? maxIndexedSlotBytes : maxSlotBytes) ||
-        slot.selects > freeSelects + selectsPerAccess * slot.accesses)
-      return;
-    bool isOfOneSize = std::has_single_bit(slot.sizes) && slot.boundaries % slot.sizes == 0;
-    slot.cellBytes = isOfOneSize && (slot.sizes == 8 || (slot.sizes < 4 && !slot.isIndexed)) ? slot.sizes : 4;
-    slot.cellCount = (memory.bytes + slot.cellBytes - 1) / slot.cellBytes;
-    slot.firstCell = SsaVariables::Variable(variables.size());
-    for (uint32_t index = 0; index < slot.cellCount; ++index)
-      variables.add(Type::integer(slot.cellBytes * 8));
-    memory.bytes = 0;
-  }
-
-  Place promotedPlace(Value value) const {
-    if (function.op(value) != Op::Load && function.op(value) != Op::Store)
+  /// The bytes that `user` reaches through operand `index`, if they are in a slot that is still to be promoted.
+  Bytes bytesOf(Value user, unsigned index) const {
+    const Instruction& instruction = function[user];
+    if (index == 1 && instruction.op != Op::MemCopy && instruction.op != Op::MemMove)
       return {};
-    Place place = accessedPlace(value);
-    return place && slots[place.slot].cellBytes ? place : Place();
+    const Place place =
+        isAccess(instruction.op) ? addresses.accessedPlace(user) : addresses.placeOf(function.operand(user, index));
+    if (!place || !firstBoundaries[place.slot])
+      return {};
+    if (instruction.isLifetimeMarker())
+      return {place.slot, 0, function.stackSlots[place.slot].bytes};
+    return {place.slot, place.offset,
+            isAccess(instruction.op) ? instruction.memory.bytes : function[function.operand(user, 2)].immediate};
   }
 
-  /// The cells that an access may start in.
-  llvm::SmallVector<uint32_t, 32> firstCells(Value access, Place place) const {
-    const Slot& slot = slots[place.slot];
-    if (!place.stride)
-      return {place.offset / slot.cellBytes};
-    auto [stride, offset] = candidates(access, place);
-    llvm::SmallVector<uint32_t, 32> cells;
-    for (; offset + function[access].memory.bytes <= slot.cellCount * slot.cellBytes; offset += stride)
-      if (cells.empty() || cells.back() != offset / slot.cellBytes)
-        cells.push_back(offset / slot.cellBytes);
-    return cells;
-  }
-
-  uint32_t cellsCovered(Value access, const Slot& slot) const {
-    return std::max(function[access].memory.bytes / slot.cellBytes, 1u);
-  }
-
-  /// Calls `action` on the cells whose contents a lifetime marker discards.
-  template <typename Action>
-  void forEachDiscardedCell(Value value, Action action) {
-    if (!function[value].isLifetimeMarker())
-      return;
-    const Slot& slot = slots[placeOf(function.operand(value, 0)).slot];
-    for (uint32_t index = 0; index < slot.cellCount; ++index)
-      action(slot.cell(index), Type::integer(slot.cellBytes * 8));
-  }
-
-  void prepare(Value value) {
-    forEachDiscardedCell(
-        value, [&](SsaVariables::Variable cell, Type) { variables.noteAssignment(cell, function[value].block); });
-    Place place = promotedPlace(value);
-    if (!place || function.op(value) != Op::Store)
-      return;
-    const Slot& slot = slots[place.slot];
-    for (uint32_t first : firstCells(value, place))
-      for (uint32_t part = 0; part < cellsCovered(value, slot); ++part)
-        variables.noteAssignment(slot.cell(first + part), function[value].block);
-  }
-
-  /// The distance of an access from the start of its slot, whose address will become zero.
-  Value offsetOf(Value access, Place place) {
-    if (!place.stride)
-      return builder.int32(place.offset);
-    return builder.add(function.operand(access, 0), function[access].offset());
-  }
-
-  /// Picks among the cells by bisection, part by part.
-  Value choose(const Slot& slot, std::span<const uint32_t> cells, uint32_t part, Value offset) {
-    if (cells.size() <= 1)
-      return cells.empty() ? builder.undef(Type::integer(slot.cellBytes * 8))
-                           : variables.read(slot.cell(cells[0] + part));
-    size_t middle = std::bit_ceil(cells.size()) / 2;
-    Value below = choose(slot, cells.first(middle), part, offset);
-    Value above = choose(slot, cells.subspan(middle), part, offset);
-    // The cells are a power of two apart, so the halves differ in one bit, and all choices of a level share its test.
-    Value bit = builder.bitAnd(offset, (cells[middle] - cells[0]) * slot.cellBytes);
-    return builder.select(builder.icmp(Predicate::Eq, bit, 0), below, above);
-  }
-
-  void rewrite(Value access) {
-    forEachDiscardedCell(access,
-                         [&](SsaVariables::Variable cell, Type type) { variables.assign(cell, function.undef(type)); });
-    Place place = promotedPlace(access);
-    if (!place)
-      return;
-    builder.insertBefore(access);
-    if (function.op(access) == Op::Load)
-      return function.replace(access, load(access, place));
-    store(access, place);
-    function.remove(access);
-  }
-
-  Value bitPosition(Value offset) { return builder.shl(builder.bitAnd(offset, 3), 3); }
-
-  Value load(Value access, Place place) {
-    const Slot& slot = slots[place.slot];
-    uint32_t bytes = function[access].memory.bytes;
-    Value offset = offsetOf(access, place);
-    auto cells = firstCells(access, place);
-    llvm::SmallVector<Value, 4> parts;
-    for (uint32_t part = 0; part < cellsCovered(access, slot); ++part)
-      parts.push_back(choose(slot, cells, part, offset));
-    Value bits = builder.buildVector(parts);
-    if (bytes < slot.cellBytes)
-      bits = builder.trunc(Type::integer(bytes * 8), builder.lshr(bits, bitPosition(offset)));
-    return function.type(access) == i1 ? builder.trunc(i1, bits) : builder.bitcast(function.type(access), bits);
-  }
-
-  void store(Value access, Place place) {
-    const Slot& slot = slots[place.slot];
-    uint32_t bytes = function[access].memory.bytes;
-    uint32_t parts = cellsCovered(access, slot);
-    Value offset = offsetOf(access, place);
-    Value data = function.operand(access, 1);
-    if (function.type(data) == i1)
-      data = builder.zext(i8, data);
-    data = builder.bitcast(Type::integer(std::min(bytes, slot.cellBytes) * 8).withLanes(parts), data);
-    auto cells = firstCells(access, place);
-    if (bytes < slot.cellBytes) {
-      // The other bytes may never have been written, and must not poison these.
-      Value old = builder.unary(Op::Freeze, choose(slot, cells, 0, offset));
-      Value position = bitPosition(offset);
-      Value kept = builder.bitAnd(old, builder.bitNot(builder.shl(builder.int32(lowBitMask(bytes * 8)), position)));
-      data = builder.bitOr(kept, builder.shl(builder.zext(i32, data), position));
-      offset = builder.bitAnd(offset, ~3u);
-    }
-    for (uint32_t first : cells) {
-      Value isHit =
-          cells.size() == 1 ? builder.boolean(true) : builder.icmp(Predicate::Eq, offset, first * slot.cellBytes);
-      for (uint32_t part = 0; part < parts; ++part) {
-        SsaVariables::Variable cell = slot.cell(first + part);
-        Value element = builder.extract(data, part);
-        variables.assign(cell, builder.select(isHit, element, variables.read(cell)));
+  bool chooseSlots() {
+    for (auto [index, slot] : llvm::enumerate(function.stackSlots))
+      if (SlotAddresses::Uses uses = addresses.uses(index); slot.bytes && !uses.escapes && !uses.isIndexed)
+        firstBoundaries[index] = 0;
+    std::vector<bool> isUsed(firstBoundaries.size());
+    for (Value user : addresses.users()) {
+      for (unsigned index : {0, 1}) {
+        const Bytes bytes = bytesOf(user, index);
+        if (!bytes || function[user].isLifetimeMarker())
+          continue;
+        isUsed[bytes.slot] = true;
+        const uint32_t size = function.stackSlots[bytes.slot].bytes;
+        const bool isWhole = !isAccess(function.op(user)) || storedType(accessedType(user)).bits() == bytes.size * 8;
+        if (!isWhole || size > maxSlotBytes || bytes.size > size || bytes.begin > size - bytes.size)
+          firstBoundaries[bytes.slot].reset();
       }
+    }
+    for (auto [index, slot] : llvm::enumerate(function.stackSlots)) {
+      if (!firstBoundaries[index])
+        continue;
+      slot.bytes = isUsed[index] ? slot.bytes : 0;
+      firstBoundaries[index] = uint32_t(boundaries.size());
+      boundaries.resize(boundaries.size() + slot.bytes + 1);
+      boundaries.back().isCut = true;
+    }
+    return !boundaries.empty();
+  }
+
+  Boundary* boundariesOf(Bytes bytes) { return &boundaries[*firstBoundaries[bytes.slot] + bytes.begin]; }
+
+  static void merge(Boundary& boundary, Boundary other) {
+    boundary.isCut |= other.isCut;
+    if (!other.type.isVoid() && (boundary.type.isVoid() || other.type.bytes() < boundary.type.bytes()))
+      boundary.type = other.type;
+  }
+
+  void cutSlots() {
+    std::vector<std::pair<Bytes, Bytes>> copies;
+    for (Value user : addresses.users()) {
+      const Bytes both[] = {bytesOf(user, 0), bytesOf(user, 1)};
+      for (Bytes bytes : both) {
+        if (!bytes)
+          continue;
+        merge(*boundariesOf(bytes), {true, isAccess(function.op(user)) ? storedType(accessedType(user)) : voidType});
+        boundariesOf(bytes)[bytes.size].isCut = true;
+      }
+      if (both[0] && both[1])
+        copies.emplace_back(both[0], both[1]);
+    }
+    // A slot that is only copied takes its cells from those that it is copied to and from.
+    auto align = [&](std::pair<Bytes, Bytes> copy) {
+      for (uint32_t offset = 0; offset < copy.first.size; ++offset) {
+        merge(boundariesOf(copy.first)[offset], boundariesOf(copy.second)[offset]);
+        merge(boundariesOf(copy.second)[offset], boundariesOf(copy.first)[offset]);
+      }
+    };
+    std::ranges::for_each(copies, align);
+    std::for_each(copies.rbegin(), copies.rend(), align);
+    for (auto [index, slot] : llvm::enumerate(function.stackSlots))
+      if (firstBoundaries[index])
+        makeCells(boundariesOf({uint32_t(index)}), slot.bytes);
+  }
+
+  /// Bytes that no access covers exactly become integers of up to a dword.
+  void makeCells(Boundary* slot, uint32_t size) {
+    for (uint32_t begin = 0, end = 0; begin < size; begin = cells.back().end()) {
+      while (end <= begin || !slot[end].isCut)
+        ++end;
+      Type type = slot[begin].type;
+      if (type.bytes() != end - begin)
+        type = Type::integer(8 * std::min(std::bit_floor(end - begin), 1u << std::countr_zero(begin | 4)));
+      for (uint32_t offset = 0; offset < type.bytes(); ++offset)
+        slot[begin + offset].cell = uint32_t(cells.size());
+      cells.push_back({begin, type});
+    }
+  }
+
+  std::span<Cell> cellsOf(Bytes bytes) {
+    if (!bytes || bytes.size == 0)
+      return {};
+    return {&cells[boundariesOf(bytes)->cell], &cells[boundariesOf(bytes)[bytes.size - 1].cell] + 1};
+  }
+
+  SsaVariables::Variable variableOf(const Cell& cell) const { return SsaVariables::Variable(&cell - cells.data()); }
+
+  Bytes readBy(Value user) const { return bytesOf(user, function.op(user) == Op::Load ? 0 : 1); }
+
+  /// The start of a lifetime discards the contents, which keeps them out of the phis of loops.
+  Bytes writtenBy(Value user) const {
+    return function.op(user) == Op::Load || function[user].is(Intrinsic::lifetime_end) ? Bytes() : bytesOf(user, 0);
+  }
+
+  void noteAssignments() {
+    for (Value user : addresses.users()) {
+      for (Cell& cell : cellsOf(readBy(user)))
+        cell.crossesBlocks |= cell.lastAssigned != function[user].block;
+      for (Cell& cell : cellsOf(writtenBy(user)))
+        cell.lastAssigned = function[user].block;
+    }
+    for (Value user : addresses.users())
+      for (const Cell& cell : cellsOf(writtenBy(user)))
+        if (cell.crossesBlocks)
+          variables.noteAssignment(variableOf(cell), function[user].block);
+  }
+
+  /// The largest integer that all the cells of some bytes, and those bytes themselves, are made of.
+  Type commonUnit(Bytes bytes) {
+    uint32_t distances = uint32_t(bytes.size) | 8;
+    for (const Cell& cell : cellsOf(bytes))
+      distances |= (cell.begin - bytes.begin) | cell.type.bytes();
+    return Type::integer(8 << std::countr_zero(distances));
+  }
+
+  Value read(Bytes bytes, Type type) {
+    const std::span<Cell> covered = cellsOf(bytes);
+    if (covered.size() == 1 && covered[0].type.bytes() == bytes.size)
+      return builder.bitcast(type, variables.read(variableOf(covered[0])));
+    const Type unit = commonUnit(bytes);
+    llvm::SmallVector<Value, 8> parts;
+    for (const Cell& cell : covered) {
+      const unsigned count = cell.type.bytes() / unit.bytes();
+      const Value whole = builder.bitcast(unit.withLanes(count), variables.read(variableOf(cell)));
+      for (unsigned index = 0; index < count; ++index)
+        if (cell.begin + index * unit.bytes() - bytes.begin < bytes.size)
+          parts.push_back(builder.extract(whole, index));
+    }
+    return builder.bitcast(type, builder.buildVector(parts));
+  }
+
+  /// The bytes are those of whole cells.
+  void write(Bytes bytes, Value value) {
+    const std::span<Cell> covered = cellsOf(bytes);
+    if (covered.size() == 1)
+      return variables.assign(variableOf(covered[0]), builder.bitcast(covered[0].type, value));
+    const Type unit = commonUnit(bytes);
+    const Value whole = builder.bitcast(unit.withLanes(bytes.size / unit.bytes()), value);
+    for (const Cell& cell : covered) {
+      llvm::SmallVector<Value, 8> parts;
+      for (uint32_t offset = cell.begin; offset < cell.end(); offset += unit.bytes())
+        parts.push_back(builder.extract(whole, (offset - bytes.begin) / unit.bytes()));
+      variables.assign(variableOf(cell), builder.bitcast(cell.type, builder.buildVector(parts)));
+    }
+  }
+
+  void rewrite(Value user) {
+    if (!bytesOf(user, 0) && !bytesOf(user, 1))
+      return;
+    builder.insertBefore(user);
+    if (function.op(user) == Op::Load) {
+      const Type type = function.type(user);
+      return function.replace(user, builder.trunc(type, read(readBy(user), storedType(type))));
+    }
+    if (function.op(user) == Op::Store) {
+      write(writtenBy(user), builder.zext(storedType(accessedType(user)), function.operand(user, 1)));
+    } else if (isTransfer(function.op(user))) {
+      transfer(user);
+    } else {
+      for (const Cell& cell : cellsOf(writtenBy(user)))
+        variables.assign(variableOf(cell), function.undef(cell.type));
+    }
+    function.remove(user);
+  }
+
+  Value repeated(Value byte, Type type) {
+    if (type.bytes() % 4 != 0)
+      return builder.bitcast(type, builder.splat(type.bytes(), byte));
+    return builder.bitcast(type, builder.splat(type.dwords(), builder.mul(builder.zext(i32, byte), 0x01010101)));
+  }
+
+  void transfer(Value user) {
+    const MemoryAccess memory = function[user].memory;
+    const Bytes to = writtenBy(user);
+    const Bytes from = readBy(user);
+    const Bytes guide = to ? to : from;
+    llvm::SmallVector<Value, 8> values;
+    for (const Cell& cell : cellsOf(guide)) {
+      const uint32_t offset = cell.begin - guide.begin;
+      const Value source = function.operand(user, 1);
+      if (function.op(user) == Op::MemSet)
+        values.push_back(repeated(source, cell.type));
+      else if (from)
+        values.push_back(read({from.slot, from.begin + offset, cell.type.bytes()}, cell.type));
+      else
+        values.push_back(builder.load(cell.type, source, memory.ofSource().slice(offset, cell.type.bytes()), offset));
+    }
+    for (auto [cell, value] : llvm::zip(cellsOf(guide), values)) {
+      const uint32_t offset = cell.begin - guide.begin;
+      if (to)
+        variables.assign(variableOf(cell), value);
+      else
+        builder.store(function.operand(user, 0), value, memory.ofDestination().slice(offset, cell.type.bytes()),
+                      offset);
     }
   }
 
   Function& function;
   Builder builder;
-  KnownBitsAnalysis known;
+  SlotAddresses addresses;
+  std::vector<std::optional<uint32_t>> firstBoundaries; ///< of each slot that is promoted
+  std::vector<Boundary> boundaries;
+  std::vector<Cell> cells;
   SsaVariables variables;
-  IndexMap<Value, Place> places;
-  std::vector<Slot> slots;
 };
 
 } // namespace
 
 void promoteStackSlots(Function& function) {
-  if (!function.stackSlots.empty())
-    Promotion(function).run();
+  bool mayFindMore = hasStackSlots(function);
+  for (unsigned round = 0; mayFindMore && round < maxRounds; ++round)
+    mayFindMore = Promotion(function).run();
 }
 
 } // namespace swell::opt

@@ -1,5 +1,4 @@
-// Identities of scalar integers that hold on any target. No rule puts a wrap flag on what it builds, so a result is
-// poison only where the original was.
+// Identities of scalar integers that hold on any target. A rule that does not speak of wrap flags drops them.
 
 #include "opt/rules/rewriter.h"
 
@@ -18,7 +17,15 @@ Value knownConstant(Rewriter& rewriter, Value value) {
   return bits.isConstant() ? rewriter.function.constant(rewriter.function.type(value), bits.ones) : Value();
 }
 
-/// (x op a) op b  ->  x op (a op b)
+/// The promises not to wrap that two additions of constants both make, and that hold for the sum of those too.
+Flags commonWrapFlags(const Function& function, Value outer, Value inner, Value both) {
+  auto isNegative = [&](Value constant) { return *function.signedConstant(constant) < 0; };
+  const bool sign = isNegative(function.operand(inner, 1));
+  const bool overflows = sign == isNegative(function.operand(outer, 1)) && sign != isNegative(both);
+  return function[outer].flags & function[inner].flags & (overflows ? flag::NoUnsignedWrap : ~Flags(0));
+}
+
+/// (x op a) op b  ->  x op (a op b). A sum keeps the wrap flags that both have.
 Value gatherConstants(Rewriter& rewriter, Value value) {
   Op op = rewriter.function.op(value);
   Value inner = rewriter.operand(value, 0);
@@ -26,13 +33,24 @@ Value gatherConstants(Rewriter& rewriter, Value value) {
     return {};
   Value both =
       rewriter.builder.binary(op == Op::PtrAdd ? Op::Add : op, rewriter.operand(inner, 1), rewriter.operand(value, 1));
-  return rewriter.builder.binary(op, rewriter.operand(inner, 0), both);
+  const Flags flags = op == Op::Add || op == Op::PtrAdd ? commonWrapFlags(rewriter.function, value, inner, both) : 0;
+  return rewriter.builder.binary(op, rewriter.operand(inner, 0), both, flags);
 }
 
-/// x - a  ->  x + -a
+/// The wrap flags of `value`, without the signed one if its constant is the lowest number, which has no opposite.
+Flags flagsUnlessLowest(const Function& function, Value value) {
+  const bool isLowest =
+      function.isConstant(function.operand(value, 1), uint64_t(1) << (function.type(value).bits() - 1));
+  return function[value].flags & (isLowest ? flag::NoUnsignedWrap : flag::NoUnsignedWrap | flag::NoSignedWrap);
+}
+
+/// x - a  ->  x + -a, which keeps the signed wrap flag.
 Value subtractConstant(Rewriter& rewriter, Value value) {
   std::optional<uint64_t> constant = rewriter.constantOperand(value, Op::Sub);
-  return constant ? rewriter.builder.add(rewriter.operand(value, 0), -*constant) : Value();
+  if (!constant)
+    return {};
+  return rewriter.builder.add(rewriter.operand(value, 0), -*constant,
+                              flagsUnlessLowest(rewriter.function, value) & flag::NoSignedWrap);
 }
 
 /// x + (0 - y)  ->  x - y
@@ -51,11 +69,13 @@ Value offsetFromConstant(Rewriter& rewriter, Value value) {
   return rewriter.function.isConstant(pointer) ? rewriter.builder.add(rewriter.operand(value, 1), pointer) : Value();
 }
 
-/// x * 2^n  ->  x << n
+/// x * 2^n  ->  x << n, which keeps the wrap flags.
 Value multiplyByPowerOfTwo(Rewriter& rewriter, Value value) {
   uint64_t factor = rewriter.constantOperand(value, Op::Mul).value_or(0);
-  return std::has_single_bit(factor) ? rewriter.shift(Op::Shl, rewriter.operand(value, 0), std::countr_zero(factor))
-                                     : Value();
+  if (!std::has_single_bit(factor))
+    return {};
+  return rewriter.builder.shl(rewriter.operand(value, 0), rewriter.amount(value, std::countr_zero(factor)),
+                              flagsUnlessLowest(rewriter.function, value));
 }
 
 /// (x * a) << b  ->  x * (a << b), and (x << a) * b  ->  x * (b << a)
@@ -261,7 +281,7 @@ Value signedClamp(Rewriter& rewriter, Value value) {
 Value plainFunnelShift(Rewriter& rewriter, Value value) {
   Function& function = rewriter.function;
   std::optional<uint64_t> amount = function.constantBits(rewriter.operand(value, 2));
-  if (!amount)
+  if (!amount || function.type(value) != i32)
     return {};
   unsigned bits = *amount & 31;
   if (bits == 0 || function.isConstant(rewriter.operand(value, 0), 0))

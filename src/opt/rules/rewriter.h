@@ -45,15 +45,29 @@ private:
   llvm::SmallVector<ir::Value> dying;
 };
 
-/// A rewrite. It returns a value that equals its root, and is legal if that is, or none; it changes nothing that
-/// exists.
+/// A rewrite. It returns a value that equals its root, or none; it changes nothing that exists.
+///
+/// The result may be poison only where the root was. But poison is only a value of which flags and known bits may be
+/// untrue: `false & x` is false, and `true | x` true, whatever x is.
 struct Rule {
   ir::Op root;
   ir::Value (*apply)(Rewriter& rewriter, ir::Value value);
+  bool takesAnyType = false; ///< otherwise only roots that are scalars of up to 64 bits
 };
 
-/// Identities of integer arithmetic, comparisons and choices.
+/// Identities of integer arithmetic, comparisons and choices. Their results are legal if their roots are.
 std::span<const Rule> algebraRules();
+
+// These are for IR as a front end writes it, and what they build need not be legal.
+
+std::span<const Rule> arithmeticRules();
+std::span<const Rule> castRules();
+std::span<const Rule> conditionRules();
+std::span<const Rule> floatRules();
+/// What is known of pointers, of constant memory and of the launch.
+std::span<const Rule> memoryRules();
+std::span<const Rule> phiRules();
+std::span<const Rule> vectorRules();
 
 /// Rules by the operation of their root.
 class RuleIndex {

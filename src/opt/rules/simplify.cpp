@@ -105,7 +105,8 @@ private:
     if (!function[value].block || rewriter.removeIfDead(value))
       return;
     uint32_t firstNew = function.valueCount();
-    Value replacement = function.op(value) == Op::Phi ? onlyIncomingValue(value) : rewrite(value);
+    Value replacement = function.op(value) == Op::Phi ? onlyIncomingValue(value) : Value();
+    replacement = replacement ? replacement : rewrite(value);
     rewriter.countNewUses();
     if (replacement && replacement != value)
       rewriter.replace(value, replacement);
@@ -121,15 +122,15 @@ private:
       return {};
     rewriter.builder.insertBefore(value);
     std::span<const Value> operands = function.operands(value);
-    if (traitsOf(instruction.op) & trait::Commutative && function.isConstant(operands[0]) &&
-        !function.isConstant(operands[1]))
-      return rewriter.builder.emit(instruction, {operands[1], operands[0]});
+    // The builder puts a constant on the right.
+    const bool maySwap = traitsOf(instruction.op) & trait::Commutative || instruction.op == Op::ICmp;
+    if (maySwap && function.isConstant(operands[0]) && !function.isConstant(operands[1]))
+      return rewriter.builder.emit(instruction, operands);
     if (Value folded = fold(rewriter.builder, instruction, operands))
       return folded;
-    if (instruction.type.isVector())
-      return {};
+    const bool isPlain = !instruction.type.isVector() && instruction.type.bits() <= 64;
     for (const Rule& rule : rules[instruction.op])
-      if (Value result = rule.apply(rewriter, value))
+      if (Value result = isPlain || rule.takesAnyType ? rule.apply(rewriter, value) : Value())
         return result;
     return {};
   }

@@ -163,6 +163,14 @@ bool isArgumentRegister(const Subtarget& subtarget, CallingConvention convention
 
 /// Offsets among the hidden kernel arguments of code object versions 5 and 6.
 namespace hidden {
+constexpr unsigned blockCounts = 0; ///< three dwords
+constexpr unsigned groupSizes = 12; ///< three half-words, like the remainders
+constexpr unsigned remainders = 18;
+constexpr unsigned hostcallBuffer = 80;
+constexpr unsigned multigridSync = 88;
+constexpr unsigned heap = 96;
+constexpr unsigned defaultQueue = 104;
+constexpr unsigned completionAction = 112;
 constexpr unsigned privateBase = 192;
 constexpr unsigned sharedBase = 196;
 constexpr unsigned queuePointer = 200;

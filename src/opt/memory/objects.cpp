@@ -5,14 +5,14 @@
 #include "ir/analysis/loops.h"
 #include "ir/intrinsics.h"
 #include "ir/module.h"
-#include "lower/addressing/addressing.h"
+#include "opt/passes.h"
 
 #include <llvm/ADT/DenseMap.h>
 
 #include <algorithm>
 #include <bit>
 
-namespace swell::lower {
+namespace swell::opt {
 
 using namespace ir;
 
@@ -71,8 +71,8 @@ public:
         std::optional<unsigned> pointer = isAccess(instruction.op)          ? std::optional(0u)
                                           : instruction.op == Op::Intrinsic ? localPointerOf(instruction)
                                                                             : std::nullopt;
-        if (Objects touched = pointer ? objects[function.operand(value, *pointer)] : 0; std::has_single_bit(touched))
-          instruction.memory.object = uint8_t(std::bit_width(touched));
+        const Objects touched = pointer ? objects[function.operand(value, *pointer)] : 0;
+        instruction.memory.object = std::has_single_bit(touched) ? uint8_t(std::bit_width(touched)) : 0;
       }
     }
   }
@@ -195,6 +195,10 @@ private:
 
 } // namespace
 
+void numberObjects(Function& function) {
+  ObjectAnalysis(function).numberObjects();
+}
+
 void analyzeMemoryObjects(Function& function) {
   ObjectAnalysis analysis(function);
   analysis.numberObjects();
@@ -202,4 +206,4 @@ void analyzeMemoryObjects(Function& function) {
     analysis.markUnclobberedLoads();
 }
 
-} // namespace swell::lower
+} // namespace swell::opt

@@ -1,0 +1,128 @@
+#define ID __builtin_amdgcn_workitem_id_x()
+
+// CHECK-LABEL: {{^}}array_to_registers:
+// CHECK-NOT: {{s_cbranch|scratch_}}
+// CHECK: s_endpgm
+kernel void array_to_registers(global int* data) {
+  int tile[8][8];
+  for (int i = 0; i < 8; ++i)
+    for (int j = 0; j < 8; ++j)
+      tile[i][j] = data[ID * 64 + i * 8 + j] * (i + 1);
+  for (int i = 0; i < 8; ++i)
+    for (int j = 0; j <= i; ++j)
+      data[ID * 64 + i * 8 + j] = tile[j][i] ^ tile[i][j];
+}
+
+// CHECK-LABEL: {{^}}halving:
+// CHECK-COUNT-6: s_barrier
+// CHECK-NOT: s_barrier
+// CHECK: s_endpgm
+kernel void halving(global int* data) {
+  for (unsigned step = 32; step > 0; step >>= 1) {
+    data[ID] = data[ID] * 3 + step;
+    __builtin_amdgcn_s_barrier();
+  }
+}
+
+// CHECK-LABEL: {{^}}unknown_start:
+// CHECK-NOT: s_cbranch
+// CHECK: s_endpgm
+kernel void unknown_start(global int* out, int start) {
+  int product = 1;
+  for (int i = start; i < start + 4; ++i)
+    product *= i + ID;
+  out[ID] = product;
+}
+
+// CHECK-LABEL: {{^}}forbidden:
+// CHECK: s_sleep
+// CHECK-NOT: s_sleep
+// CHECK: s_cbranch
+// CHECK-NOT: s_sleep
+// CHECK: s_endpgm
+kernel void forbidden(global int* out) {
+#pragma nounroll
+  for (int i = 0; i < 4; ++i)
+    __builtin_amdgcn_s_sleep(1);
+  out[ID] = 1;
+}
+
+// CHECK-LABEL: {{^}}by_three:
+// CHECK-COUNT-3: s_sleep
+// CHECK-NOT: s_sleep
+// CHECK: s_endpgm
+kernel void by_three(global int* out, int rounds) {
+  int sum = 0;
+#pragma unroll 3
+  for (int i = 0; i < (rounds & 15); ++i) {
+    __builtin_amdgcn_s_sleep(1);
+    sum = sum * 5 + i;
+  }
+  out[ID] = sum;
+}
+
+// One test serves eight rounds.
+// CHECK-LABEL: {{^}}long_loop:
+// CHECK-COUNT-8: s_sleep
+// CHECK-NOT: s_sleep
+// CHECK: s_cbranch
+// CHECK-NOT: s_cbranch
+// CHECK: s_endpgm
+kernel void long_loop(global unsigned* out) {
+  unsigned sum = ID;
+  for (int i = 0; i < 1000; ++i) {
+    __builtin_amdgcn_s_sleep(1);
+    sum = sum * sum + 7;
+  }
+  out[ID] = sum;
+}
+
+// CHECK-LABEL: {{^}}invariant_load:
+// CHECK: ds_load_b32
+// CHECK-NOT: ds_load_b32
+// CHECK: [[LOOP:.L.*]]:
+// CHECK-NOT: ds_load_b32
+// CHECK: s_cbranch{{.*}} [[LOOP]]
+kernel void invariant_load(global int* out, local int* shared, int rounds) {
+  shared[ID] = ID * rounds;
+  int i = 0;
+  __builtin_amdgcn_s_barrier();
+  do
+    out[ID * 8 + i] = shared[ID] + shared[ID] * i;
+  while (++i < (rounds & 7));
+}
+
+// CHECK-LABEL: {{^}}sum_in_memory:
+// CHECK: [[LOOP:.L.*]]:
+// CHECK-NOT: global_store
+// CHECK: s_cbranch{{.*}} [[LOOP]]
+// CHECK: global_store
+kernel void sum_in_memory(global unsigned* restrict sums, global unsigned* restrict terms, int rounds) {
+  int i = 0;
+  do
+    sums[ID] += terms[ID + i];
+  while (++i < (rounds & 7));
+}
+
+// Here the sum may be among the terms.
+kernel void sum_among_terms(global unsigned* numbers, int rounds) {
+  global unsigned* mine = numbers + ID * 8;
+  for (int i = 0; i < (rounds & 7); ++i)
+    mine[2] += mine[i];
+}
+
+// The lanes that leave in different rounds must not vote together.
+kernel void vote_then_break(global unsigned* out, int rounds) {
+  unsigned votes = 0;
+  for (int i = 0; i < (rounds & 7); ++i) {
+    bool leaves = false;
+    if ((ID & 7) == i) {
+      votes = __builtin_amdgcn_ballot_w32(true);
+      leaves = true;
+    }
+    if (leaves)
+      break;
+    votes += i;
+  }
+  out[ID] = votes;
+}
