@@ -52,7 +52,9 @@ constexpr opt::Pass table[] = {
     {"combine-float",     combineFloat,                1,     LoopClosed},
     {"dead-code",         ir::removeDeadCode,          0,     LoopClosed},
     {"hoist",             opt::hoistInvariants,        2,     LoopClosed},
+    {"reduce-strength",   reduceStrength,              2,     LoopClosed},
     {"sink",              opt::sinkValues,             2,     LoopClosed},
+    {"pack-floats",       packFloatPairs,              2,     LoopClosed},
 };
 // clang-format on
 

@@ -21,6 +21,9 @@ void formScalarBases(ir::Function& function);
 /// Derives a product from an earlier one whose factor differs by a constant.
 void chainProducts(ir::Function& function);
 
+/// Replaces the product of a divergent induction variable and an invariant by an induction variable of its own.
+void reduceStrength(ir::Function& function);
+
 /// Whether the scalar unit will do this load.
 inline bool isScalarLoad(const ir::Instruction& instruction) {
   return isStableLoad(instruction) && !instruction.divergent && !ir::isSegment(instruction.memory.space) &&

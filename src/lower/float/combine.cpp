@@ -4,6 +4,7 @@
 // multiply-add whose addend is a chain. Adding to a chain puts the addend innermost, which turns its multiply into a
 // multiply-add.
 
+#include "ir/intrinsics.h"
 #include "lower/float/float.h"
 #include "lower/float/float_builder.h"
 #include "target/encoding/opcodes.h"
@@ -152,6 +153,8 @@ private:
     case Op::And:
     case Op::Or:
       return function.type(value) == i1 ? mergeClassTests(value) : Value();
+    case Op::Select:
+      return matchFraction(value);
     case Op::FCmp:
       return compareUnroundedSum(value);
     default:
@@ -321,6 +324,34 @@ private:
         function.op(logic) == Op::And ? first->classes & second->classes : first->classes | second->classes;
     builder.insertBefore(logic);
     return builder.emit(Op::IsFpClass, i1, {first->value}, 0, classes);
+  }
+
+  /// Whether `value` is `min(x - floor(x), c)`, where c is the last number below 1.
+  bool isLimitedFraction(Value value, Value x) const {
+    if (function.op(value) != Op::MinNum)
+      return false;
+    Value difference = function.operand(value, 0);
+    const double limit = function.type(x) == f32 ? 1 - 0x1p-24 : 1 - 0x1p-53;
+    if (function.op(difference) != Op::FSub || !isNumber(function, function.operand(value, 1), limit))
+      return false;
+    Value whole = function.operand(difference, 1);
+    return function.operand(difference, 0) == x && function.op(whole) == Op::Floor && function.operand(whole, 0) == x;
+  }
+
+  /// The libraries' `fract`, which passes NaNs on. The instruction differs from it only for infinities.
+  Value matchFraction(Value choice) {
+    constexpr unsigned nans = 0x3;
+    constexpr unsigned infinities = 0x204;
+    Value x = function.operand(choice, 1);
+    Value limited = function.operand(choice, 2);
+    if ((function.type(x) != f32 && function.type(x) != f64) || !isLimitedFraction(limited, x))
+      return {};
+    auto test = asClassTest(function, function.operand(choice, 0));
+    if (!test || test->value != x || test->classes != nans)
+      return {};
+    builder.insertBefore(choice);
+    Value fraction = builder.intrinsic(Intrinsic::fract, function.type(x), {x});
+    return builder.select(builder.emit(Op::IsFpClass, i1, {x}, 0, infinities), function.operand(limited, 1), fraction);
   }
 
   /// Whether the f32 `value` holds a half.

@@ -129,10 +129,12 @@ Value rootF32(FloatBuilder& b, Value x) {
   return b.ldexp(root, b.amountIf(isDenormal, -16));
 }
 
-/// One step of Goldschmidt's method from the hardware's reciprocal root, then two of Newton's.
+/// One step of Goldschmidt's method from the hardware's reciprocal root, then two of Newton's. Most processors are slow
+/// at f64, so the tests and the last scaling work on high dwords.
 Value rootF64(FloatBuilder& b, Value x) {
-  constexpr uint64_t zerosAndPositiveInfinity = 0x260;
-  Value isSmall = b.compare(Predicate::Olt, x, 0x1p-767);
+  Builder& builder = b.builder;
+  auto exponentBits = [](int exponent) { return exponent * (1 << 20); };
+  Value isSmall = builder.icmp(Predicate::Ult, builder.high(x), exponentBits(1023 - 767));
   Value scaled = b.ldexp(x, b.amountIf(isSmall, 256));
   Value inverse = b.intrinsic(Intrinsic::rsq, {scaled});
   Value root = b.mul(scaled, inverse);
@@ -142,8 +144,12 @@ Value rootF64(FloatBuilder& b, Value x) {
   halfInverse = b.fma(halfInverse, error, halfInverse);
   for (unsigned step = 0; step < 2; ++step)
     root = refineQuotient(b, scaled, root, root, halfInverse);
-  root = b.ldexp(root, b.amountIf(isSmall, -128));
-  return b.select(b.builder.emit(Op::IsFpClass, i1, {scaled}, 0, zerosAndPositiveInfinity), scaled, root);
+  Value high = builder.add(builder.high(root), b.amountIf(isSmall, exponentBits(-128)));
+  // Zeros and infinity are their own roots. Only their reciprocal roots have an exponent of all ones or all zeros, with
+  // no fraction; adding one to such an exponent leaves at most its lowest bit.
+  Value rest = builder.bitAnd(builder.add(builder.high(inverse), exponentBits(1)), 0x7fefffff);
+  Value isOwnRoot = builder.icmp(Predicate::Eq, rest, 0);
+  return b.select(isOwnRoot, scaled, builder.bitcast(f64, builder.pair(builder.low(root), high)));
 }
 
 /// Whether any element of the integer `vector` is positive.

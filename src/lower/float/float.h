@@ -21,4 +21,7 @@ void shareDivisors(ir::Function& function);
 /// Fuses products into sums, and simplifies what legalisation leaves. Runs on legal IR.
 void combineFloat(ir::Function& function);
 
+/// Makes packed f32 instructions of pairs of single ones.
+void packFloatPairs(ir::Function& function);
+
 } // namespace swell::lower
