@@ -47,6 +47,9 @@ constexpr unsigned lifeInVcc = 24;
 /// Two instructions further apart than this are seldom paired: a register between them is reused, and orders them.
 constexpr size_t pairDistance = 6;
 
+/// A copy that several edges share holds its register through at most this many blocks.
+constexpr unsigned blocksUnderSharedCopy = 128;
+
 /// The dwords that an edge may copy ahead of its branch, and so on the other edge too, to do without a block. A block
 /// on a divergent edge needs an EXEC of its own, and ahead of an exit the copies run in every round.
 constexpr unsigned copiesBeforeUniformBranch = 4;

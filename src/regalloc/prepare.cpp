@@ -6,6 +6,7 @@
 #include "mir/edges.h"
 #include "regalloc/assigner.h"
 #include "regalloc/budgets.h"
+#include "regalloc/phi_copies.h"
 #include "regalloc/whole_wave.h"
 
 #include <algorithm>
@@ -155,6 +156,8 @@ void prepareBank(Function& function, Analyses& analyses, Allocation& allocation,
   else
     return;
   replaceTrivialPhis(function, bank);
+  if (bank != Bank::Scalar)
+    sharePhiCopies(function, analyses, bank);
   setPhiConstantsEarly(function, analyses.loops(), bank);
   if (bank != Bank::Scalar)
     copyScalarsBeforeWideJoins(function, bank);

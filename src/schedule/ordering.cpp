@@ -13,6 +13,8 @@ using namespace mir;
 void OrderingRules::read(Space& space, const Access& access, Dependences& earlier) {
   size_t seen = 0;
   for (const Access& write : llvm::reverse(space.writes)) {
+    if (access.footprint->isUnclobbered)
+      break;
     if (++seen == budgets::accessesCompared || mayConflict(*write.footprint, *access.footprint)) {
       earlier.push_back({write.node, false, write.footprint->alsoReadsGlobal});
       break;

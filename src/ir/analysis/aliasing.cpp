@@ -33,6 +33,7 @@ Footprint footprintOf(const MemoryAccess& access, bool writes, Value base, int64
   return {.spaces = spacesOf(access),
           .writes = writes,
           .isOrdered = !access.isSimple(),
+          .isUnclobbered = !writes && access.isSimple() && access.has(access::Unclobbered),
           .object = access.object,
           .scopes = access.scopes,
           .base = base.index,

@@ -40,6 +40,7 @@ struct Footprint {
   bool writes = true;
   bool isOrdered = false;       ///< volatile or atomic
   bool alsoReadsGlobal = false; ///< a load to LDS; all else here describes the LDS that it writes
+  bool isUnclobbered = false; ///< a load that no write can precede, so that it may start at any time
   uint8_t object = 0;           ///< see `MemoryAccess::object`
   AliasScopes scopes;
   uint32_t base = unknownBase; ///< names the address that `offsets` count from, within one round of any loop
@@ -47,7 +48,7 @@ struct Footprint {
   ByteRange addresses; ///< in LDS: the bounds for all lanes, in every round
 
   /// The same kind of access, to any bytes of its object.
-  Footprint anywhere() const { return {spaces, writes, isOrdered, alsoReadsGlobal, object, scopes}; }
+  Footprint anywhere() const { return {spaces, writes, isOrdered, alsoReadsGlobal, isUnclobbered, object, scopes}; }
   /// A footprint that covers both.
   Footprint hull(const Footprint& other) const;
   constexpr bool operator==(const Footprint&) const = default;
