@@ -53,6 +53,7 @@ constexpr opt::Pass table[] = {
     {"dead-code",         ir::removeDeadCode,          0,     LoopClosed},
     {"hoist",             opt::hoistInvariants,        2,     LoopClosed},
     {"reduce-strength",   reduceStrength,              2,     LoopClosed},
+    {"prefetch",          prefetchLoads,               2,     LoopClosed},
     {"sink",              opt::sinkValues,             2,     LoopClosed},
     {"pack-floats",       packFloatPairs,              2,     LoopClosed},
 };

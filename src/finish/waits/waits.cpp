@@ -47,6 +47,8 @@ struct Outstanding {
   PerCounter<bool> isCounting{};
   /// Before gfx10, a FLAT operation may leave either of its counters early.
   PerCounter<bool> hasFlat{};
+  /// Whether an operation on the load counter may touch memory that changes. Only those concern the memory model.
+  bool loadsMutable = false;
   /// Covers the outstanding LDS instructions, which a load to LDS could overtake (llvm-project, PR 220288).
   std::optional<ir::Footprint> accessedLds;
 
@@ -74,6 +76,7 @@ struct Outstanding {
   void noteLdsAccess(const ir::Footprint& footprint) { accessedLds = footprint.hull(accessedLds.value_or(footprint)); }
 
   void merge(const Outstanding& other) {
+    loadsMutable |= other.loadsMutable;
     if (other.accessedLds)
       noteLdsAccess(*other.accessedLds);
     results.append(other.results);
@@ -95,8 +98,11 @@ public:
   void add(const Issue& issue) {
     const CodeInstruction& instruction = issue.instruction();
     if (std::optional<Wait> explicitWait = waitOf(subtarget, instruction)) {
-      if (instruction.optionalWait)
+      if (instruction.optionalWait) {
+        if (!state.loadsMutable)
+          explicitWait->counts[Counter::Load] = Wait::any;
         return wanted.require(*explicitWait);
+      }
       for (Counter counter : allCounters)
         if (explicitWait->counts[counter] <= wanted.counts[counter])
           wanted.counts[counter] = Wait::any;
@@ -205,6 +211,7 @@ private:
     for (Counter counter : allCounters)
       if (wait.counts[counter] == 0)
         state.isCounting[counter] = state.hasFlat[counter] = false;
+    state.loadsMutable &= state.isCounting[Counter::Load];
     if (!state.isCounting[Counter::Lds])
       state.accessedLds.reset();
     collectPendingRegisters();
@@ -237,6 +244,7 @@ private:
                                                                         : Range::of(instruction.results[0]);
     for (target::Event event : eventsOf(subtarget, issue.opcode(), instruction.modifiers, result.count)) {
       count(event, result, toLds ? instruction.footprint : nullptr);
+      state.loadsMutable |= event.counter == Counter::Load && instruction.footprint->spaces;
       state.hasFlat[event.counter] |= issue.info->format == Format::Flat;
     }
     if (touchesLds(issue) && !toLds)

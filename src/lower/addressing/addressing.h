@@ -24,6 +24,9 @@ void chainProducts(ir::Function& function);
 /// Replaces the product of a divergent induction variable and an invariant by an induction variable of its own.
 void reduceStrength(ir::Function& function);
 
+/// Makes the loads that hold up the rest of a loop a round early.
+void prefetchLoads(ir::Function& function);
+
 /// Whether the scalar unit will do this load.
 inline bool isScalarLoad(const ir::Instruction& instruction) {
   return isStableLoad(instruction) && !instruction.divergent && !ir::isSegment(instruction.memory.space) &&
