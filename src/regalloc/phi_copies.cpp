@@ -1,5 +1,6 @@
 // A phi's source that is a constant, or that lives on, needs a copy on its edge. Where several edges of one web of phis
-// would make the same copy, as the cases of a switch and the two ways round a loop's guard do, their dominator makes it.
+// would make the same copy, as the cases of a switch and the two ways round a loop's guard do, their dominator makes
+// it.
 
 #include "regalloc/phi_copies.h"
 

@@ -101,7 +101,8 @@ private:
     std::vector<Rank> settled;
     std::priority_queue<Entry> accesses;
     auto release = [&](Rank rank) {
-      nodeAt(rank).timing.accessesMemory() ? accesses.emplace(states[rank].deadline, rank) : settled.push_back(rank);
+      target::Timing timing = nodeAt(rank).timing;
+      timing.accessesMemory() ? accesses.emplace(states[rank].deadline + timing.busy, rank) : settled.push_back(rank);
     };
     for (Rank rank = 0; rank < base.size(); ++rank) {
       const Node& node = nodeAt(rank);

@@ -40,7 +40,7 @@ struct Footprint {
   bool writes = true;
   bool isOrdered = false;       ///< volatile or atomic
   bool alsoReadsGlobal = false; ///< a load to LDS; all else here describes the LDS that it writes
-  bool isUnclobbered = false; ///< a load that no write can precede, so that it may start at any time
+  bool isUnclobbered = false;   ///< a load that no write can precede, so that it may start at any time
   uint8_t object = 0;           ///< see `MemoryAccess::object`
   AliasScopes scopes;
   uint32_t base = unknownBase; ///< names the address that `offsets` count from, within one round of any loop

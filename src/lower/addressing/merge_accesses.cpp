@@ -43,6 +43,8 @@ public:
   explicit AccessMerger(Function& function) : function(function), builder(function), known(function) {}
 
   void run() {
+    if (function.isKernel() && function.abi.entry.inputs.has(target::ImplicitInput::KernargPointer))
+      gatherArgumentLoads();
     for (Block block : function.blocks()) {
       for (Value value : function.instructions(block))
         visit(widenToDword(value));
@@ -51,6 +53,23 @@ public:
   }
 
 private:
+  /// The hidden arguments can be read at any time, and at the entry they share the wait for the explicit ones.
+  void gatherArgumentLoads() {
+    const Block entry = Function::entry();
+    for (Block block : function.blocks()) {
+      for (Value value : function.instructions(block)) {
+        const Instruction& load = function[value];
+        if (block == entry || !isStableLoad(load) || load.offset() < 0 ||
+            load.offset() + load.memory.bytes > function.abi.kernargBytes)
+          continue;
+        const Instruction& address = function[function.operand(value, 0)];
+        if (address.op == Op::Input && address.block == entry &&
+            address.immediate == function.abi.entry[target::ImplicitInput::KernargPointer])
+          function.insert(value, entry, function.terminator(entry));
+      }
+    }
+  }
+
   template <typename Predicate>
   void closeIf(Predicate mustClose) {
     std::erase_if(groups, [&](Group& group) {

@@ -82,9 +82,10 @@ private:
     if (auto [known, isNew] = predictable.try_emplace(value.index, function.op(value) == Op::Phi); !isNew)
       return known->second;
     auto follows = [&](Value operand) { return isPredictable(operand, depth + 1); };
-    const bool result = depth < maxDepth && (function.op(value) == Op::Phi ? follows(function.operand(value, backEdge))
-                                                                           : function[value].isSpeculatable() &&
-                                                                                 std::ranges::all_of(function.operands(value), follows));
+    const bool result = depth < maxDepth &&
+                        (function.op(value) == Op::Phi ? follows(function.operand(value, backEdge))
+                                                       : function[value].isSpeculatable() &&
+                                                             std::ranges::all_of(function.operands(value), follows));
     return predictable[value.index] = result;
   }
 
@@ -114,7 +115,8 @@ private:
     builder.location = function[load].location;
     const Value next = recompute(load, nextRound, [&](Value phi) {
       const Value later = function.operand(phi, backEdge);
-      return function[loop].successors[0] == loop ? builder.select(condition, later, phi) : builder.select(condition, phi, later);
+      return function[loop].successors[0] == loop ? builder.select(condition, later, phi)
+                                                  : builder.select(condition, phi, later);
     });
     const Value carried = builder.phi(loop, function.type(load), {first, first});
     function.setOperand(carried, backEdge, next);

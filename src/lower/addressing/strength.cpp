@@ -31,7 +31,8 @@ public:
       if (Block loop = loops.loopOf(block))
         for (Value value : function.instructions(block))
           if (function.op(value) == Op::Mul && function[value].divergent && function.type(value) == i32)
-            reductions[loop] += reductions[loop] < reductionsInLoop && (reduce(value, 0, loop) || reduce(value, 1, loop));
+            reductions[loop] +=
+                reductions[loop] < reductionsInLoop && (reduce(value, 0, loop) || reduce(value, 1, loop));
   }
 
 private:

@@ -56,7 +56,8 @@ private:
   /// Packed instructions cannot run in the shadow of a matrix one.
   bool hasMatrixInstructions(Block block) const {
     for (Value value : function.instructions(block))
-      if (function.op(value) == Op::Intrinsic && target::info(info(function[value].intrinsic()).opcode).latency == target::LatencyClass::Matrix)
+      if (function.op(value) == Op::Intrinsic &&
+          target::info(info(function[value].intrinsic()).opcode).latency == target::LatencyClass::Matrix)
         return true;
     return false;
   }
@@ -107,11 +108,13 @@ private:
     const Instruction& first = function[low];
     const Instruction& second = function[high];
     if (first.op == Op::Constant && low == high)
-      return target::inlineConstant(function.subtarget, target::OperandType::F32, first.immediate) ? Source::Inline : Source::Scalar;
+      return target::inlineConstant(function.subtarget, target::OperandType::F32, first.immediate) ? Source::Inline
+                                                                                                   : Source::Scalar;
     if (!first.divergent && !second.divergent)
       return low == high || placeOf(low).tuple || first.op == Op::Constant ? Source::Scalar : Source::Copied;
     if (isUnplaced(low) && isUnplaced(high))
-      return first.block == second.block && (first.op == Op::Phi) == (second.op == Op::Phi) ? Source::New : Source::Copied;
+      return first.block == second.block && (first.op == Op::Phi) == (second.op == Op::Phi) ? Source::New
+                                                                                            : Source::Copied;
     const Half one = placeOf(low);
     const Half other = placeOf(high);
     const bool mayTurn = first.op == Op::Extract;
@@ -130,7 +133,8 @@ private:
       const Value other = bare(function.operand(high, index));
       const Source source = classify(one, other);
       scalars += source == Source::Scalar;
-      const bool isContested = source == Source::New && (llvm::is_contained(placed, one) || llvm::is_contained(placed, other));
+      const bool isContested =
+          source == Source::New && (llvm::is_contained(placed, one) || llvm::is_contained(placed, other));
       if (source == Source::Copied || scalars > 1 || isContested)
         return false;
       placed.append({one, other});
@@ -159,7 +163,9 @@ private:
         facts[later].position - facts[earlier].position > longestMove)
       return false;
     const auto [low, high] = isHigh(earlier) && !isHigh(later) ? std::pair(later, earlier) : std::pair(earlier, later);
-    const Value place = canPack(low, high) && !llvm::is_contained(function.operands(later), earlier) ? placeFor(earlier, later) : Value();
+    const Value place = canPack(low, high) && !llvm::is_contained(function.operands(later), earlier)
+                            ? placeFor(earlier, later)
+                            : Value();
     if (!place)
       return false;
     builder.insertBefore(place);
