@@ -68,6 +68,7 @@ constexpr Field<ir::Footprint> footprintFields[] = {
     SWELL_FIELD("writes", writes),
     SWELL_FIELD("ordered", isOrdered),
     SWELL_FIELD("reads_global", alsoReadsGlobal),
+    SWELL_FIELD("unclobbered", isUnclobbered),
     SWELL_FIELD("object", object),
     SWELL_FIELD("alias_scopes", scopes.member),
     SWELL_FIELD("noalias", scopes.excluded),

@@ -138,7 +138,6 @@ public:
   void releaseVgprs(const CodeInstruction& end) {
     if (!state.isCounting[Counter::Store] || !state.results.empty())
       return;
-    output.push_back(makeControl(Opcode::s_nop, 0, end)); // the hardware needs one before this message
     output.push_back(makeControl(Opcode::s_sendmsg, target::deallocateVgprsMessage, end));
   }
 

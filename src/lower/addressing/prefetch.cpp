@@ -1,5 +1,5 @@
-// Software pipelining of loads (Mowry, Lam and Gupta, ASPLOS 1992), for loops of one block. A load that gives another
-// its address, or that fills LDS ahead of a barrier, is made a round early, so that the two waits overlap.
+// Software pipelining of loads (Mowry, Lam and Gupta, ASPLOS 1992), for loops of one block. A load that fills LDS
+// ahead of a barrier is made a round early, so that it arrives while the work-group computes on the present tile.
 //
 // No new address is touched: the first round's load moves to the preheader, and the last round loads its own again.
 
@@ -36,7 +36,7 @@ public:
       return;
     unsigned dwords = 0;
     for (Value load : wanted)
-      if (mayStartEarly(load) && (dwords += function.type(load).dwords()) <= mostDwords)
+      if (isPredictable(function.operand(load, 0), 0) && (dwords += function.type(load).dwords()) <= mostDwords)
         prefetch(load);
   }
 
@@ -44,15 +44,11 @@ private:
   using Copies = llvm::SmallDenseMap<uint32_t, Value, 16>;
 
   bool isInside(Value value) const { return function[value].block == loop; }
-  static bool loadsGlobal(const Instruction& instruction) {
-    return instruction.op == Op::Load && instruction.memory.isSimple() &&
-           (instruction.memory.space == AddressSpace::Global || instruction.memory.space == AddressSpace::Constant);
-  }
 
   void wantLoadsBehind(Value value, unsigned depth) {
     if (!isInside(value) || depth > maxDepth || !seen.insert(value.index).second)
       return;
-    if (loadsGlobal(function[value]))
+    if (isStableLoad(function[value]) && !isSegment(function[value].memory.space))
       wanted.push_back(value);
     else if (function[value].isPure() && function.op(value) != Op::Phi)
       for (Value operand : function.operands(value))
@@ -63,11 +59,7 @@ private:
     llvm::SmallVector<Value, 8> stored;
     for (Value value : function.instructions(loop)) {
       const Instruction& instruction = function[value];
-      const bool storesLocal = instruction.op == Op::Store && instruction.memory.space == AddressSpace::Local;
-      mayChangeGlobal |= instruction.traits() & trait::Writes && !storesLocal;
-      if (loadsGlobal(instruction))
-        wantLoadsBehind(function.operand(value, 0), 0);
-      else if (storesLocal)
+      if (instruction.op == Op::Store && instruction.memory.space == AddressSpace::Local)
         stored.push_back(function.operand(value, 1));
       else if (instruction.is(Intrinsic::s_barrier))
         for (Value data : std::exchange(stored, {}))
@@ -79,18 +71,16 @@ private:
   bool isPredictable(Value value, unsigned depth) {
     if (!isInside(value))
       return true;
-    if (auto [known, isNew] = predictable.try_emplace(value.index, function.op(value) == Op::Phi); !isNew)
+    if (auto known = predictable.find(value.index); known != predictable.end())
       return known->second;
+    if (function.op(value) == Op::Phi)
+      predictable[value.index] = true; // until its next value proves otherwise
     auto follows = [&](Value operand) { return isPredictable(operand, depth + 1); };
     const bool result = depth < maxDepth &&
                         (function.op(value) == Op::Phi ? follows(function.operand(value, backEdge))
                                                        : function[value].isSpeculatable() &&
                                                              std::ranges::all_of(function.operands(value), follows));
     return predictable[value.index] = result;
-  }
-
-  bool mayStartEarly(Value load) {
-    return (isStableLoad(function[load]) || !mayChangeGlobal) && isPredictable(function.operand(load, 0), 0);
   }
 
   /// Computes `value` again, from what `valueOfPhi` gives for each phi.
@@ -130,7 +120,6 @@ private:
   const Block preheader;
   const unsigned backEdge;
   const Value condition;
-  bool mayChangeGlobal = false;
   llvm::SmallVector<Value, 8> wanted;
   llvm::SmallDenseSet<uint32_t, 16> seen;
   llvm::SmallDenseMap<uint32_t, bool, 16> predictable;

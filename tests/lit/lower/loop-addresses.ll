@@ -1,4 +1,4 @@
-; Loops add where they would multiply, and load a round early what another load or a barrier waits for.
+; Loops add where they would multiply, and load a round early what a barrier waits for.
 ; RUN: swellc -mcpu=gfx1100 %s -o - | FileCheck %s
 ; RUN: swell-check -mcpu=gfx1100 -verify-machineinstrs %s
 ; RUN: swell-check -mcpu=gfx942 -verify-machineinstrs %s
@@ -28,61 +28,6 @@ loop:
 exit:
   %at = getelementptr i32, ptr addrspace(1) %out, i32 %id
   store i32 %more, ptr addrspace(1) %at
-  ret void
-}
-
-; Both loads of a round are in flight together.
-; CHECK-LABEL: gather:
-; CHECK: global_load_u8
-; CHECK: .LBB
-; CHECK: global_load_{{u8|b32}}
-; CHECK-NOT: vmcnt
-; CHECK: global_load_{{u8|b32}}
-define amdgpu_kernel void @gather(ptr addrspace(1) %out, ptr addrspace(1) noalias %indices, ptr addrspace(1) noalias %table) #0 {
-entry:
-  %id = call i32 @llvm.amdgcn.workitem.id.x()
-  br label %loop
-loop:
-  %i = phi i32 [ %id, %entry ], [ %next, %loop ]
-  %sum = phi i32 [ 0, %entry ], [ %more, %loop ]
-  %slot = getelementptr i8, ptr addrspace(1) %indices, i32 %i
-  %byte = load i8, ptr addrspace(1) %slot
-  %index = zext i8 %byte to i32
-  %entry.at = getelementptr i32, ptr addrspace(1) %table, i32 %index
-  %value = load i32, ptr addrspace(1) %entry.at
-  %more = add i32 %sum, %value
-  %next = add i32 %i, 9
-  %done = icmp uge i32 %next, 70
-  br i1 %done, label %exit, label %loop
-exit:
-  %last = add i32 %more, %index
-  %at = getelementptr i32, ptr addrspace(1) %out, i32 %id
-  store i32 %last, ptr addrspace(1) %at
-  ret void
-}
-
-; A store may change the next index, so it is not read early.
-; CHECK-LABEL: chase:
-; CHECK-NOT: global_load
-; CHECK: .LBB
-define amdgpu_kernel void @chase(ptr addrspace(1) %memory) #0 {
-entry:
-  %id = call i32 @llvm.amdgcn.workitem.id.x()
-  %mine = getelementptr [16 x i8], ptr addrspace(1) %memory, i32 %id
-  br label %loop
-loop:
-  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
-  %slot = getelementptr i8, ptr addrspace(1) %mine, i32 %i
-  %byte = load i8, ptr addrspace(1) %slot
-  %index = and i8 %byte, 15
-  %chosen = getelementptr i8, ptr addrspace(1) %mine, i8 %index
-  %value = load i8, ptr addrspace(1) %chosen
-  %next = add i32 %i, 1
-  %following = getelementptr i8, ptr addrspace(1) %mine, i32 %next
-  store i8 %value, ptr addrspace(1) %following
-  %again = icmp ult i32 %next, 15
-  br i1 %again, label %loop, label %exit
-exit:
   ret void
 }
 

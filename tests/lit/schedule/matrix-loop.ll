@@ -5,12 +5,12 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-@tile = internal addrspace(3) global [2048 x i8] poison, align 16
+@tile = internal addrspace(3) global [4096 x i8] poison, align 16
 
 ; The last multiply of a round runs at the top of the next, and once more after the loop.
 ; CHECK-LABEL: product:
 ; CHECK: .LBB
-; CHECK-NOT: {{v_mov|v_accvgpr|ds_read}}
+; CHECK-NOT: {{v_mov|v_accvgpr|s_barrier}}
 ; CHECK: v_mfma
 ; CHECK-NOT: {{v_mov|v_accvgpr}}
 ; CHECK: s_cbranch_scc
@@ -19,7 +19,7 @@ target triple = "amdgcn-amd-amdhsa"
 ; REPORT: loop
 ; REPORT-SAME: modelled
 ; REPORT: matrix
-define amdgpu_kernel void @product(ptr addrspace(1) %out, ptr addrspace(1) %in) "amdgpu-flat-work-group-size"="64,64" {
+define amdgpu_kernel void @product(ptr addrspace(1) %out, ptr addrspace(1) %in) "amdgpu-flat-work-group-size"="128,128" {
 entry:
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %own = getelementptr [32 x i8], ptr addrspace(3) @tile, i32 %id
@@ -29,7 +29,7 @@ entry:
 loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
   %sum = phi <4 x i32> [ zeroinitializer, %entry ], [ %sum3, %loop ]
-  %from = getelementptr [64 x <4 x i64>], ptr addrspace(1) %in, i32 %i, i32 %id
+  %from = getelementptr [128 x <4 x i64>], ptr addrspace(1) %in, i32 %i, i32 %id
   %fresh = load <4 x i64>, ptr addrspace(1) %from
   store <4 x i64> %fresh, ptr addrspace(3) %own
   fence syncscope("workgroup") release
