@@ -2,14 +2,19 @@
 
 import numpy as np
 import pytest
-import swell
+import swell.driver
 import triton
 import triton.language as tl
-from triton.backends.compiler import GPUTarget
 
 swell.triton.enable(strict=True)
-TARGETS = [GPUTarget("hip", "gfx942", 64), GPUTarget("hip", "gfx1100", 32)]
-on_each_target = pytest.mark.parametrize("target", TARGETS, ids=lambda target: target.arch)
+
+
+@pytest.fixture(autouse=True, params=["gfx942", "gfx1100"])
+def emulator(request):
+    """For one processor, the setting SWELL_TRITON_DEVICE=gfx942 does the same."""
+    swell.driver.enable(request.param)
+    yield
+    swell.driver.disable()
 
 
 @triton.jit
@@ -34,34 +39,16 @@ def matmul(c, a, b, n, k, BLOCK: tl.constexpr):
     tl.store(c + rows * n + columns, total)
 
 
-def launch(function, target, programs, arguments, **constants):
-    """What `function[programs](*arguments, **constants)` does, but on the emulator."""
-    types = [f"*fp{8 * value.itemsize}" if isinstance(value, np.ndarray) else "i32" for value in arguments]
-    signature = dict(zip(function.arg_names, types + ["constexpr"] * len(constants), strict=True))
-    kernel = triton.compile(triton.compiler.ASTSource(function, signature, constants), target=target)
-    threads = kernel.metadata.num_warps * target.warp_size
-    swell.run(
-        kernel.asm["hsaco"],
-        kernel.name,
-        [*arguments, None, None],  # Triton adds two pointers to scratch memory, which these kernels do not use
-        grid=(programs[0] * threads, *programs[1:]),
-        block=threads,
-        dynamic_lds=kernel.metadata.shared,
-    )
-
-
-@on_each_target
-def test_softmax(target):
+def test_softmax():
     rows = np.random.default_rng(1).normal(size=(3, 300)).astype(np.float32)
     out = np.empty_like(rows)
-    launch(softmax, target, (3,), [out, rows, 300], BLOCK=512)
+    softmax[(3,)](out, rows, 300, BLOCK=512)
     np.testing.assert_allclose(out, np.exp(rows) / np.exp(rows).sum(axis=1, keepdims=True), rtol=1e-5)
 
 
-@on_each_target
-def test_matmul(target):
+def test_matmul():
     random = np.random.default_rng(2)
     a, b = random.normal(size=(64, 96)).astype(np.float16), random.normal(size=(96, 64)).astype(np.float16)
     c = np.empty((64, 64), np.float32)
-    launch(matmul, target, (2, 2), [c, a, b, 64, 96], BLOCK=32)
+    matmul[(2, 2)](c, a, b, 64, 96, BLOCK=32)
     np.testing.assert_allclose(c, a.astype(np.float32) @ b.astype(np.float32), atol=1e-3)

@@ -9,6 +9,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Object/ObjectFile.h>
+#include <llvm/Support/Threading.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
@@ -19,6 +20,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <chrono>
+#include <cstdio>
 
 namespace {
 
@@ -28,6 +30,8 @@ using emulator::LaunchArgument;
 
 /// A range of the host's memory that the kernel sees as one region, and what reports call it.
 using Region = std::tuple<nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>, std::string>;
+/// Likewise, where the kernel works in place: its address, its size, whether it is writable, and its name.
+using SharedRegion = std::tuple<uintptr_t, size_t, bool, std::string>;
 /// A kernel's parameter: its size, its kind, and its type as the IR or else OpenCL names it, if either is known.
 using Parameter = std::tuple<uint32_t, std::string, std::string>;
 /// An argument: the bytes of a value, or else an offset into a region, or else a size in LDS.
@@ -37,6 +41,11 @@ constexpr int64_t local = -2;
 
 std::span<const uint8_t> bytesOf(const nb::bytes& bytes) {
   return {static_cast<const uint8_t*>(bytes.data()), bytes.size()};
+}
+
+/// Names in a message, and what a kernel prints, may hold any bytes.
+nb::object decode(std::string_view text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), text.size(), "backslashreplace"));
 }
 
 nb::tuple compile(const nb::bytes& ir, const std::map<std::string, std::string>& settings) {
@@ -89,6 +98,30 @@ private:
   Clock::time_point next = Clock::now() + interval;
 };
 
+/// Reads a `swell._switches.Switches`.
+emulator::Options optionsOf(nb::handle switches) {
+  auto number = [&](const char* name) { return nb::cast<uint32_t>(switches.attr(name)); };
+  auto isSet = [&](const char* name) { return bool(nb::bool_(switches.attr(name))); };
+  emulator::Options options{.instructionLimit = nb::cast<uint64_t>(switches.attr("instruction_limit")),
+                            .checkRules = isSet("rules"),
+                            .checkLdsRaces = isSet("lds_races"),
+                            .exactApproximations = isSet("exact"),
+                            .dynamicStackBytes = number("dynamic_stack"),
+                            .garbageSeed = number("seed"),
+                            .isCancelled = SignalCheck(),
+                            .threads = llvm::hardware_concurrency(number("threads")).compute_thread_count()};
+  if (isSet("trace"))
+    options.trace = [](std::string_view line) { std::fputs(concat(line, '\n').c_str(), stderr); };
+  return options;
+}
+
+emulator::Dispatch dispatchOf(const nb::tuple& shape) {
+  return {.grid = nb::cast<std::array<uint32_t, 3>>(shape[0]),
+          .block = nb::cast<std::array<uint32_t, 3>>(shape[1]),
+          .dimensions = nb::cast<unsigned>(shape[2]),
+          .dynamicLdsBytes = nb::cast<uint32_t>(shape[3])};
+}
+
 /// A kernel of a code object, ready to run.
 class Kernel {
 public:
@@ -111,16 +144,21 @@ public:
     return result;
   }
 
+  /// Its VGPRs, its bytes of scratch, and its largest work-group.
+  std::array<uint32_t, 3> resources() const {
+    return {kernel->vgprCount, kernel->descriptor.scratchBytes, kernel->maxWorkGroupSize};
+  }
+
   /// Returns the instructions executed. The regions are updated only if the kernel completes.
-  uint64_t run(const emulator::Dispatch& dispatch, const std::vector<Region>& regions,
-               const std::vector<Argument>& arguments, uint64_t instructionLimit) const {
+  uint64_t run(const nb::tuple& shape, const std::vector<Region>& regions, const std::vector<Argument>& arguments,
+               nb::handle switches) const {
     emulator::Device device;
     std::vector<uint64_t> addresses;
     for (const auto& [array, name] : regions) {
       addresses.push_back(device.memory.allocate(array.size(), name).address);
       device.memory.write(addresses.back(), {array.data(), array.size()});
     }
-    emulator::Launch launch{.dispatch = dispatch};
+    emulator::Launch launch{.dispatch = dispatchOf(shape)};
     for (const auto& [bytes, region, offset] : arguments) {
       LaunchArgument& argument = launch.arguments.emplace_back();
       if (region == local) {
@@ -133,22 +171,44 @@ public:
       }
     }
 
-    emulator::Outcome outcome = [&] {
-      nb::gil_scoped_release released;
-      emulator::LoadedProgram loaded = device.load(program);
-      return device.run(loaded, *kernel, bindArguments(launch, *kernel, device.memory).dispatch,
-                        {.instructionLimit = instructionLimit, .isCancelled = SignalCheck()});
-    }();
-    if (outcome.status == emulator::Status::Cancelled)
-      throw nb::python_error();
-    if (!outcome.completed())
-      fail(outcome.report);
+    uint64_t instructions = execute(device, launch, switches);
     for (const auto& [region, address] : llvm::zip(regions, addresses))
       device.memory.read(address, {std::get<0>(region).data(), std::get<0>(region).size()});
-    return outcome.instructions;
+    return instructions;
+  }
+
+  /// Likewise on the host's own memory, at its own addresses.
+  uint64_t runInPlace(const nb::tuple& shape, const std::vector<SharedRegion>& regions,
+                      const std::vector<nb::bytes>& arguments, nb::handle switches) const {
+    emulator::Device device(emulator::besideHostMemory);
+    for (const auto& [address, size, isWritable, name] : regions)
+      device.memory.share(address, {std::bit_cast<uint8_t*>(address), size}, name).writable = isWritable;
+    emulator::Launch launch{.dispatch = dispatchOf(shape)};
+    for (const nb::bytes& bytes : arguments)
+      launch.arguments.push_back({.bytes = {bytesOf(bytes).begin(), bytesOf(bytes).end()}});
+    return execute(device, launch, switches);
   }
 
 private:
+  uint64_t execute(emulator::Device& device, const emulator::Launch& launch, nb::handle switches) const {
+    emulator::Options options = optionsOf(switches);
+    std::array<std::string, 2> printed;
+    options.print = [&](std::string_view text, bool isError) { printed[isError] += text; };
+    emulator::Outcome outcome = [&] {
+      nb::gil_scoped_release released;
+      emulator::LoadedProgram loaded = device.load(program);
+      return device.run(loaded, *kernel, bindArguments(launch, *kernel, device.memory).dispatch, options);
+    }();
+    if (outcome.status == emulator::Status::Cancelled)
+      throw nb::python_error();
+    for (const auto& [text, stream] : llvm::zip(printed, std::array{"stdout", "stderr"}))
+      if (!text.empty())
+        nb::module_::import_("sys").attr(stream).attr("write")(decode(text));
+    if (!outcome.completed())
+      fail(outcome.report);
+    return outcome.instructions;
+  }
+
   std::shared_ptr<emulator::Program> program;
   const emulator::Kernel* kernel;
   std::vector<std::string> types;
@@ -157,15 +217,13 @@ private:
 } // namespace
 
 NB_MODULE(_native, module) {
-  // Names in a message may hold any bytes.
   static nb::handle error = module.attr("Error") =
       nb::steal(PyErr_NewException("swell._native.Error", nullptr, nullptr));
   nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
     try {
       std::rethrow_exception(thrown);
     } catch (const Error& problem) {
-      std::string_view text = problem.what();
-      PyErr_SetObject(error.ptr(), nb::steal(PyUnicode_DecodeUTF8(text.data(), text.size(), "backslashreplace")).ptr());
+      PyErr_SetObject(error.ptr(), decode(problem.what()).ptr());
     }
   });
   module.attr("version") = version;
@@ -179,13 +237,16 @@ NB_MODULE(_native, module) {
     uint64_t bits = floatBits(type, number);
     return std::tuple(bits, floatValue(type, bits));
   });
+  module.def("describe_processor", [](std::string_view name) {
+    const emulator::Processor* processor = emulator::findProcessor(name);
+    if (!processor)
+      fail("'", name, "' is not a processor that the emulator knows");
+    return std::tuple(processor->has(emulator::Trait::Wave32) ? 32 : 64, processor->ldsBytes);
+  });
   nb::class_<Kernel>(module, "Kernel")
       .def(nb::init<const nb::bytes&, const std::string&>())
       .def("parameters", &Kernel::parameters)
-      .def("run", [](const Kernel& kernel, std::array<uint32_t, 3> grid, std::array<uint32_t, 3> block,
-                     unsigned dimensions, uint32_t dynamicLds, const std::vector<Region>& regions,
-                     const std::vector<Argument>& arguments, uint64_t limit) {
-        return kernel.run({.grid = grid, .block = block, .dimensions = dimensions, .dynamicLdsBytes = dynamicLds},
-                          regions, arguments, limit);
-      });
+      .def("resources", &Kernel::resources)
+      .def("run", &Kernel::run)
+      .def("run_in_place", &Kernel::runInPlace);
 }

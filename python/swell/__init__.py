@@ -7,6 +7,7 @@ from ._errors import CompileError, Error, RunError
 from ._native import build_id
 from ._native import version as __version__
 from ._running import Local, run
+from ._switches import Switches
 
 __all__ = [
     "CompileError",
@@ -15,6 +16,7 @@ __all__ = [
     "KernelReport",
     "Local",
     "RunError",
+    "Switches",
     "Verdict",
     "__version__",
     "build_id",

@@ -1,22 +1,36 @@
-"""Imported at start-up under `SWELL_TRITON=1`: enables swell as soon as Triton loads its AMD back end."""
+"""Imported at start-up under `SWELL_TRITON` or `SWELL_TRITON_DEVICE`: acts on them as soon as Triton is loaded."""
 
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
 from .triton import install
 
 
+def _emulate(_: ModuleType) -> None:
+    from . import driver
+
+    driver.enable_from_setting(os.environ["SWELL_TRITON_DEVICE"])
+
+
+_ACTIONS: dict[str, Callable[[ModuleType], None]] = {}
+if os.environ.get("SWELL_TRITON", "0") not in ("", "0"):
+    _ACTIONS["triton.backends.amd.compiler"] = lambda module: install(module.HIPBackend)
+if os.environ.get("SWELL_TRITON_DEVICE"):
+    _ACTIONS["triton"] = _emulate
+
+
 class _Loader(SourceFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         super().exec_module(module)
-        install(module.HIPBackend)
+        _ACTIONS[self.name](module)
 
 
 class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path, target) if name == "triton.backends.amd.compiler" else None
+        spec = PathFinder.find_spec(name, path, target) if name in _ACTIONS else None
         if spec and spec.origin:
             spec.loader = _Loader(name, spec.origin)
         return spec

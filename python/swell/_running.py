@@ -8,6 +8,8 @@ from . import _native
 from ._arguments import FLOAT_SIZES, Parameter
 from ._compiling import Compiled
 from ._errors import RunError
+from ._switches import Switches
+from ._triton_launch import TritonLaunch, is_triton_kernel
 
 if TYPE_CHECKING:  # NumPy takes longer to import than most kernels take to compile
     from numpy.typing import NDArray
@@ -65,23 +67,32 @@ def _sizes(name: str, sizes: int | Sequence[int]) -> list[int]:
 
 
 def run(
-    code: Compiled | bytes,
-    kernel: str,
-    args: Sequence[object],
+    code: Compiled | bytes | Any,
+    kernel: str | Sequence[object],
+    args: Sequence[object] = (),
     *,
     grid: int | Sequence[int],
-    block: int | Sequence[int],
+    block: int | Sequence[int] = (),
     dynamic_lds: int = 0,
-    instruction_limit: int = 1_000_000_000,
+    **switches: Any,
 ) -> int:
     """Runs a kernel on the emulator without holding the GIL, and returns the wave instructions that it executed.
 
     `grid` and `block` both count work-items. An argument is a contiguous NumPy array, which is passed by address and
     updated in place; an `int` or a `float`, which is converted to the parameter's type; a NumPy scalar or `bytes`;
     `None`, for a null pointer; or a `Local`.
+
+    A kernel that Triton has compiled knows its name, its block and its LDS: call `run(kernel, args, grid=programs)`.
+    `switches` are the fields of `Switches`.
     """
     import numpy as np
 
+    if is_triton_kernel(code):
+        if isinstance(kernel, str) or args or block or dynamic_lds:
+            raise TypeError("a Triton kernel takes only its arguments and its grid")
+        return TritonLaunch.of(code, kernel, _sizes("grid", grid)).run(Switches(**switches))
+    if not isinstance(kernel, str):
+        raise TypeError("the kernel's name comes before its arguments")
     grid, block = _sizes("grid", grid), _sizes("block", block)
     for index, value in enumerate(args):
         if isinstance(value, np.ndarray) and (not value.flags.forc or value.dtype.hasobject):
@@ -102,9 +113,9 @@ def run(
                 arguments.append((b"", _native.LOCAL, value.size))
             else:
                 arguments.append((parameter.pack(value), _native.VALUE, 0))
-        shape = ((grid + [1, 1])[:3], (block + [1, 1])[:3], max(len(grid), len(block)))
+        shape = ((grid + [1, 1])[:3], (block + [1, 1])[:3], max(len(grid), len(block)), dynamic_lds)
         memory = list(zip(regions.memory, regions.names, strict=True))
-        instructions = loaded.run(*shape, dynamic_lds, memory, arguments, instruction_limit)
+        instructions = loaded.run(shape, memory, arguments, Switches(**switches))
     except _native.Error as error:
         raise RunError(str(error)) from None
     regions.write_back()

@@ -1,5 +1,6 @@
 #include "check/check.h"
 
+#include "check/gpu_trial.h"
 #include "check/machine.h"
 #include "check/recipe.h"
 #include "support/text.h"
@@ -193,6 +194,9 @@ private:
 
     Trial trial = machine.run(input, outcome, expected,
                               {.instructionLimit = 1'000'000 + 200 * outcome.steps, .trace = options.trace});
+    // Code that fails on the emulator could hang a GPU.
+    if (options.gpu && trial.result == Trial::Result::Matches)
+      trial = runOnGpu(machine, input, outcome, expected, options.gpu);
     if (trial.result == Trial::Result::CannotRun) {
       giveUp(input, outcome, trial.report, nullptr, 1000);
     } else if (trial.result == Trial::Result::Differs && input.lenient) {
@@ -271,7 +275,7 @@ Result check(const Source& source, const Subject& subject, const std::shared_ptr
   }
   session.search(false);
   Result result = session.finish();
-  if (result.verdict != Verdict::Undecided)
+  if (result.verdict != Verdict::Undecided || options.gpu)
     return result;
 
   // The last resort counts only if the code matches on every input.

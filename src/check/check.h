@@ -25,6 +25,8 @@ struct Options {
   std::function<void(std::string_view)> log;
   /// Gets a line for each instruction that the machine code runs.
   std::function<void(std::string_view)> trace;
+  /// Runs a launch on a real GPU. If it is set, only what the GPU stores counts as a match.
+  std::function<emulator::LaunchResult(const emulator::Launch&)> gpu;
 };
 
 /// What came of checking one function.

@@ -27,12 +27,12 @@ public:
   /// A launch that holds the input, with all the memory that the interpreter touched.
   emulator::Launch record(const Input& input, const Outcome& outcome) const;
 
-private:
-  emulator::Launch launchOf(const Input& input, const Outcome& outcome) const;
-
-  std::shared_ptr<emulator::Program> code;
+  const std::shared_ptr<emulator::Program> code;
   const emulator::Kernel& kernel;
   const Program& program;
+
+private:
+  emulator::Launch launchOf(const Input& input, const Outcome& outcome) const;
 };
 
 /// The input that an entry of a launch file describes.

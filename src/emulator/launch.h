@@ -62,6 +62,10 @@ std::vector<Launch> parseLaunches(std::string_view json, std::string_view folder
 /// The text of a launch file that `parseLaunches` reads back.
 std::string printLaunches(const std::vector<Launch>& launches);
 
+/// Where Linux puts nothing, for a device that shares memory with the host: a pointer then says which side it belongs
+/// to.
+constexpr AddressRange besideHostMemory{0x2000'0000'0000, 0x4000'0000'0000, 1 << 26};
+
 /// A launch whose buffers are in memory.
 struct BoundLaunch {
   Dispatch dispatch;

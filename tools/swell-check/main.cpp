@@ -5,6 +5,7 @@
 #include "driver/identity.h"
 #include "import/import.h"
 #include "import/reader_faults.h"
+#include "runtime/gpu.h"
 #include "support/command.h"
 #include "support/error.h"
 #include "support/files.h"
@@ -47,6 +48,7 @@ struct CommandLine {
   cl::opt<unsigned> seed{"seed", cl::desc("Of the generated inputs (default: 1)"), cl::init(1), listed};
   cl::opt<double> effort{"effort", cl::desc("Millions of interpreter steps to spend on each function (default: 8)"),
                          cl::init(check::Options().effort), listed};
+  cl::opt<bool> device{"device", cl::desc("Run the code on a real GPU too, through HIP"), listed};
   cl::opt<bool> json{"json", cl::desc("Print the results as JSON"), listed};
   cl::opt<bool> verbose{"verbose", cl::desc("Show each attempt"), listed};
   cl::opt<bool> trace{"trace", cl::desc("Show each instruction that runs, as swell-run does"), listed};
@@ -138,6 +140,15 @@ ExitStatus checkModule(const CommandLine& commandLine) {
   check::Options options = checkOptions(commandLine);
   std::optional<check::Source> source;
   std::shared_ptr<emulator::Program> code;
+  std::string codeFile;
+  auto loadCode = [&](std::string_view bytes) { code = check::loadCode(codeFile = bytes); };
+  std::optional<runtime::Gpu> gpu;
+  if (commandLine.device) {
+    gpu.emplace();
+    if (compilation.processor.empty())
+      compilation.processor = gpu->processor;
+    options.gpu = [&](const emulator::Launch& launch) { return gpu->run(codeObjectOf(*code), codeFile, launch); };
+  }
   withFile(commandLine.input, [&](std::string_view bytes) {
     import::onReaderFault(bytes.size() + compilation.libraryBytes(),
                           abandonCommand(concat(shownName(commandLine.input), ": ", import::readerFault)));
@@ -153,14 +164,14 @@ ExitStatus checkModule(const CommandLine& commandLine) {
     if (!commandLine.codeObject.empty() || !commandLine.emitModule.empty())
       return;
     compilation.fileType = driver::FileType::CodeObject;
-    code = check::loadCode(driver::compile(source->isRewritten() ? source->text() : bytes, compilation).bytes);
+    loadCode(driver::compile(source->isRewritten() ? source->text() : bytes, compilation).bytes);
   });
   if (!commandLine.emitModule.empty()) {
     writeFile(commandLine.emitModule, source->text());
     return Agreed;
   }
   if (!code)
-    code = withFile(commandLine.codeObject, check::loadCode);
+    withFile(commandLine.codeObject, loadCode);
   for (const std::string& name : commandLine.functions)
     requireSubject(*source, name);
   for (const emulator::Launch& launch : options.launches)

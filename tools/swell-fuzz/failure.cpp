@@ -48,7 +48,7 @@ std::string essenceOf(const Finding& finding) {
 
 } // namespace
 
-Finding examine(const TestCase& test) {
+Finding examine(const TestCase& test, const runtime::Gpu* gpu) {
   using Kind = Finding::Kind;
   try {
     check::Source source(test.module, {});
@@ -57,8 +57,10 @@ Finding examine(const TestCase& test) {
     if (!bytes)
       return {Kind::Undecided, "llc cannot compile it"};
     auto code = check::loadCode(*bytes);
-    check::Result result =
-        check::check(source, source.subjects()[0], code, {.effort = std::stod(effort), .launches = {test.launch}});
+    check::Options options{.effort = std::stod(effort), .launches = {test.launch}};
+    if (gpu)
+      options.gpu = [&](const emulator::Launch& launch) { return gpu->run(codeObjectOf(*code), *bytes, launch); };
+    check::Result result = check::check(source, source.subjects()[0], code, options);
     if (result.verdict == check::Verdict::Agree)
       return {result.tentativeInputs ? Kind::Tentative : Kind::Agrees};
     return {result.verdict == check::Verdict::Differ ? Kind::Differs : Kind::Undecided, result.report};
@@ -77,6 +79,8 @@ std::string save(const TestCase& test, const Finding& finding, const std::string
   std::vector<std::string> command =
       test.usesLlc ? std::vector{concat("--code-object=", stem, ".hsaco")} : flagsOf(test.options);
   command.insert(command.begin(), {checker, "--launch=" + stem + ".json", concat("--effort=", effort)});
+  if (test.usesGpu)
+    command.emplace_back("--device");
   if (!reducer.empty()) {
     std::string status = finding.kind == Finding::Kind::Differs   ? "1"
                          : finding.kind == Finding::Kind::Refused ? "2"

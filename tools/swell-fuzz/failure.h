@@ -1,6 +1,7 @@
 #pragma once
 
 #include "generator.h"
+#include "runtime/gpu.h"
 
 namespace swell::fuzz {
 
@@ -16,7 +17,7 @@ struct Finding {
 };
 
 /// Compiles and checks a case, in this process.
-Finding examine(const TestCase& test);
+Finding examine(const TestCase& test, const runtime::Gpu* gpu);
 
 /// Writes a failing case to `stem`.ll, with its launch, and returns the command that reproduces the failure.
 /// With a path to llvm-reduce, it shrinks the module first.

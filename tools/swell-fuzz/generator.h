@@ -10,6 +10,7 @@ struct TestCase {
   std::string module;
   driver::Options options;
   emulator::Launch launch;
+  bool usesGpu = false;
   bool usesLlc = false; ///< in place of swell
 };
 

@@ -1,5 +1,6 @@
 // swell-fuzz: compiles random programs, and checks their code against their IR.
 
+#include "driver/identity.h"
 #include "failure.h"
 #include "support/command.h"
 #include "support/error.h"
@@ -42,6 +43,7 @@ struct CommandLine {
   cl::opt<bool> reduce{"reduce", cl::desc("Shrink saved failures with llvm-reduce"), listed};
   cl::opt<bool> llc{"llc", cl::desc("Compile with llc, to try the emulator on code that is not swell's"), listed};
   cl::opt<bool> optimize{"optimize", cl::desc("Write programs as a front end does, and optimise them"), listed};
+  cl::opt<bool> device{"device", cl::desc("Run the programs on a real GPU too, and print a report to send us"), listed};
   cl::opt<bool> print{"print", cl::desc("Only print the first program"), listed};
   cl::opt<bool> verbose{"verbose", cl::desc("Show why a program is undecided"), listed};
   cl::opt<bool> help{"help", cl::desc("Show this text"), listed};
@@ -53,10 +55,41 @@ struct Progress {
   uint64_t counts[Finding::kinds] = {};
 };
 
+/// Memory that outlives the process that does the work.
+template <typename Value>
+Value& makeShared() {
+  void* shared = mmap(nullptr, sizeof(Value), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED)
+    fail("cannot map memory: ", std::strerror(errno));
+  return *new (shared) Value{};
+}
+
+/// Prints the head of the report, and gives the GPU's processor. HIP does not survive a fork, so a child asks it.
+std::string introduceGpu() {
+  auto& processor = makeShared<std::array<char, 64>>();
+  pid_t child = fork();
+  if (child == 0) {
+    _exit(runCommand("swell-fuzz", 2, [&] {
+      runtime::Gpu gpu;
+      gpu.processor.copy(processor.data(), processor.size() - 1);
+      llvm::outs() << driver::versionLine("swell-fuzz") << "GPU: " << gpu.description << '\n';
+      llvm::outs().flush();
+      return 0;
+    }));
+  }
+  if (child < 0 || waitpid(child, nullptr, 0) < 0 || !processor[0])
+    fail("there is no GPU to run on");
+  return processor.data();
+}
+
 class Campaign {
 public:
   Campaign(const CommandLine& commandLine, const char* self)
       : commandLine(commandLine), processors(commandLine.processors.begin(), commandLine.processors.end()) {
+    if (commandLine.device && !processors.empty())
+      fail("--device takes its processor from the GPU; leave --mcpu out");
+    if (commandLine.device)
+      processors = {introduceGpu()};
     if (processors.empty())
       processors.assign(std::begin(usualProcessors), std::end(usualProcessors));
     for (const std::string& processor : processors)
@@ -78,14 +111,12 @@ public:
   fuzz::TestCase next(const Progress& progress) const {
     fuzz::TestCase test = fuzz::generate(commandLine.seed + progress.done, processors, commandLine.optimize);
     test.usesLlc = commandLine.llc;
+    test.usesGpu = commandLine.device;
     return test;
   }
 
   Progress run() const {
-    void* shared = mmap(nullptr, sizeof(Progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-      fail("cannot map memory: ", std::strerror(errno));
-    Progress& progress = *new (shared) Progress;
+    auto& progress = makeShared<Progress>();
     while (progress.done < commandLine.count) {
       pid_t worker = fork();
       if (worker == 0)
@@ -102,10 +133,11 @@ public:
 
 private:
   [[noreturn]] void work(Progress& progress) const {
+    std::unique_ptr<runtime::Gpu> gpu = commandLine.device ? std::make_unique<runtime::Gpu>() : nullptr;
     while (progress.done < commandLine.count) {
       alarm(secondsForOneProgram);
       fuzz::TestCase test = next(progress);
-      Finding finding = fuzz::examine(test);
+      Finding finding = fuzz::examine(test, gpu.get());
       alarm(0);
       record(progress, test, finding);
     }
@@ -150,7 +182,10 @@ int run(int argc, char** argv) {
   auto [agree, tentative, undecided, differ, refused, crash] = progress.counts;
   llvm::outs() << concat(progress.done, " programs: ", agree, " agree, ", tentative, " agree tentatively, ", undecided,
                          " undecided, ", differ, " differ, ", refused, " refused, ", crash, " crash\n");
-  return differ + refused + crash ? 1 : 0;
+  if (commandLine.device)
+    llvm::outs() << "These were the seeds from " << commandLine.seed
+                 << ". Please send all of this to swell's developers, whatever it says.\n";
+  return differ + refused + crash || (commandLine.device && !agree) ? 1 : 0;
 }
 
 } // namespace

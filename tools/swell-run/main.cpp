@@ -1,12 +1,15 @@
-// swell-run: runs the kernels of a code object on the CPU.
+// swell-run: runs the kernels of a code object, or a whole HIP program, on the CPU.
 
 #include "emulator/launch.h"
+#include "runtime/gpu.h"
+#include "runtime/settings.h"
 #include "support/command.h"
 #include "support/error.h"
 #include "support/progress.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/FileSystem.h>
 #include <llvm/Support/JSON.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
@@ -22,15 +25,27 @@ namespace cl = llvm::cl;
 namespace {
 
 cl::OptionCategory category("swell-run options");
-cl::opt<std::string> codePath(cl::Positional, cl::Required, cl::desc("CODE_OBJECT"), cl::cat(category));
-cl::opt<std::string> launchPath("launch", cl::Required, cl::desc("The launches to run"), cl::value_desc("FILE.json"),
+cl::opt<std::string> codePath(cl::Positional, cl::desc("CODE_OBJECT | -- PROGRAM ARGUMENT..."), cl::cat(category));
+cl::opt<std::string> launchPath("launch", cl::desc("The launches to run"), cl::value_desc("FILE.json"),
                                 cl::cat(category));
+cl::opt<std::string> processor("mcpu", cl::desc("The processor that a program finds"), cl::value_desc("NAME"),
+                               cl::cat(category));
+cl::opt<bool> usesGpu("device", cl::desc("Run the launches on a real GPU, through HIP"), cl::cat(category));
+cl::opt<bool> keepsGoing("keep-going", cl::desc("Let a program go on after a report"), cl::cat(category));
+cl::opt<UnwrittenReads>
+    unwrittenReads("unwritten-reads", cl::init(Options().unwrittenReads),
+                   cl::desc("When a program's kernel reads unwritten memory:"),
+                   cl::values(clEnumValN(UnwrittenReads::Ignore, "ignore", "say nothing"),
+                              clEnumValN(UnwrittenReads::Warn, "warn", "warn once for each kernel (default)"),
+                              clEnumValN(UnwrittenReads::Stop, "stop", "report an error")),
+                   cl::cat(category));
 cl::opt<bool> printsJson("json", cl::desc("Print the buffers as JSON, in hex"), cl::cat(category));
 cl::opt<bool> traces("trace", cl::desc("Print each instruction with what it changed, to standard error"),
                      cl::cat(category));
-cl::opt<uint64_t> limit("max-instructions", cl::init(Options().instructionLimit),
-                        cl::desc("Stop a launch after so many wave instructions (default: a billion)"),
-                        cl::value_desc("N"), cl::cat(category));
+cl::opt<uint64_t>
+    limit("max-instructions", cl::init(Options().instructionLimit),
+          cl::desc("Stop a launch after so many wave instructions (default: a billion; none in a program)"),
+          cl::value_desc("N"), cl::cat(category));
 cl::opt<bool> ignoresRules("no-rules", cl::desc("Do not check waits, hazards and LDS races"), cl::cat(category));
 cl::opt<bool> ignoresRaces("no-lds-races", cl::desc("Do not check LDS races"), cl::cat(category));
 cl::opt<bool> isExact("exact", cl::desc("Round approximate instructions correctly"), cl::cat(category));
@@ -44,8 +59,9 @@ cl::opt<unsigned> threads("threads", cl::desc("Threads that run work-groups (def
 cl::opt<unsigned> shownElements("show", cl::init(64), cl::desc("Elements to print of each buffer (default: 64)"),
                                 cl::value_desc("N"), cl::cat(category));
 
-constexpr const char* overview = "runs the kernels of an AMD GPU code object on the CPU\n\n"
-                                 "  swell-run saxpy.hsaco --launch saxpy.json\n";
+constexpr const char* overview = "runs an AMD GPU code object, or a whole HIP program, on the CPU\n\n"
+                                 "  swell-run saxpy.hsaco --launch saxpy.json\n"
+                                 "  swell-run --mcpu=gfx942 -- ./program argument\n";
 
 enum ExitStatus { Passed = 0, Failed = 1, Refused = 2 };
 
@@ -65,14 +81,19 @@ std::unique_ptr<llvm::MemoryBuffer> readFile(const std::string& path) {
   return std::move(*file);
 }
 
-Options chosenOptions(ProgressLine& progress) {
-  Options options{.instructionLimit = limit,
-                  .checkRules = !ignoresRules,
-                  .checkLdsRaces = !ignoresRaces,
-                  .exactApproximations = isExact,
-                  .dynamicStackBytes = stackBytes,
-                  .garbageSeed = seed,
-                  .threads = llvm::hardware_concurrency(threads).compute_thread_count()};
+Options chosenOptions() {
+  return {.instructionLimit = limit,
+          .checkRules = !ignoresRules,
+          .checkLdsRaces = !ignoresRaces,
+          .exactApproximations = isExact,
+          .dynamicStackBytes = stackBytes,
+          .garbageSeed = seed,
+          .threads = llvm::hardware_concurrency(threads).compute_thread_count(),
+          .unwrittenReads = unwrittenReads};
+}
+
+Options optionsForLaunch(ProgressLine& progress) {
+  Options options = chosenOptions();
   // Standard output may be JSON.
   options.print = [](std::string_view text, bool isError) {
     (isError || printsJson ? llvm::errs() : llvm::outs()) << text;
@@ -95,7 +116,8 @@ ElementType shownType(const Launch& launch, const KernelArgument& slot, unsigned
 }
 
 void printBuffers(const Launch& launch, const Kernel& kernel, const LaunchResult& result) {
-  std::string text = concat(launch.name, ": ", result.outcome.instructions, " instructions\n");
+  std::string text =
+      concat(launch.name, ": ", usesGpu ? "on the GPU" : concat(result.outcome.instructions, " instructions"), '\n');
   unsigned next = 0;
   for (const KernelArgument& slot : kernel.arguments) {
     if (slot.isHidden())
@@ -145,20 +167,27 @@ bool verify(const Launch& launch, const LaunchResult& result) {
   return passed;
 }
 
-ExitStatus run() {
-  auto program = within(codePath, [] {
-    return makeProgram(CodeObject::parse(llvm::arrayRefFromStringRef(readFile(codePath)->getBuffer())));
-  });
+ExitStatus runLaunches() {
+  if (codePath.empty() || launchPath.empty())
+    fail("give a code object and --launch, or --mcpu and a program after --");
+  auto file = within(codePath, [] { return readFile(codePath); });
+  auto program =
+      within(codePath, [&] { return makeProgram(CodeObject::parse(llvm::arrayRefFromStringRef(file->getBuffer()))); });
   auto launches = within(launchPath, [] {
     return parseLaunches(readFile(launchPath)->getBuffer(), llvm::sys::path::parent_path(launchPath));
   });
 
+  std::optional<runtime::Gpu> gpu;
+  if (usesGpu)
+    gpu.emplace();
   ExitStatus status = Passed;
   llvm::json::Array entries;
   for (const Launch& launch : launches) {
     LaunchResult result = within(concat(launchPath, ": ", launch.name), [&] {
+      if (gpu)
+        return gpu->run(codeObjectOf(*program), file->getBuffer(), launch);
       ProgressLine progress(launch.name);
-      return runLaunch(program, launch, chosenOptions(progress));
+      return runLaunch(program, launch, optionsForLaunch(progress));
     });
     if (printsJson)
       entries.push_back(toJson(launch, result));
@@ -172,11 +201,36 @@ ExitStatus run() {
   return status;
 }
 
+[[noreturn]] void runProgram(std::span<const std::string> command, const char* self) {
+  if (command.empty() || !codePath.empty() || !launchPath.empty() || usesGpu || printsJson)
+    fail("--mcpu takes a program after --, and no code object, --launch, --json or --device");
+  if (const Processor* found = findProcessor(processor); !found || !found->members.empty())
+    fail("--mcpu: '", processor, "' is not a processor that the emulator knows");
+  runtime::Settings settings{processor, chosenOptions(), traces, keepsGoing};
+  if (!limit.getNumOccurrences())
+    settings.options.instructionLimit = UINT64_MAX;
+  std::string executable = llvm::sys::fs::getMainExecutable(self, nullptr);
+  startProgram(command, settings,
+               concat(llvm::sys::path::parent_path(llvm::sys::path::parent_path(executable)), "/lib/swell"));
+}
+
+ExitStatus run(std::span<char*> arguments) {
+  // A program's arguments are not ours to read, or to expand if they start with @.
+  auto dashes = std::ranges::find(arguments, std::string_view("--"));
+  std::vector<std::string> rest(dashes + (dashes != arguments.end()), arguments.end());
+  if (!cl::ParseCommandLineOptions(int(dashes - arguments.begin()), arguments.data(), overview, &llvm::errs()))
+    return Refused;
+  if (!processor.empty())
+    runProgram(rest, arguments[0]);
+  if (!rest.empty())
+    codePath = codePath.empty() && rest.size() == 1 ? rest[0] : "";
+  return runLaunches();
+}
+
 } // namespace
 
 int main(int argc, char** argv) {
   cl::HideUnrelatedOptions(category);
   cl::SetVersionPrinter([](llvm::raw_ostream& out) { out << "swell-run " SWELL_VERSION "\n"; });
-  return runCommand("swell-run", Refused,
-                    [&] { return cl::ParseCommandLineOptions(argc, argv, overview, &llvm::errs()) ? run() : Refused; });
+  return runCommand("swell-run", Refused, [&] { return run({argv, size_t(argc)}); });
 }

@@ -180,10 +180,17 @@ void Accessor::access(Location location, Bytes<isStore> bytes, unsigned size) {
     return;
   uint64_t alignment = location.address & -location.address;
   bool staysInBlock = isAligned || (done - 1) / alignment == (size - 1) / alignment;
-  if (isStore || !done || !staysInBlock)
+  if (!done || !staysInBlock)
     fault(location, size);
-  if constexpr (!isStore)
-    wave.run.garbage.fill(bytes + done, size - done);
+  // What lies past the end stays the same, so that an atomic on a byte or a half can swap its whole dword.
+  for (; done < size; ++done) {
+    uint8_t beyond = 0;
+    Garbage(wave.run.options.garbageSeed, location.address + done).fill(&beyond, 1);
+    if constexpr (!isStore)
+      bytes[done] = beyond;
+    else if (!step.has(Flag::Atomic) || bytes[done] != beyond)
+      fault(location, size);
+  }
 }
 
 void Accessor::load(Location location, uint8_t* bytes, unsigned size) {

@@ -20,6 +20,7 @@ public:
   Accessor(Wave& wave, const Step& step) : wave(wave), step(step) {}
 
   /// A load may run past the end of its object as far as its alignment makes that safe, and gets garbage there.
+  /// So may an atomic that leaves those bytes as they are.
   void load(Location location, uint8_t* bytes, unsigned size);
   void store(Location location, const uint8_t* bytes, unsigned size);
 

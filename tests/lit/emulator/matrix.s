@@ -30,6 +30,13 @@
   v_mov_b32 v11, 0
   v_wmma_i32_16x16x16_iu4 v[16:23], v[8:9], v[10:11], 0 ; v19 = (6 + lane // 16) * ((lane + 1) % 16)
 
+; CASE an inline constant as a sum of halves: gfx1201
+  v_mov_b32 v8, 0
+  v_mov_b32 v9, 0
+  v_mov_b32 v10, 0
+  v_mov_b32 v11, 0
+  v_wmma_f16_16x16x16_f16 v[16:19], v[8:11], v[8:11], 1.0 ; v17 = f16(1) * 0x10001
+
 ; CASE WMMA without copies: gfx1201
   v_cmp_gt_u32 vcc_lo, 16, v0
   v_cndmask_b32 v8, 0, v0, vcc_lo

@@ -44,6 +44,28 @@ TEST(Memory, FillsEachPageOnce) {
   EXPECT_EQ(fills, 2u);
 }
 
+TEST(Memory, ReusesAnAddressOnlyWhenAllHaveBeenUsed) {
+  Memory memory({.first = 1000, .end = 1600, .spacing = 100});
+  EXPECT_EQ(memory.allocate(8, "kept").address, 1000u);
+  memory.free(memory.allocate(8, "second").address);
+  EXPECT_EQ(memory.describe(1204), "byte 4 of second, which has been freed");
+  EXPECT_EQ(memory.allocate(8, "third").address, 1400u);
+  EXPECT_EQ(memory.allocate(8, "fourth").address, 1200u);
+  EXPECT_THROW(memory.allocate(8, "fifth"), Error);
+}
+
+TEST(Memory, GivesNoDispatchTheTagOfAnEarlierStore) {
+  Memory memory;
+  Region& region = memory.allocate(1, "buffer");
+  memory.beginDispatch();
+  region.noteStore();
+  region.tags[0] = memory.dispatchTag();
+  for (unsigned dispatch = 0; dispatch < 1000; ++dispatch) {
+    memory.beginDispatch();
+    ASSERT_NE(region.tags[0], memory.dispatchTag());
+  }
+}
+
 TEST(Memory, ListsRunsOfStoredBytes) {
   Memory memory;
   Region& region = memory.map(1000, 5, "buffer");
