@@ -41,9 +41,11 @@ void Memory::turnTo(uint64_t number) {
         cell = {.bits = filler(address++)};
     return;
   }
-  const Input::Buffer* buffer = bufferAt(address);
+  const Input::Buffer* buffer = nullptr;
   for (Cell& cell : *recent) {
-    bool given = buffer && address - buffer->address < buffer->bytes.size();
+    if (!buffer || address - buffer->address >= buffer->bytes.size())
+      buffer = bufferAt(address);
+    bool given = buffer;
     cell.bits = cell.initial = given ? buffer->bytes[address - buffer->address] : filler(address);
     cell.fresh = !given;
     ++address;
