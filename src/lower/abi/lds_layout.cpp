@@ -241,9 +241,12 @@ private:
     Function& function = *module.functions[node];
     for (Value use : functions[node].uses) {
       SymbolId id = variableOf(module, function[use]);
-      // The name stays for now, since it tells alias analysis more than the address would.
-      if (id == function[use].symbol() && needsPlace(module.symbols[id])) {
-        module.symbols[id].ldsAddress = variables[id].address;
+      // The name stays for now, since it tells alias analysis more than the address would. It can stand for only one
+      // address, and a variable that only kernels use may have another in each.
+      if (Symbol& symbol = module.symbols[id];
+          id == function[use].symbol() && needsPlace(symbol) &&
+          symbol.ldsAddress.value_or(variables[id].address) == variables[id].address) {
+        symbol.ldsAddress = variables[id].address;
         continue;
       }
       Builder builder(function, use);
