@@ -8,6 +8,7 @@
 #include <llvm/Bitstream/BitstreamWriter.h>
 
 #include <algorithm>
+#include <set>
 
 namespace swell::downgrade {
 namespace {
@@ -110,6 +111,38 @@ Record translateAttributeGroup(llvm::ArrayRef<uint64_t> group) {
   return result;
 }
 
+/// A function's retained nodes may now include its types and static variables, which the older verifier rejects. They
+/// name their scopes themselves, so they can be left out. A function's record comes ahead of its list.
+class RetainedNodes {
+public:
+  void translate(unsigned code, Record& record) {
+    constexpr unsigned listOfSubprogram = 15;
+    if (llvm::is_contained(unnumberedMetadata, code) || (code == bitc::METADATA_STRINGS && record.empty()))
+      return;
+    if (code == bitc::METADATA_SUBPROGRAM && record.size() > listOfSubprogram)
+      lists.insert(record[listOfSubprogram]);
+    // Operands count from 1.
+    count += code == bitc::METADATA_STRINGS ? record[0] : 1;
+    if (llvm::is_contained(retainableMetadata, code))
+      retainable.insert(count);
+    if (code == bitc::METADATA_NODE && lists.contains(count))
+      llvm::erase_if(record, [&](uint64_t node) { return !retainable.contains(node); });
+  }
+
+  /// The numbers after `first` were a function's own.
+  void forgetAfter(uint64_t first) {
+    count = first;
+    for (std::set<uint64_t>* nodes : {&lists, &retainable})
+      nodes->erase(nodes->upper_bound(first), nodes->end());
+  }
+
+  uint64_t count = 0;
+
+private:
+  std::set<uint64_t> lists;
+  std::set<uint64_t> retainable;
+};
+
 class Transcoder {
 public:
   explicit Transcoder(std::string_view bytes) : input(bytes.substr(0, bytes.size() / 4 * 4)) {}
@@ -152,12 +185,15 @@ private:
     const auto* known = std::ranges::find(knownBlocks, block, &KnownBlock::id);
     check(input.EnterSubBlock(block));
     const OpenBlock open(output, block);
+    const uint64_t metadataBefore = retained.count;
     for (;;) {
       const llvm::BitstreamEntry entry = check(input.advance());
       switch (entry.Kind) {
       case llvm::BitstreamEntry::Error:
         failAsDamaged();
       case llvm::BitstreamEntry::EndBlock:
+        if (block == bitc::FUNCTION_BLOCK_ID)
+          retained.forgetAfter(metadataBefore);
         return;
       case llvm::BitstreamEntry::SubBlock:
         copyBlock(entry.ID, depth + 1);
@@ -197,6 +233,8 @@ private:
   /// Returns whether the record stays.
   bool translateRecord(const KnownBlock& block, unsigned& code) {
     constexpr unsigned operandsAfterOperation = 4;
+    if (block.id == bitc::METADATA_BLOCK_ID)
+      retained.translate(code, record);
     for (const RecordChange& change : recordChanges) {
       if (change.block == block.id && change.code == code) {
         code = change.oldCode;
@@ -225,6 +263,7 @@ private:
   llvm::SmallVector<char, 0> buffer;
   llvm::BitstreamWriter output{buffer};
   Record record;
+  RetainedNodes retained;
 };
 
 } // namespace

@@ -150,6 +150,12 @@ constexpr RecordChange recordChanges[] = {
     {bitc::METADATA_BLOCK_ID, bitc::METADATA_COMPILE_UNIT, bitc::METADATA_COMPILE_UNIT, 23},
 };
 
+constexpr unsigned retainableMetadata[] = {bitc::METADATA_LOCAL_VAR, bitc::METADATA_LABEL,
+                                           bitc::METADATA_IMPORTED_ENTITY};
+constexpr unsigned unnumberedMetadata[] = {bitc::METADATA_NAME,         bitc::METADATA_KIND,
+                                           bitc::METADATA_NAMED_NODE,   bitc::METADATA_GLOBAL_DECL_ATTACHMENT,
+                                           bitc::METADATA_INDEX_OFFSET, bitc::METADATA_INDEX};
+
 /// In the operation of an `atomicrmw`.
 constexpr uint64_t elementwiseBit = 1 << 5;
 

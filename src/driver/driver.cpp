@@ -9,6 +9,7 @@
 #include "emit/usage.h"
 #include "lower/abi/abi.h"
 #include "lower/abi/structors.h"
+#include "opt/calls/module_passes.h"
 #include "opt/optimizer.h"
 #include "support/error.h"
 
@@ -56,6 +57,8 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
     if (options.timePasses)
       llvm::append_range(output.times, times);
     stopwatch.lap();
+  } else {
+    opt::foldLibrarySettings(module);
   }
 
   lower::addStructorKernels(module, imported.subtarget);

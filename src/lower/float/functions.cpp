@@ -54,6 +54,50 @@ Value exponential(FloatBuilder& b, Value x, double log2OfBase) {
   return b.ldexp(power, b.convert(Op::FpToSiSat, i32, whole));
 }
 
+/// A constant as the sum of two f64.
+struct WideConstant {
+  double head;
+  double tail = 0;
+};
+
+constexpr WideConstant ln2{0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+constexpr WideConstant ln10{0x1.26bb1bbb55516p+1, -0x1.f48ad494ea3e9p-53};
+constexpr WideConstant log10Of2{0x1.34413509f79ffp-2, -0x1.9dc1da994fd21p-59};
+
+/// No instruction helps with f64. The result is 2^n * e^r with |r| < 0.35, for which Taylor's series is short.
+Value wideExponential(FloatBuilder& b, Value x, WideConstant logOf2, WideConstant lnOfBase) {
+  constexpr double limit = 1100;
+  constexpr int degree = 13;
+  x = b.select(b.compare(Predicate::Ogt, x, limit), b.number(x, limit), x);
+  x = b.select(b.compare(Predicate::Olt, x, -limit), b.number(x, -limit), x);
+  Value n = b.emit(Op::RoundEven, {b.mul(x, 1 / logOf2.head)});
+  Value r = b.fma(n, b.number(x, -logOf2.head), x);
+  if (logOf2.tail != 0)
+    r = b.fma(n, b.number(x, -logOf2.tail), r);
+  if (lnOfBase.tail != 0)
+    r = b.fma(r, b.number(x, lnOfBase.head), b.mul(r, lnOfBase.tail));
+  std::array<double, degree + 1> factorials{1};
+  for (int k = 1; k <= degree; ++k)
+    factorials[k] = k * factorials[k - 1];
+  Value sum = b.number(x, 1 / factorials[degree]);
+  for (int k = degree - 1; k >= 0; --k)
+    sum = b.fma(sum, r, b.number(x, 1 / factorials[k]));
+  return b.ldexp(sum, b.convert(Op::FpToSiSat, i32, n));
+}
+
+Value lowerWideFunction(FloatBuilder& b, Value x) {
+  switch (b.origin.op) {
+  case Op::Exp:
+    return wideExponential(b, x, ln2, {1});
+  case Op::Exp2:
+    return wideExponential(b, x, {1}, ln2);
+  case Op::Exp10:
+    return wideExponential(b, x, log10Of2, ln10);
+  default:
+    fail(name(b.origin.op), " on f64 has no instruction: call a device library's function");
+  }
+}
+
 /// `log2(x) * factor`. `v_log_f32` flushes its operand, so a denormal one is scaled up first.
 Value logarithm(FloatBuilder& b, Value x, double factor) {
   constexpr int scaleBits = 32;
@@ -114,7 +158,7 @@ Value trigonometric(FloatBuilder& b, Intrinsic which, Value radians) {
 Value lowerElementaryFunction(FloatBuilder& b, Operands operands) {
   Value x = operands[0];
   if (b.type(x) == f64)
-    fail(name(b.origin.op), " on f64 has no instruction: call a device library's function");
+    return lowerWideFunction(b, x);
   switch (b.origin.op) {
   case Op::Exp:
     return exponential(b, x, std::numbers::log2e);

@@ -8,6 +8,9 @@ namespace swell::opt {
 /// inlined. It also works out again whose addresses are taken.
 void removeUnusedSymbols(ir::Module& module);
 
+/// Decides the branches on the device libraries' settings, and drops what only their other sides used.
+void foldLibrarySettings(ir::Module& module);
+
 /// Gives each kernel the attributes that spare the runtime the services that it never asks for, such as a heap.
 void markUnusedServices(ir::Module& module);
 

@@ -1,5 +1,6 @@
 """Runs each expanded operation on edge and random values, and holds it to its bound against exact arithmetic."""
 
+import decimal
 import math
 import operator
 import random
@@ -121,6 +122,14 @@ def exponential(base: float, a: float) -> float:
     return math.inf if a > 200 else math.exp(a) if base == math.e else base**a
 
 
+def wide_exponential(base: int, a: float) -> Number:
+    """A base of 0 stands for e."""
+    if not abs(a) < 1100:
+        return 0.0 if a < 0 else a * math.inf
+    with decimal.localcontext(decimal.Context(prec=40)):
+        return Fraction((decimal.Decimal(a) * (decimal.Decimal(base).ln() if base else 1)).exp())
+
+
 def logarithm(function: Callable[[float], float], a: float) -> float:
     return function(a) if a > 0 else -math.inf if a == 0 else math.nan
 
@@ -192,6 +201,8 @@ def arithmetic_cases() -> Iterator[Case]:
         ):
             yield call(f"exp{suffix}", t, 1, partial(exponential, base), ulp)
             yield call(f"log{suffix}", t, 1, partial(logarithm, inverse), ulp)
+    for suffix in "", "2", "10":
+        yield call(f"exp{suffix}", DOUBLE, 1, partial(wide_exponential, int(suffix or 0)), 1)
 
 
 def conversion_cases() -> Iterator[Case]:
