@@ -176,6 +176,7 @@ private:
 
   /// Runs the machine code if the input is worth it. Returns whether the input reached new blocks.
   bool judge(const Input& input, Outcome& outcome, bool evenIfNothingIsNew) {
+    result.lacksSymbol |= outcome.lacksSymbol;
     if (!outcome.undecided.empty()) {
       giveUp(input, outcome, outcome.undecided, outcome.stoppedAt, 10);
       return false;
@@ -281,9 +282,11 @@ Result check(const Source& source, const Subject& subject, const std::shared_ptr
   // The last resort counts only if the code matches on every input.
   Session lenient(source.program(), subject, machine, options);
   lenient.search(true);
+  const Result second = lenient.finish();
+  result.lacksSymbol |= second.lacksSymbol;
   if (!lenient.lenientMismatch.empty())
     append(result.report, "\n  on a lenient input: ", lenient.lenientMismatch);
-  else if (Result second = lenient.finish(); second.verdict == Verdict::Agree)
+  else if (second.verdict == Verdict::Agree)
     return second;
   return result;
 }

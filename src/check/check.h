@@ -37,7 +37,8 @@ struct Result {
   unsigned inputs = 0; ///< on which the code matched
   /// Those of them on which the IR left a choice, so that only a match could count.
   unsigned tentativeInputs = 0;
-  uint64_t values = 0; ///< compared
+  bool lacksSymbol = false; ///< some input reached a function or a variable that the module only declares
+  uint64_t values = 0;      ///< compared
   uint64_t instructions = 0;
   unsigned blocksReached = 0;
   unsigned blocks = 0;

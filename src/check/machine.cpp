@@ -55,12 +55,16 @@ public:
           concat("the code does not store the value ", Hex{missing->value.bits}, " of: ", describe(*missing->store));
   }
 
-  void checkUntouched(const Memory& reference) {
+  void checkUntouched(const Memory& reference, uint64_t wildBytes) {
     memory.forEachStored([&](uint64_t address, std::span<const uint8_t> bytes) {
       for (size_t index = 0; index < bytes.size() && !wrong && isInputAddress(address); ++index, ++address) {
         const Cell* cell = reference.find(address);
         if ((cell && cell->store) || bytes[index] == reference.initialByte(address))
           continue;
+        if (wildBytes) {
+          --wildBytes;
+          continue;
+        }
         ++wrong;
         trial.report =
             concat("at ", describeAddress(address, program, input), "\n  the code stores the byte ", Hex{bytes[index]},
@@ -175,7 +179,7 @@ Trial Machine::run(const Input& input, const Outcome& outcome, const Expected& e
   Comparison comparison(device.memory, loaded, program, input);
   comparison.checkStored(expected.visible);
   comparison.checkLogged(expected, log, addresses);
-  comparison.checkUntouched(outcome.memory);
+  comparison.checkUntouched(outcome.memory, outcome.wildBytes);
   comparison.trial.instructions = ran.instructions;
   comparison.trial.result = comparison.wrong ? Trial::Result::Differs : Trial::Result::Matches;
   return comparison.trial;

@@ -109,6 +109,8 @@ void print(const Result& result) {
       append(line, " (", result.tentativeInputs, " tentative)");
     append(line, ", ", result.blocksReached, " of ", result.blocks, " blocks (",
            100 * result.blocksReached / result.blocks, "%)");
+    if (!result.report.empty())
+      append(line, ", ", result.report);
   }
   llvm::outs() << line << '\n';
   llvm::outs().flush();
@@ -135,6 +137,31 @@ void printJson(const std::vector<Result>& results) {
   llvm::outs() << '\n';
 }
 
+/// The module with stand-ins for what it only declares, and its code.
+class Completion {
+public:
+  Completion(std::string_view bytes, const driver::Options& compilation) {
+    withRoomToRecurse(bytes.size(), [&] {
+      source.emplace(bytes, check::Dialect{compilation.contractEverywhere, compilation.codeObjectVersion,
+                                           compilation.optimizes, /*hasStandIns=*/true});
+    });
+    code = check::loadCode(driver::compile(source->text(), compilation).bytes);
+  }
+
+  /// Replaces `result` if this module decides it.
+  void decide(size_t subject, const check::Options& options, Result& result) const {
+    Result second = check::check(*source, source->subjects()[subject], code, options);
+    if (second.verdict == Verdict::Undecided)
+      return;
+    append(second.report, second.report.empty() ? "" : "\n  ", "with stand-ins for undefined symbols");
+    result = std::move(second);
+  }
+
+private:
+  std::optional<check::Source> source;
+  std::shared_ptr<emulator::Program> code;
+};
+
 ExitStatus checkModule(const CommandLine& commandLine) {
   driver::Options compilation = commandLine.flags.options();
   check::Options options = checkOptions(commandLine);
@@ -149,13 +176,15 @@ ExitStatus checkModule(const CommandLine& commandLine) {
       compilation.processor = gpu->processor;
     options.gpu = [&](const emulator::Launch& launch) { return gpu->run(codeObjectOf(*code), codeFile, launch); };
   }
+  std::string module;
   withFile(commandLine.input, [&](std::string_view bytes) {
     import::onReaderFault(bytes.size() + compilation.libraryBytes(),
                           abandonCommand(concat(shownName(commandLine.input), ": ", import::readerFault)));
     // The compiler's reader refuses what would bring LLVM's down, and names the cause.
-    std::string linked;
-    if (const import::Input input(bytes, {}, {compilation.libraries}); !compilation.libraries.empty())
-      bytes = linked = input.text();
+    {
+      const import::Input input(bytes, {}, {compilation.libraries});
+      bytes = module = compilation.libraries.empty() ? std::string(bytes) : input.text();
+    }
     compilation.libraries.clear();
     withRoomToRecurse(bytes.size(), [&] {
       source.emplace(
@@ -179,10 +208,16 @@ ExitStatus checkModule(const CommandLine& commandLine) {
 
   std::vector<Result> results;
   std::vector<emulator::Launch> counterexamples;
-  for (const check::Subject& subject : source->subjects()) {
+  std::optional<Completion> completion;
+  for (const auto& [index, subject] : llvm::enumerate(source->subjects())) {
     if (!commandLine.functions.empty() && !llvm::is_contained(commandLine.functions, subject.name))
       continue;
-    const Result& result = results.emplace_back(check::check(*source, subject, code, options));
+    Result& result = results.emplace_back(check::check(*source, subject, code, options));
+    if (result.verdict == Verdict::Undecided && result.lacksSymbol && commandLine.codeObject.empty() && !gpu) {
+      if (!completion)
+        completion.emplace(module, compilation);
+      completion->decide(index, options, result);
+    }
     if (result.counterexample)
       counterexamples.push_back(*result.counterexample);
     if (!commandLine.json)

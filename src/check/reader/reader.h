@@ -86,4 +86,7 @@ std::string obstacleToCalling(const llvm::Function& function);
 /// Adds a kernel in which each lane loads the function's arguments, calls it and stores what it gives.
 llvm::Function* addCallingKernel(llvm::Function& function);
 
+/// Defines the functions and variables that the module uses and only declares. Returns whether there were any.
+bool addStandIns(llvm::Module& module);
+
 } // namespace swell::check

@@ -81,6 +81,8 @@ Source::Source(std::string_view bytes, const Dialect& dialect)
     if (!function.isDeclarationForLinker() &&
         (function.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL || !function.hasLocalLinkage()))
       visible.push_back(&function);
+  if (dialect.hasStandIns)
+    rewritten |= addStandIns(*module);
   std::vector<llvm::Function*> kernels;
   for (llvm::Function* function : visible) {
     bool isKernel = function->getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;

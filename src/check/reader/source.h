@@ -24,6 +24,7 @@ struct Dialect {
   bool contractEverywhere = false;
   unsigned codeObjectVersion = 0; ///< if 0, the module's
   bool optimizes = false;         ///< then an `available_externally` body stands for its function
+  bool hasStandIns = false;       ///< for the functions and variables that the module only declares
 };
 
 /// A module of LLVM IR, ready to interpret.

@@ -103,8 +103,10 @@ uint64_t Access::locate(const Pointer& pointer, uint64_t offset, uint64_t bytes)
   auto liesIn = [&](uint64_t start, uint64_t size) { return bytes <= size && address - start <= size - bytes; };
 
   if (uint16_t number = pointer.value.object) {
-    if (number < dispatch.program.symbols.size() && !dispatch.program.symbols[number].defined)
+    if (number < dispatch.program.symbols.size() && !dispatch.program.symbols[number].defined) {
+      dispatch.outcome.lacksSymbol = true;
       undecided("it uses the undefined variable ", dispatch.program.symbols[number].name);
+    }
     if (!liesIn(dispatch.objects[number].address, dispatch.objects[number].size))
       undecided("an access leaves its variable");
   } else if (!isInputAddress(address) || !isInputAddress(address + bytes)) {
@@ -250,8 +252,10 @@ void Access::loadField(const Pointer& pointer, const Field& field, Scalar* resul
 }
 
 void Access::storeField(const Pointer& pointer, const Field& field, const Scalar* value) {
-  if (isStray(pointer))
+  if (isStray(pointer)) {
+    wave.dispatch.outcome.wildBytes += pointer.value.doubt >= Doubt::Undef ? field.type.bytes() : 0;
     return noteUnplacedStore(field.type, value);
+  }
   uint64_t address = locate(pointer, field.offset, field.type.bytes());
   if (wave.dispatch.input.lenient && operation.flags.isVolatile && isPrivateAddress(address))
     noteUnplacedStore(field.type, value);

@@ -43,9 +43,11 @@ struct Outcome {
   llvm::SmallDenseMap<uint64_t, uint32_t> dynamicLdsUsed;
   /// In a lenient run: the stray stores, and the volatile ones to the stack, in order and without addresses.
   std::vector<Stored> unplacedStores;
+  uint64_t wildBytes = 0; ///< of those, how many went to an undefined address, which may be any
 
   bool storesRaced = false; ///< in LDS; the bytes concerned are undefined
   bool outOfSteps = false;
+  bool lacksSymbol = false; ///< it stopped at one that the module only declares
 };
 
 /// Runs a kernel, each wave in lockstep. The outcome refers to `program` and `input`.

@@ -138,8 +138,10 @@ void Wave::noteBranch(Lanes taken) {
 void Wave::enter(const Function& function, Lanes lanes) {
   if (!function.lacks.empty())
     undecided("the interpreter lacks ", function.lacks);
-  if (function.blocks.empty())
+  if (function.blocks.empty()) {
+    dispatch.outcome.lacksSymbol = true;
     undecided("it calls the undefined function ", function.name);
+  }
   if (frames.size() == deepestCalls)
     undecided("calls nest too deeply");
   size_t size = size_t(function.frameSize) * frameLanes;

@@ -37,7 +37,7 @@ Location Accessor::privateLocation(uint64_t offset) const {
   uint64_t base = wave.pairAt(code::flatScratch);
   if (wave.chip.generation <= Generation::Gfx8)
     base = layout::hiddenPrivateBase + (base >> 32 << 8);
-  if (base != wave.scratchAddress)
+  if (base != wave.scratchAddress && !wave.run.options.forgivesStrayAccesses)
     report(Status::MemoryFault, "FLAT_SCRATCH does not point to the wave's scratch");
   return {Space::Scratch, base + uint64_t(int64_t(offset) >> 2) * 4 * wave.size + 4 * lane + offset % 4};
 }
