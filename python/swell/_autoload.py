@@ -1,5 +1,6 @@
 """Imported at start-up under `SWELL_TRITON` or `SWELL_TRITON_DEVICE`: acts on them as soon as Triton is loaded."""
 
+import json
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -7,6 +8,11 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 
 from .triton import install
+
+
+def _compile_with_swell(module: ModuleType) -> None:
+    if "amd" in module.backends:
+        install(module.backends["amd"].compiler, **json.loads(os.environ.get("SWELL_TRITON_OPTIONS", "{}")))
 
 
 def _emulate(_: ModuleType) -> None:
@@ -17,7 +23,7 @@ def _emulate(_: ModuleType) -> None:
 
 _ACTIONS: dict[str, Callable[[ModuleType], None]] = {}
 if os.environ.get("SWELL_TRITON", "0") not in ("", "0"):
-    _ACTIONS["triton.backends.amd.compiler"] = lambda module: install(module.HIPBackend)
+    _ACTIONS["triton.backends"] = _compile_with_swell
 if os.environ.get("SWELL_TRITON_DEVICE"):
     _ACTIONS["triton"] = _emulate
 

@@ -4,16 +4,25 @@ The back end's last two stages are replaced where they are defined, so a stages 
 """
 
 import hashlib
+import inspect
+import json
 import os
+import sys
 import warnings
 from pathlib import Path
 from typing import Any
 
 from ._compiling import compile
-from ._errors import CompileError
+from ._errors import CompileError, Error
 from ._native import build_id
 
-_REPLACED = ("make_amdgcn", "make_hsaco", "hash", "pack_metadata")
+# The methods that are replaced, with their parameters from Triton 3.3 on.
+_REPLACED = {
+    "make_amdgcn": ["src", "metadata", "options"],
+    "make_hsaco": ["src", "metadata", "options"],
+    "hash": ["self"],
+    "pack_metadata": ["self", "metadata"],
+}
 _REPORTED = ("vgprs", "agprs", "sgprs", "spilled_vgprs", "spilled_sgprs", "scratch_bytes", "occupancy")
 _originals: dict[str, Any] = {}
 
@@ -29,41 +38,68 @@ class _Assembly(str):
 
 
 def _backend() -> Any:
-    from triton.backends.amd.compiler import HIPBackend
+    # In Triton 3.3, importing the class by its module's name would make a second one.
+    from triton.backends import backends
 
-    return HIPBackend
+    if "amd" not in backends:
+        raise Error("swell: this build of Triton has no AMD back end")
+    return backends["amd"].compiler
+
+
+def _pass_on(**variables: str) -> None:
+    """Has the processes that start from now on do as this one does. torch.compile's may have started already."""
+    if any(os.environ.get(name) != value for name, value in variables.items()):
+        os.environ.update(variables)
+        if workers := sys.modules.get("torch._inductor.async_compile"):
+            workers.shutdown_compile_workers()
 
 
 def enable(*, strict: bool | None = None, opt_level: int = 3) -> None:
-    """Sends the kernels that Triton compiles from now on to swell.
+    """Sends the kernels that Triton compiles from now on to swell, here and in the processes that this one starts.
 
     One that swell refuses goes to LLVM with a `FallbackWarning`, or raises `CompileError` if `strict`, which is by
-    default what the environment variable `SWELL_STRICT` says.
+    default what the environment variable `SWELL_STRICT` says. Raises `Error` if this Triton cannot be hooked.
     """
-    install(_backend(), strict=strict, opt_level=opt_level)
+    options: dict[str, Any] = {"strict": strict, "opt_level": opt_level}
+    install(_backend(), **options)
+    _pass_on(SWELL_TRITON="1", SWELL_TRITON_OPTIONS=json.dumps(options))
 
 
 def disable() -> None:
     """Gives compilation back to LLVM."""
     for name, original in _originals.items():
         setattr(_backend(), name, original)
+    _pass_on(SWELL_TRITON="0")
+
+
+def _keep_originals(backend: Any) -> None:
+    for name, parameters in _REPLACED.items():
+        if name not in vars(backend) or list(inspect.signature(getattr(backend, name)).parameters) != parameters:
+            expected = f"HIPBackend.{name}({', '.join(parameters)})"
+            raise Error(f"swell: cannot hook this Triton, which has no {expected}; 3.3 to 3.6 are known to work")
+    _originals.update({name: vars(backend)[name] for name in _REPLACED})
+
+
+def _knob(section: str, name: str, variable: str) -> bool:
+    """Triton 3.3 has only the environment variables."""
+    if knobs := sys.modules.get("triton.knobs"):
+        return bool(getattr(getattr(knobs, section), name))
+    return os.environ.get(variable) == "1"
 
 
 def install(backend: Any, *, strict: bool | None = None, opt_level: int = 3) -> None:
-    """`enable`, for a caller that has Triton's `HIPBackend` class at hand."""
+    """`enable` for this process alone, for a caller that has Triton's `HIPBackend` class at hand."""
     if strict is None:
         strict = os.environ.get("SWELL_STRICT", "") not in ("", "0")
-    for name in _REPLACED:
-        _originals.setdefault(name, vars(backend)[name])
+    if not _originals:
+        _keep_originals(backend)
 
     def make_amdgcn(source: str, metadata: dict[str, Any], options: Any) -> Any:
-        from triton import knobs
-
         try:
             compiled = compile(
                 source,
                 options.arch,
-                mattr="+xnack" if knobs.compilation.enable_asan else "",
+                mattr="+xnack" if _knob("compilation", "enable_asan", "TRITON_ENABLE_ASAN") else "",
                 opt_level=opt_level,
                 fp_contract="fast" if options.enable_fp_fusion else "on",
                 assembly=True,
@@ -77,7 +113,7 @@ def install(backend: Any, *, strict: bool | None = None, opt_level: int = 3) -> 
         report = compiled.kernels[0]
         metadata.update({name: getattr(report, name) for name in _REPORTED})
         metadata.update(name=report.name, compiled_by="swell", fallback_reason=None)
-        if knobs.amd.dump_amdgcn:
+        if _knob("amd", "dump_amdgcn", "AMDGCN_ENABLE_DUMP"):
             print(compiled.assembly)
         assembly = _Assembly(compiled.assembly)
         assembly.code = compiled.code
@@ -88,7 +124,9 @@ def install(backend: Any, *, strict: bool | None = None, opt_level: int = 3) -> 
 
     def pack_metadata(self: Any, metadata: Any) -> Any:
         # Triton calls this for each kernel that it loads, whether just compiled or found in its cache.
-        if reason := getattr(metadata, "fallback_reason", None):
+        if reason := getattr(metadata, "fallback_reason", "Triton's stages did not call swell"):
+            if strict:
+                raise CompileError(f"kernel '{metadata.name}': {reason}")
             message = f"swell: kernel '{metadata.name}': {reason}; using LLVM's back end"
             warnings.warn(message, FallbackWarning, stacklevel=2)
         return _originals["pack_metadata"](self, metadata)

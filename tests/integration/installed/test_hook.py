@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import types
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,6 +10,8 @@ import swell
 import triton
 import triton.language as tl
 from triton.backends.compiler import GPUTarget
+
+VERSION = tuple(map(int, triton.__version__.split(".")[:2]))
 
 
 @triton.jit
@@ -40,8 +43,6 @@ def is_swells(value, kernel=fill):
 @pytest.fixture(autouse=True)
 def enabled():
     swell.triton.enable()
-    yield
-    triton.knobs.runtime.add_stages_inspection_hook = None
 
 
 def test_the_cache_keeps_the_two_back_ends_apart():
@@ -52,12 +53,13 @@ def test_the_cache_keeps_the_two_back_ends_apart():
     assert "s_endpgm" in compile_kernel(1).asm["amdgcn"]
 
 
-def test_a_users_hook_runs_and_may_edit_the_assembly():
+@pytest.mark.skipif(VERSION < (3, 6), reason="stage hooks came with Triton 3.6")
+def test_a_users_hook_runs_and_may_edit_the_assembly(monkeypatch):
     def hook(backend, stages, options, language, capability):
         stage = stages["amdgcn"]
         stages["amdgcn"] = lambda source, metadata: stage(source, metadata).replace("0x12345678", "0x7e57ed17")
 
-    triton.knobs.runtime.add_stages_inspection_hook = hook
+    monkeypatch.setattr(triton.knobs.runtime, "add_stages_inspection_hook", hook)
     code = compile_kernel(0x12345678).asm["hsaco"]
     assert b"swell " in code and (0x7E57ED17).to_bytes(4, "little") in code
 
@@ -85,7 +87,8 @@ def test_another_build_does_not_share_the_cache(monkeypatch):
 def test_the_occupancy_counts_dynamic_lds():
     metadata = compile_kernel(128, transpose).metadata
     groups = 65536 // metadata.shared  # of four waves, so one for each SIMD
-    assert metadata.occupancy == groups < 8
+    assert metadata.occupancy <= groups < 8
+    assert metadata.occupancy == groups or VERSION < (3, 6)  # where registers limit it further
     assert metadata.vgprs > 0 and metadata.spilled_vgprs == 0
 
 
@@ -97,5 +100,38 @@ def test_after_fork_and_from_threads():
 
 
 def test_the_environment_variable():
+    swell.triton.disable()
     script = "import test_hook; assert test_hook.is_swells(30)"
     subprocess.run([sys.executable, "-c", script], env=os.environ | {"SWELL_TRITON": "1"}, check=True)
+
+
+def hash_of_a_kernel():
+    return compile_kernel(31).hash
+
+
+def test_workers_get_swell_and_its_options(monkeypatch):
+    """torch.compile's workers are new interpreters too."""
+    stopped = []
+    inductor = types.SimpleNamespace(shutdown_compile_workers=lambda: stopped.append(True))
+    monkeypatch.setitem(sys.modules, "torch._inductor.async_compile", inductor)
+    for _ in range(2):
+        swell.triton.enable(opt_level=1)
+    assert len(stopped) == 1
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(hash_of_a_kernel) == hash_of_a_kernel()
+
+
+def test_a_triton_with_other_hooks_is_refused(monkeypatch):
+    swell.triton.disable()
+    monkeypatch.setattr(swell.triton, "_originals", {})
+    monkeypatch.setattr(triton.backends.backends["amd"].compiler, "make_hsaco", staticmethod(lambda src: src))
+    with pytest.raises(swell.Error, match="cannot hook this Triton, which has no HIPBackend.make_hsaco"):
+        swell.triton.enable()
+
+
+def test_stages_that_pass_swell_by_are_noticed(monkeypatch):
+    backend = triton.backends.backends["amd"].compiler
+    monkeypatch.setattr(backend, "make_amdgcn", swell.triton._originals["make_amdgcn"])
+    monkeypatch.setattr(backend, "make_hsaco", staticmethod(lambda *_: b""))
+    with pytest.raises(swell.CompileError, match="did not call swell"):
+        compile_kernel(32)
