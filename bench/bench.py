@@ -14,6 +14,7 @@ from quality import report_quality
 from scaling import print_chart, report_scaling, write_shapes
 from setting import ROOT, Compiler, Setting
 from shapes import SHAPES
+from sources import report_sources
 from speed import report_speed, report_threads
 from waits import report_waits
 
@@ -29,6 +30,7 @@ MEASURES: dict[str, Callable[[Setting], None]] = {
     "emulator": report_emulator,
     "triton": report_triton,
     "hip": report_hip,
+    "sources": report_sources,
 }
 
 
@@ -46,7 +48,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--build", type=Path, default=ROOT / "build", help="the build of swell to measure (default: build)")
     add("--peer", type=Path, default="llc-22", help="the compiler to compare with (default: %(default)s)")
     add("--shape", action="append", default=[], choices=SHAPES, metavar="NAME", help="only this generated shape")
-    add("--size", type=float, default=1, help="a factor on the size of generated inputs")
+    add("--size", type=float, default=1, help="a factor on the size of generated inputs, or the share of ggml")
     add("--repeats", type=int, default=3, choices=range(1, 100), metavar="N", help="take the best of so many runs")
     return parser.parse_intermixed_args()
 
@@ -58,6 +60,8 @@ def main() -> None:
         setting = Setting(
             build=arguments.build.resolve(),
             processor=arguments.mcpu,
+            level=arguments.level,
+            flags=arguments.flag,
             swell=Compiler(arguments.build / "bin/swellc", (*flags, f"-O{arguments.level}")),
             peer=Compiler(arguments.peer, (*flags, "-O3")),
             inputs=arguments.inputs or [ROOT / "bench/kernels"],

@@ -19,6 +19,10 @@ HIP_PROJECT = ROOT / "tests/integration/hip"
 HIP_SOURCES = {"small": HIP_PROJECT / "sum.hip", "large": ROOT / "bench/kernels/tiles.hip"}
 
 
+def device_libraries() -> str:
+    return os.environ.get("HIP_DEVICE_LIB_PATH", f"{sys.base_prefix}/lib/amdgcn/bitcode")
+
+
 def strict_cost(*command: str | Path) -> Cost:
     return cost_of(["env", "SWELL_STRICT=1", *map(str, command)])
 
@@ -48,8 +52,7 @@ def report_triton(setting: Setting) -> None:
 
 def report_hip(setting: Setting) -> None:
     """compiling a HIP file, with and without swell"""
-    libraries = os.environ.get("HIP_DEVICE_LIB_PATH", f"{sys.base_prefix}/lib/amdgcn/bitcode")
-    flags = ["-O3", f"--offload-arch={setting.processor}", f"--rocm-device-lib-path={libraries}"]
+    flags = ["-O3", f"--offload-arch={setting.processor}", f"--rocm-device-lib-path={device_libraries()}"]
     flags += ["-include", str(HIP_PROJECT / "compat.h"), "-c", "-o", str(setting.folder / "out.o")]
 
     def build(source: Path, with_swell: bool) -> Cost:

@@ -66,6 +66,8 @@ class Compiler:
 class Setting:
     build: Path
     processor: str
+    level: str
+    flags: list[str]
     swell: Compiler
     peer: Compiler
     inputs: list[Path]

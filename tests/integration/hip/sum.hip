@@ -11,3 +11,10 @@ extern "C" __global__ void sum(int* total) {
   if (threadIdx.x == 0)
     atomicAdd(total, partial[0]);
 }
+
+// Without optimisation, the device libraries bring these along with branches for other processors.
+extern "C" __global__ void vote(int* answers, void** memory) {
+  answers[threadIdx.x] = __syncthreads_or(threadIdx.x == 70) != 0;
+  if (memory)
+    *memory = malloc(threadIdx.x);
+}

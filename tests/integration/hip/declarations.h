@@ -1,0 +1,7 @@
+// HIP's headers, up to 6.2 at least, use functions of the device libraries that clang 23 no longer declares.
+#pragma once
+
+#if __clang_major__ >= 23
+#undef __CLANG_HIP_LIBDEVICE_DECLARES_H__
+#include "/usr/lib/llvm-22/lib/clang/22/include/__clang_hip_libdevice_declares.h"
+#endif
