@@ -1,4 +1,5 @@
-// Peephole combines on machine SSA. Selection sees one value at a time, and these need to know what its users became.
+// Runs the folds that depend on what became of an instruction's neighbours, each once, on machine SSA in the order that
+// selection left. Dead code goes first, since the folds count uses.
 
 #include "combine/combine.h"
 

@@ -14,9 +14,9 @@
 namespace swell::driver {
 namespace {
 
-class Workshop {
+class JobQueue {
 public:
-  Workshop(ir::Module& module, const Options& options, size_t passCount)
+  JobQueue(ir::Module& module, const Options& options, size_t passCount)
       : module(module), options(options), passCount(passCount), jobs(module.functions.size()), order(jobs.size()) {
     for (size_t index = 0; index < jobs.size(); ++index) {
       jobs[index].size = module.functions[index]->valueCount();
@@ -96,19 +96,19 @@ private:
 
 std::vector<emit::FunctionCode> compileFunctions(ir::Module& module, const Options& options, std::string* listings,
                                                  std::span<double> seconds, llvm::function_ref<void()> meanwhile) {
-  Workshop workshop(module, options, seconds.size());
-  std::vector<std::vector<double>> times(workshop.threadCount() - 1, std::vector<double>(seconds.size()));
+  JobQueue queue(module, options, seconds.size());
+  std::vector<std::vector<double>> times(queue.threadCount() - 1, std::vector<double>(seconds.size()));
   {
     std::vector<std::jthread> helpers;
     helpers.reserve(times.size());
     for (std::vector<double>& time : times)
-      helpers.emplace_back([&] { workshop.work(time); });
+      helpers.emplace_back([&] { queue.work(time); });
     meanwhile();
-    workshop.work(seconds);
+    queue.work(seconds);
   }
   for (const std::vector<double>& time : times)
     std::ranges::transform(seconds, time, seconds.begin(), std::plus());
-  return workshop.collect(listings);
+  return queue.collect(listings);
 }
 
 } // namespace swell::driver

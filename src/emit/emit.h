@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emit/debug/whereabouts.h"
+#include "emit/debug/locations.h"
 #include "emit/loop_report.h"
 #include "emit/program.h"
 #include "ir/analysis/call_graph.h"

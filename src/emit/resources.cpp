@@ -4,7 +4,6 @@
 
 #include "target/model/occupancy.h"
 
-#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/AMDHSAKernelDescriptor.h>
 #include <llvm/Support/MathExtras.h>
 
@@ -28,11 +27,7 @@ unsigned blocksOf(unsigned registers, unsigned granule) {
 unsigned vgprsToAllocate(const ir::Function& function, const Usage& usage) {
   const target::Subtarget& subtarget = function.subtarget;
   unsigned vgprs = std::max(usage.totalVgprs(subtarget), 1u);
-  unsigned mostWaves = 0;
-  llvm::StringRef(function.attribute("amdgpu-waves-per-eu").value_or(""))
-      .split(',')
-      .second.trim()
-      .getAsInteger(0, mostWaves);
+  const unsigned mostWaves = function.numberAttribute("amdgpu-waves-per-eu", 1).value_or(0);
   if (mostWaves < minimumOccupancy(subtarget, function.maxFlatWorkgroupSize) ||
       mostWaves >= subtarget.processor->maxWavesPerSimd)
     return vgprs;

@@ -1,3 +1,6 @@
+// Turns a branch whose target is beyond 16 bits of dwords into a jump through the spare SGPRs. It runs last, since it
+// needs the final size of every instruction, and so must leave no hazard of its own.
+
 #include "finish/finish.h"
 
 #include "finish/issue.h"
@@ -77,7 +80,7 @@ std::vector<CodeInstruction> longBranch(const mir::Code& code, const CodeInstruc
     unsigned bytes = 0;
     for (const CodeInstruction& instruction : jump)
       bytes += target::encodedSize(subtarget, instruction);
-    jump.insert(jump.begin(), makeControl(oppositeBranch(branch.opcode), bytes / 4, branch));
+    jump.insert(jump.begin(), makeControl(target::info(branch.opcode).inverse, bytes / 4, branch));
   }
   return jump;
 }

@@ -1,3 +1,6 @@
+// Reads the wave's graph off the branches of physical code. The passes before add and drop branches, so the edges that
+// allocation knew no longer hold.
+
 #include "finish/dataflow.h"
 
 namespace swell::finish {

@@ -1,3 +1,6 @@
+// Picks each instruction's shortest encoding, which can only be known once it has its registers, and works round the
+// errata that depend on them. An instruction that no encoding takes is an error here, for inline assembly too.
+
 #include "finish/finish.h"
 
 #include "finish/issue.h"

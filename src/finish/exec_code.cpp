@@ -1,3 +1,7 @@
+// Tidies the EXEC code that linearisation wrote before it knew the final instructions. A compare and the narrowing of
+// EXEC by its mask become one `v_cmpx`, and a skip goes where running the blocks with no lane is cheaper. It runs
+// before encodings are chosen and waits are added.
+
 #include "finish/finish.h"
 
 #include "finish/scalar_liveness.h"

@@ -1,8 +1,7 @@
+// Works out all the registers that a physical instruction reads and writes, the implied ones too, for the passes that
+// move code or keep it apart.
+
 #include "finish/issue.h"
-
-#include "support/error.h"
-
-#include <utility>
 
 namespace swell::finish {
 
@@ -74,16 +73,6 @@ CodeInstruction makeAlu(Opcode opcode, target::Operand result, std::initializer_
 
 bool usesDpp(const target::Instruction& instruction) {
   return instruction.encoding >= Encoding::Dpp16 && instruction.encoding <= Encoding::Vop3Dpp8;
-}
-
-Opcode oppositeBranch(Opcode branch) {
-  using enum Opcode;
-  constexpr std::pair<Opcode, Opcode> opposites[] = {
-      {s_cbranch_scc0, s_cbranch_scc1}, {s_cbranch_vccz, s_cbranch_vccnz}, {s_cbranch_execz, s_cbranch_execnz}};
-  for (auto [one, other] : opposites)
-    if (branch == one || branch == other)
-      return branch == one ? other : one;
-  internalError(target::nameOf(branch), " is not a conditional branch");
 }
 
 } // namespace swell::finish

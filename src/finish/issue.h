@@ -156,7 +156,4 @@ CodeInstruction makeAlu(Opcode opcode, target::Operand result, std::initializer_
 
 bool usesDpp(const target::Instruction& instruction);
 
-/// The branch that is taken when `branch` is not.
-Opcode oppositeBranch(Opcode branch);
-
 } // namespace swell::finish

@@ -1,3 +1,7 @@
+// Removes what allocation and linearisation leave without effect: moves to the same register, compares with zero whose
+// outcome SCC holds already, and branches to the next block. It also joins two moves to a pair. It looks at one block
+// at a time, before encodings are chosen.
+
 #include "finish/finish.h"
 
 #include "finish/issue.h"
@@ -48,49 +52,9 @@ bool mergeMoves(const target::Subtarget& subtarget, CodeInstruction& first, cons
   return source.has_value();
 }
 
-/// Whether a scalar instruction sets SCC when its result is not zero.
-bool testsOwnResult(Opcode opcode) {
-  switch (opcode) {
-  case s_and_b32:
-  case s_and_b64:
-  case s_or_b32:
-  case s_or_b64:
-  case s_xor_b32:
-  case s_xor_b64:
-  case s_not_b32:
-  case s_not_b64:
-  case s_and_not1_b32:
-  case s_and_not1_b64:
-  case s_or_not1_b32:
-  case s_or_not1_b64:
-  case s_nand_b32:
-  case s_nand_b64:
-  case s_nor_b32:
-  case s_nor_b64:
-  case s_xnor_b32:
-  case s_xnor_b64:
-  case s_lshl_b32:
-  case s_lshl_b64:
-  case s_lshr_b32:
-  case s_lshr_b64:
-  case s_ashr_i32:
-  case s_ashr_i64:
-  case s_bfe_u32:
-  case s_bfe_i32:
-  case s_bfe_u64:
-  case s_bfe_i64:
-  case s_abs_i32:
-  case s_bcnt1_i32_b32:
-  case s_bcnt1_i32_b64:
-    return true;
-  default:
-    return false;
-  }
-}
-
 /// The registers of which SCC says "not zero" after this instruction, if any.
 Operand testedBy(const CodeInstruction& instruction) {
-  if (testsOwnResult(instruction.opcode))
+  if (target::info(instruction.opcode).has(Flag::TestsResult))
     return instruction.results[0];
   bool selects = instruction.opcode == s_cselect_b32 || instruction.opcode == s_cselect_b64;
   if (selects && instruction.sources[1].code == code::zero && target::isInlineConstant(instruction.sources[0].code) &&
@@ -141,7 +105,7 @@ void simplifyBranches(std::vector<CodeInstruction>& instructions, uint32_t next,
   size_t size = instructions.size();
   if (size >= 2 && instructions[size - 1].opcode == s_branch && isBranch(instructions[size - 1]) &&
       goesToNext(instructions[size - 2])) {
-    instructions[size - 2].opcode = oppositeBranch(instructions[size - 2].opcode);
+    instructions[size - 2].opcode = target::info(instructions[size - 2].opcode).inverse;
     instructions[size - 2].referent = instructions[size - 1].referent;
     instructions.pop_back();
   }

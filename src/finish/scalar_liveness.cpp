@@ -1,3 +1,5 @@
+// The liveness of physical scalar registers, by backward dataflow over the wave's graph with a worklist.
+
 #include "finish/scalar_liveness.h"
 
 #include "finish/dataflow.h"

@@ -1,3 +1,6 @@
+// Translates what LLVM says about a function apart from its body: the signature, floating-point modes, work-group size
+// and the descriptions of kernel arguments.
+
 #include "import/attributes.h"
 
 #include "import/limits.h"

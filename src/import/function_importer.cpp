@@ -1,3 +1,6 @@
+// Translates one function's blocks, phis, terminators and constants, and hands other instructions to "instructions/".
+// An aggregate becomes one value for each leaf. It assumes that LLVM's verifier has passed the function.
+
 #include "import/function_importer.h"
 
 #include "import/attributes.h"

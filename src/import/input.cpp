@@ -1,3 +1,6 @@
+// Reads text or bitcode with LLVM's readers, and verifies it. It keeps clear of the paths on which LLVM would end the
+// process, so that bad input is always an error.
+
 #include "import/import.h"
 
 #include "downgrade/downgrade.h"

@@ -1,3 +1,6 @@
+// Translates a module: it declares every symbol first, and then fills in variables, aliases, functions and metadata.
+// Initialisers become bytes and relocations.
+
 #include "import/module_importer.h"
 
 #include "import/attributes.h"

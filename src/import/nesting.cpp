@@ -1,3 +1,6 @@
+// Scans text ahead of LLVM's parser, which recurses on brackets and walks chains of named types, for input that would
+// overflow its stack or take quadratic time.
+
 #include "import/nesting.h"
 
 #include "import/limits.h"

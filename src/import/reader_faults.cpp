@@ -1,3 +1,6 @@
+// Turns a crash, an endless loop or runaway memory in LLVM's bitcode reader into an error, with signal handlers and a
+// timer.
+
 #include "import/reader_faults.h"
 
 #include <llvm/Support/ErrorHandling.h>

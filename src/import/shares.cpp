@@ -1,3 +1,5 @@
+// Divides large bitcode among threads by the sizes of its function bodies, and joins the modules that they make.
+
 #include "import/shares.h"
 
 #include "support/error.h"

@@ -1,3 +1,5 @@
+// Translates LLVM's types. A pointer becomes an integer or a tuple, and an aggregate the list of its leaves.
+
 #include "import/types.h"
 
 #include "import/limits.h"

@@ -107,7 +107,7 @@ private:
       return a;
     if (a == b && (op == Op::Xor || op == Op::Sub) && type.bits() <= 64)
       return constant(0);
-    if (function.isConstant(a, 0) && (op == Op::Shl || op == Op::LShr || op == Op::AShr))
+    if (function.isConstant(a, 0) && isShift(op))
       return a;
     if (!function.isConstant(b))
       return {};

@@ -3,6 +3,8 @@
 #include "ir/module.h"
 #include "support/error.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
 #include <bit>
 #include <new>
@@ -34,6 +36,14 @@ std::optional<std::string_view> Function::attribute(std::string_view key) const 
     if (name == key)
       return value;
   return std::nullopt;
+}
+
+std::optional<uint32_t> Function::numberAttribute(std::string_view key, unsigned position) const {
+  llvm::StringRef list = attribute(key).value_or("");
+  for (; position > 0; --position)
+    list = list.split(',').second;
+  uint32_t number = 0;
+  return list.split(',').first.trim().getAsInteger(0, number) ? std::nullopt : std::optional(number);
 }
 
 Value Function::followReplacements(Value value) const {

@@ -107,6 +107,8 @@ public:
   const std::string& name() const;
   bool isKernel() const { return signature.convention == CallingConvention::Kernel; }
   std::optional<std::string_view> attribute(std::string_view key) const;
+  /// The number at `position` in an attribute such as "2,4", if there is one.
+  std::optional<uint32_t> numberAttribute(std::string_view key, unsigned position = 0) const;
 
   // Values.
 

@@ -77,9 +77,7 @@ constexpr bool isTransfer(Op op) {
 /// Whether `instruction` is a load whose result no write of this kernel can change.
 inline bool isStableLoad(const Instruction& instruction) {
   const MemoryAccess& memory = instruction.memory;
-  return instruction.op == Op::Load && memory.isSimple() &&
-         (memory.has(access::Invariant | access::Unclobbered) || memory.space == AddressSpace::Constant ||
-          memory.space == AddressSpace::Constant32);
+  return instruction.op == Op::Load && memory.isSimple() && (memory.isInvariant() || memory.has(access::Unclobbered));
 }
 
 } // namespace swell::ir

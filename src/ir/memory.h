@@ -27,6 +27,10 @@ constexpr bool isSegment(AddressSpace space) {
   return space == AddressSpace::Local || space == AddressSpace::Private || space == AddressSpace::Region;
 }
 
+constexpr bool isConstantSpace(AddressSpace space) {
+  return space == AddressSpace::Constant || space == AddressSpace::Constant32;
+}
+
 /// The type of a pointer. That of a fat pointer is the offset, followed by the four dwords of the resource.
 constexpr Type pointerType(AddressSpace space) {
   if (space >= AddressSpace::BufferFatPointer)
@@ -125,9 +129,7 @@ struct MemoryAccess {
   constexpr bool has(uint16_t anyOf) const { return flags & anyOf; }
   constexpr bool isAtomic() const { return ordering != Ordering::NotAtomic; }
   /// Whether the memory never changes.
-  constexpr bool isInvariant() const {
-    return has(access::Invariant) || space == AddressSpace::Constant || space == AddressSpace::Constant32;
-  }
+  constexpr bool isInvariant() const { return has(access::Invariant) || isConstantSpace(space); }
   /// Whether the access may be merged, moved or dropped.
   constexpr bool isSimple() const { return !isAtomic() && !has(access::Volatile); }
   constexpr bool operator==(const MemoryAccess&) const = default;

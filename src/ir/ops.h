@@ -32,6 +32,13 @@ std::string_view name(Op op);
 /// The traits that all instructions with this operation have. `Instruction::traits` knows more.
 Traits traitsOf(Op op);
 
+constexpr bool isShift(Op op) {
+  return op >= Op::Shl && op <= Op::AShr;
+}
+constexpr bool isBitwise(Op op) {
+  return op >= Op::And && op <= Op::Xor;
+}
+
 /// A comparison, numbered as in LLVM. A floating-point one is the set of outcomes that satisfy it:
 /// 1 equal, 2 greater, 4 less, 8 unordered.
 enum class Predicate : uint8_t {
@@ -48,6 +55,10 @@ Predicate inverse(Predicate predicate);
 Predicate swapped(Predicate predicate);
 constexpr bool isSigned(Predicate predicate) {
   return predicate >= Predicate::Sgt;
+}
+constexpr Predicate asUnsigned(Predicate predicate) {
+  constexpr unsigned distance = unsigned(Predicate::Sgt) - unsigned(Predicate::Ugt);
+  return isSigned(predicate) ? Predicate(unsigned(predicate) - distance) : predicate;
 }
 constexpr bool isEquality(Predicate predicate) {
   return predicate == Predicate::Eq || predicate == Predicate::Ne;

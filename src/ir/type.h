@@ -64,7 +64,6 @@ constexpr Type v2f16 = f16.withLanes(2);
 constexpr Type v2bf16 = bf16.withLanes(2);
 constexpr Type v2f32 = f32.withLanes(2);
 constexpr Type v2i32 = i32.withLanes(2);
-constexpr Type v4i32 = i32.withLanes(4);
 
 /// Lets `concat` and `fail` print a type, as in `v4f32`.
 void appendPart(std::string& text, Type type);

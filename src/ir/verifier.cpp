@@ -1,3 +1,6 @@
+// Checks a function's edges, phis, types and dominance. It assumes nothing of the control flow, and trusts no cached
+// analysis.
+
 #include "ir/verifier.h"
 
 #include "ir/printer.h"

@@ -1,3 +1,7 @@
+// Builds the wave's graph from the routes of partial linearisation (Moll and Hack, PLDI 2018), in one forward walk.
+// Each block gets its EXEC in the cheapest way that its route allows, and lane masks and scalar phis are put into SSA
+// form on the new edges. It assumes the block order of "mir/function.h", and that vector phis are gone.
+
 #include "linearize/linearize.h"
 
 #include "linearize/mask_builder.h"

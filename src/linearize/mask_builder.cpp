@@ -1,3 +1,6 @@
+// The scalar instructions that combine lane masks and write EXEC. It leaves out the `and` with EXEC where a compare has
+// cleared the inactive bits already.
+
 #include "linearize/mask_builder.h"
 
 #include "mir/effects.h"
@@ -28,7 +31,7 @@ Operand MaskBuilder::compute(Operation operation, llvm::ArrayRef<Operand> source
 }
 
 bool MaskBuilder::isConfinedToExec(Operand mask) const {
-  constexpr size_t lookBack = 32;
+  constexpr size_t lookBack = 32; // keeps the time linear; a miss costs one `and`
   for (const Instruction* instruction : llvm::reverse(llvm::ArrayRef(instructions).take_back(lookBack))) {
     if (effectsOf(*instruction).barrier)
       return false;

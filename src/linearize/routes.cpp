@@ -1,3 +1,7 @@
+// Decides where the wave goes from each block, by partial linearisation (Moll and Hack, PLDI 2018): always to the first
+// block for which a lane may be waiting. It also decides which blocks are skipped when no lane is active. It changes
+// nothing, and relies on loops and dominator subtrees being contiguous.
+
 #include "linearize/routes.h"
 
 #include "mir/effects.h"

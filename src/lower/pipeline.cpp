@@ -1,3 +1,6 @@
+// The passes that take imported IR to legal IR. Each row names the form that its pass needs, which `opt::Pass`
+// provides.
+
 #include "lower/pipeline.h"
 
 #include "lower/abi/abi.h"

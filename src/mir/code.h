@@ -27,7 +27,7 @@ struct CodeInstruction : target::Instruction {
   bool verbatim : 1 = false;      ///< from inline assembly: neither removed nor moved
   bool glued : 1 = false;         ///< nothing may come between it and the instruction before, as offsets rely on that
   bool accessesFrame : 1 = false; ///< a spill or a reload, at the offset in `referent`
-  uint32_t sightings = 0;         ///< an index into `Code::sightings`, or 0
+  uint32_t debugValues = 0;       ///< an index into `Code::debugValues`, or 0
   const ir::Footprint* footprint = &ir::anyMemory;
 };
 
@@ -63,7 +63,7 @@ struct Code {
   /// `resources.sgprs` to cover it.
   target::OperandCode spareSgprs = target::code::none;
   /// Of `Function::variablePieces`. Those of entry 0 hold as the function begins.
-  std::vector<llvm::SmallVector<Sighting, 2>> sightings{1};
+  std::vector<llvm::SmallVector<DebugValue, 2>> debugValues{1};
 };
 
 } // namespace swell::mir

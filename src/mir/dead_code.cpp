@@ -1,3 +1,6 @@
+// Removes dead code by marking from the instructions with effects, and sweeping the rest. SCC is no operand, so a
+// reader of it also marks the last writer in its block.
+
 #include "mir/dead_code.h"
 #include "mir/effects.h"
 

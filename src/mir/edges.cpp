@@ -1,3 +1,6 @@
+// Splits edges for code that belongs on them. A new block goes where loops and dominator subtrees stay contiguous, so
+// all blocks are renumbered.
+
 #include "mir/edges.h"
 
 #include <algorithm>

@@ -1,3 +1,5 @@
+// What instructions do besides computing their results, from the opcode tables and for each pseudo-instruction.
+
 #include "mir/effects.h"
 
 #include "target/encoding/opcodes.h"
@@ -97,9 +99,8 @@ Operand dwordOfConstant(const target::Subtarget& subtarget, const Operand& const
     each.dwords = 1;
     return each;
   }
-  target::Operand encoded{target::OperandCode(constant.code), 2};
   uint64_t bits = constant.isLiteral() ? uint64_t(int64_t(int32_t(constant.payload)))
-                                       : target::constantValue(target::OperandType::F64, encoded);
+                                       : target::constantValue(target::OperandType::F64, constant.physical());
   return Operand::constant(*target::constantOperand(subtarget, target::OperandType::I32, uint32_t(bits >> 32 * dword)));
 }
 

@@ -66,6 +66,8 @@ struct Frame {
 
   bool isRealigned() const { return alignment > stackAlignment; }
   bool usesFramePointer() const { return hasCalls || hasDynamicObjects || isRealigned(); }
+  /// The register that a callable function's frame starts at.
+  target::OperandCode base() const { return usesFramePointer() ? framePointer : stackPointer; }
 };
 
 /// The most that a function may use, from its attributes and its work-group size.
@@ -124,11 +126,7 @@ public:
 
   /// The bank of a value or register. Constants count as scalar.
   Bank bankOf(const Operand& operand) const {
-    if (operand.isValue())
-      return values[operand.value()].bank;
-    return target::isVgpr(operand.code)   ? Bank::Vector
-           : target::isAgpr(operand.code) ? Bank::Accumulator
-                                          : Bank::Scalar;
+    return operand.isValue() ? values[operand.value()].bank : bankOfRegister(operand.code);
   }
 
   /// A new instruction that is in no block yet.

@@ -13,6 +13,13 @@ using BlockId = ir::Block;
 
 enum class Bank : uint8_t { Scalar, Vector, Accumulator };
 
+constexpr target::OperandCode firstCodeOf(Bank bank) {
+  return bank == Bank::Scalar ? target::sgpr(0) : bank == Bank::Vector ? target::vgpr(0) : target::agpr(0);
+}
+constexpr Bank bankOfRegister(target::OperandCode code) {
+  return target::isVgpr(code) ? Bank::Vector : target::isAgpr(code) ? Bank::Accumulator : Bank::Scalar;
+}
+
 /// A result or source of an instruction. Allocation turns each `Value` into a `Register`.
 struct Operand {
   enum class Kind : uint8_t {
@@ -47,6 +54,8 @@ struct Operand {
   static constexpr Operand integer(int32_t value, unsigned dwords = 1) {
     return constant(target::Operand::integer(value, dwords));
   }
+  /// A word that is not made inline, however small.
+  static constexpr Operand literal(uint32_t bits) { return constant({target::code::literal, 1, bits}); }
   static constexpr Operand undefined(unsigned dwords = 1) { return {.dwords = dwords, .kind = Kind::Undefined}; }
 
   constexpr bool isPresent() const { return kind != Kind::None; }
@@ -59,6 +68,10 @@ struct Operand {
   constexpr bool isFixed() const { return isValue() && code != target::code::none; }
   constexpr bool isTied() const { return tiedSource != untied; }
   constexpr Value value() const { return Value(payload); }
+  /// The register or the constant, as the hardware sees it.
+  constexpr target::Operand physical() const {
+    return {target::OperandCode(code), uint8_t(dwords), isLiteral() ? payload : 0};
+  }
 
   /// Some dwords of this operand. Reading part of a tuple costs nothing. Not for constants.
   constexpr Operand part(unsigned first, unsigned count = 1) const {

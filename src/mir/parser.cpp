@@ -138,8 +138,7 @@ private:
   }
 
   Operand slotOperand(Bank bank) {
-    constexpr target::OperandCode firstOf[] = {code::firstSgpr, code::firstVgpr, code::firstAgpr};
-    Operand read{.code = firstOf[unsigned(bank)], .kind = Operand::Kind::Slot};
+    Operand read{.code = firstCodeOf(bank), .kind = Operand::Kind::Slot};
     reader.expect("[");
     const uint32_t first = reader.number(0, UINT32_MAX);
     reader.expect("+");
@@ -161,7 +160,7 @@ private:
     }
     const llvm::StringRef word = reader.peekWord();
     if (word.starts_with("0x"))
-      return Operand::constant({code::literal, 1, reader.number(0, UINT32_MAX)});
+      return Operand::literal(reader.number(0, UINT32_MAX));
     int32_t number = 0;
     if (word.getAsInteger(10, number))
       reader.expected("an operand");

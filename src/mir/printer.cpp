@@ -20,7 +20,7 @@ using namespace syntax;
 
 std::string physicalName(const Operand& operand) {
   std::string name;
-  target::printOperand(name, {target::OperandCode(operand.code), uint8_t(operand.dwords), operand.payload});
+  target::printOperand(name, operand.physical());
   return name;
 }
 

@@ -12,7 +12,7 @@ struct VariablePiece {
 };
 
 /// A register that holds a `VariablePiece` before an instruction, or after it.
-struct Sighting {
+struct DebugValue {
   uint32_t piece = 0;
   target::OperandCode holder = target::code::none;
   bool isResult = false;

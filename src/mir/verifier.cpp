@@ -1,3 +1,7 @@
+// Checks the rules of machine SSA: edges, the shape of loops, definitions, sizes, banks, ties and SCC. It trusts no
+// cached analysis. On the wave's graph a definition need not dominate its uses, since the wave may pass it with no
+// lane.
+
 #include "mir/verifier.h"
 
 #include "mir/analysis/analyses.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "regalloc/planner.h"
+#include "regalloc/planning/planner.h"
 
 namespace swell::regalloc {
 

@@ -12,15 +12,7 @@ namespace swell::regalloc {
 using Register = uint16_t;
 constexpr Register noRegister = UINT16_MAX;
 
-constexpr target::OperandCode firstCodeOf(mir::Bank bank) {
-  return bank == mir::Bank::Scalar   ? target::code::firstSgpr
-         : bank == mir::Bank::Vector ? target::code::firstVgpr
-                                     : target::code::firstAgpr;
-}
-
-constexpr mir::Bank bankOfRegister(target::OperandCode code) {
-  return target::isVgpr(code) ? mir::Bank::Vector : target::isAgpr(code) ? mir::Bank::Accumulator : mir::Bank::Scalar;
-}
+using mir::bankOfRegister;
 
 constexpr Register numberInBank(target::OperandCode code) {
   return code - firstCodeOf(bankOfRegister(code));

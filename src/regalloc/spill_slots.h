@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mir/edges.h"
-#include "regalloc/webs.h"
+#include "regalloc/planning/webs.h"
 
 namespace swell::regalloc {
 

@@ -100,7 +100,6 @@ public:
     return {rangeUses.data() + nodes[id].firstUse, rangeUses.data() + nodes[id + 1].firstUse};
   }
   const std::vector<LiveRange>& liveRanges() const { return ranges; }
-  Pressure onEntry() const { return entryPressure; }
   /// Sorted. Those that the given order respects are dependences too.
   std::span<const Reuse> reusedRegisters() const { return reuses; }
 

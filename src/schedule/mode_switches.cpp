@@ -1,5 +1,6 @@
-// Inserts the writes of the denormal mode. The scheduler has grouped equal needs, and every block ends in the
-// function's own mode, so each block is handled alone.
+// Switches f32 denormals on around the instructions that need them, and off again before any that need the function's
+// own mode. It runs after scheduling, which keeps equal needs together. Every block starts and ends in the function's
+// mode.
 
 #include "schedule/schedule.h"
 
@@ -60,8 +61,7 @@ private:
     if (target::hasOpcode(function.subtarget, Opcode::s_denorm_mode) && !setByCode &&
         function.f16F64Denormals != Denormals::Dynamic)
       return emit(Opcode::s_denorm_mode, {}, {}, unsigned(f32) | unsigned(function.f16F64Denormals) << 2);
-    emit(Opcode::s_setreg_imm32_b32, {}, Operand::constant({target::code::literal, 1, uint32_t(f32)}),
-         f32DenormalField.pack());
+    emit(Opcode::s_setreg_imm32_b32, {}, Operand::literal(uint32_t(f32)), f32DenormalField.pack());
   }
 
   void switchOn() {

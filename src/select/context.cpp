@@ -1,3 +1,6 @@
+// Where each value of the IR is, the layout of the frame, and the emission of an operation with the moves that make it
+// fit. It also keeps track of which condition SCC holds.
+
 #include "select/context.h"
 
 #include "ir/intrinsics.h"
@@ -256,7 +259,7 @@ Operand Context::emit(const Operation& operation) {
 }
 
 void Context::defineFromScc(ir::Value condition) {
-  const mir::Instruction* last = machine.blocks[mir::BlockId(currentBlock.index)].instructions.back();
+  const mir::Instruction* last = machine.blocks[currentBlock].instructions.back();
   if (last->isReal() && last->resultCount == 0 && !target::info(last->opcode).has(Flag::SideEffects))
     scalarCompares[condition.index] = last;
   const Operand mask = machine.newLaneMask();

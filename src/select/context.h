@@ -113,6 +113,8 @@ public:
 
   /// Refuses `value`, naming its operation and the processor.
   [[noreturn]] void unsupported(ir::Value value) const;
+  /// Refuses `value` unless the processor has `opcode`, which may be `invalid`.
+  void require(Opcode opcode, ir::Value value) const { has(opcode) ? void() : unsupported(value); }
 
   // SCC.
 

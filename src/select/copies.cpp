@@ -156,9 +156,7 @@ Source Context::join(llvm::ArrayRef<Source> parts) {
     return Operand::undefined(dwords);
   if (constant && dwords == 2)
     return Source::constant(parts[0].bits | parts[1].bits << 32, 2);
-  const unsigned vectorAlignment = has(Feature::AlignedVectorTuples) ? 2 : 1;
-  const unsigned alignment = bank != Bank::Scalar ? vectorAlignment : dwords == 2 ? 2 : 4;
-  if (adjacent && parts[0].operand.offset % alignment == 0)
+  if (adjacent && parts[0].operand.offset % machine.alignmentOf(bank, dwords) == 0)
     return parts[0].operand.part(0, dwords);
 
   llvm::SmallVector<Operand, 8> sources;

@@ -226,10 +226,9 @@ private:
 Source::Source(mir::Operand from) : operand(from) {
   if (!from.isConstant())
     return;
-  const target::Operand encoded{target::OperandCode(from.code), uint8_t(from.dwords), from.payload};
   const uint64_t value = from.isLiteral()
                              ? uint64_t(int64_t(int32_t(from.payload)))
-                             : constantValue(from.dwords == 1 ? OperandType::I32 : OperandType::I64, encoded);
+                             : constantValue(from.dwords == 1 ? OperandType::I32 : OperandType::I64, from.physical());
   *this = constant(value, from.dwords);
 }
 

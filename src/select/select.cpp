@@ -1,4 +1,6 @@
-// Walks a function, hands each instruction to the patterns of its topic, and does phis and branches itself.
+// Walks a function, hands each instruction to the patterns of its topic, and does phis and branches itself. It assumes
+// legal IR with known divergence and closed loops. Patterns fold operands by reading through them, and leave what is
+// then unused for the sweep.
 
 #include "select/select.h"
 
@@ -36,11 +38,9 @@ public:
   void run() {
     machine.blocks.resize(function.blockCount());
     for (ir::Block block : function.blocks()) {
-      mir::Block& target = machine.blocks[mir::BlockId(block.index)];
-      for (ir::Block predecessor : function[block].predecessors)
-        target.predecessors.emplace_back(predecessor.index);
-      for (ir::Block successor : function[block].successors)
-        target.successors.emplace_back(successor.index);
+      mir::Block& target = machine.blocks[block];
+      target.predecessors = function[block].predecessors;
+      target.successors = function[block].successors;
       target.divergentLoop = function[block].divergentLoop;
 
       context.enterBlock(block);
@@ -152,7 +152,7 @@ private:
     ir::Value condition = function.operand(branch, 0);
     const bool divergent = function[condition].divergent;
     if (const ir::Value operand = negatedOperand(function, condition); operand && !divergent) {
-      auto& successors = machine.blocks[mir::BlockId(context.block().index)].successors;
+      auto& successors = machine.blocks[context.block()].successors;
       std::swap(successors[0], successors[1]);
       condition = operand;
     }
@@ -168,7 +168,8 @@ private:
   /// A wrong guess only costs a copy.
   bool looksVector(ir::Value root) const {
     llvm::SmallVector<ir::Value, 16> reached{root};
-    for (size_t i = 0; i < reached.size() && i < 24; ++i) {
+    constexpr size_t mostVisited = 24; // every phi of a loop asks, so the walk must not grow with the loop
+    for (size_t i = 0; i < reached.size() && i < mostVisited; ++i) {
       const ir::Instruction& instruction = function[reached[i]];
       if (!instruction.block || instruction.type == ir::i1)
         continue;

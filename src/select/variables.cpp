@@ -1,11 +1,9 @@
+// Notes which machine values hold source variables, for the debug information. It emits nothing.
+
 #include "select/variables.h"
 
 namespace swell::select {
 namespace {
-
-mir::Operand number(uint32_t bits) {
-  return mir::Operand::constant({target::code::literal, 1, bits});
-}
 
 /// Legalisation may have widened a scalar, which leaves its bytes in place, or a vector's elements, which does not.
 bool hasBytesOf(ir::Type type, const ir::SourceVariable& variable) {
@@ -23,13 +21,13 @@ void placeVariables(const Context& context) {
     if (!context.isDefined(value))
       continue;
     if (variable.isInSlot && function.op(value) == ir::Op::StackAddress)
-      pieces.push_back({index, 0, number(context.slotOffset(function[value].immediate))});
+      pieces.push_back({index, 0, mir::Operand::literal(context.slotOffset(function[value].immediate))});
     if (variable.isInSlot || !hasBytesOf(function.type(value), variable))
       continue;
     for (uint32_t dword = 0; 4 * dword < variable.bytes; ++dword) {
       const Source part = context.part(context.source(value), dword);
       if (part.isConstant() || part.operand.isValue())
-        pieces.push_back({index, dword, part.isConstant() ? number(part.bits) : part.operand});
+        pieces.push_back({index, dword, part.isConstant() ? mir::Operand::literal(part.bits) : part.operand});
     }
   }
 }

@@ -1,8 +1,8 @@
 // Says, for each instruction, where the caller's registers are. The frame's address is the stack pointer on entry.
 
 #include "emit/debug/dwarf.h"
+#include "emit/debug/locations.h"
 #include "emit/debug/tracking.h"
-#include "emit/debug/whereabouts.h"
 
 #include <llvm/ADT/Sequence.h>
 #include <llvm/ADT/SetVector.h>

@@ -78,16 +78,16 @@ bool isPlainCopy(const CodeInstruction& instruction) {
 /// Applies instructions to the facts.
 class Machine {
 public:
-  Machine(const mir::Code& code, const Quarry& quarry)
-      : code(code), quarry(quarry),
+  Machine(const mir::Code& code, const TrackedValues& tracked)
+      : code(code), tracked(tracked),
         preserved(preservedRegisters(*code.subtarget, target::CallingConvention::Function)) {
     preserved.set(code::exec).set(code::execHigh);
-    for (OperandCode holder : quarry.entryValues)
+    for (OperandCode holder : tracked.entryValues)
       facts.set({Place::of(holder), holder});
     facts.set({Place::of(code::exec), code::exec});
-    if (!quarry.labelOfPiece.empty())
-      for (const mir::Sighting& sighting : code.sightings[0])
-        facts.set({Place::of(sighting.holder), quarry.labelOfPiece[sighting.piece]});
+    if (!tracked.labelOfPiece.empty())
+      for (const mir::DebugValue& debugValue : code.debugValues[0])
+        facts.set({Place::of(debugValue.holder), tracked.labelOfPiece[debugValue.piece]});
   }
 
   /// `visit` is called for each instruction, when the facts are those that a debugger would find there.
@@ -97,7 +97,7 @@ public:
       const auto issued = rest.first(rest[0].encoding == target::Encoding::DualX ? 2 : 1);
       rest = rest.subspan(issued.size());
       for (const CodeInstruction& instruction : issued)
-        noteSightings(instruction, false);
+        noteDebugValues(instruction, false);
       if (issued[0].opcode == Opcode::s_swappc_b64)
         facts.forget([&](const Fact& fact) { return !fact.place.isInFrame() && !preserved[fact.place.number]; });
       writes.clear();
@@ -107,7 +107,7 @@ public:
       }
       std::ranges::for_each(writes, [&](const Fact& fact) { write(fact); });
       for (const CodeInstruction& instruction : issued)
-        noteSightings(instruction, true);
+        noteDebugValues(instruction, true);
     }
   }
 
@@ -117,14 +117,16 @@ private:
   uint32_t labelIn(OperandCode holder) const { return facts.at(Place::of(holder)).label; }
 
   /// Later passes may have changed the instruction's registers.
-  void noteSightings(const CodeInstruction& instruction, bool isResult) {
-    if (!instruction.sightings || quarry.labelOfPiece.empty())
+  void noteDebugValues(const CodeInstruction& instruction, bool isResult) {
+    if (!instruction.debugValues || tracked.labelOfPiece.empty())
       return;
-    for (const mir::Sighting& sighting : code.sightings[instruction.sightings]) {
-      auto covers = [&](target::Operand operand) { return unsigned(sighting.holder - operand.code) < operand.dwords; };
-      if (sighting.isResult == isResult &&
+    for (const mir::DebugValue& debugValue : code.debugValues[instruction.debugValues]) {
+      auto covers = [&](target::Operand operand) {
+        return unsigned(debugValue.holder - operand.code) < operand.dwords;
+      };
+      if (debugValue.isResult == isResult &&
           (isResult ? llvm::any_of(instruction.results, covers) : llvm::any_of(instruction.sources, covers)))
-        facts.set({Place::of(sighting.holder), quarry.labelOfPiece[sighting.piece]});
+        facts.set({Place::of(debugValue.holder), tracked.labelOfPiece[debugValue.piece]});
     }
   }
 
@@ -178,7 +180,7 @@ private:
     if (info(instruction.opcode).has(target::Flag::WritesExec)) {
       for (unsigned dword = 0; dword < dwords; ++dword) {
         writes.push_back({Place::of(code::exec + dword)});
-        if (result.isPresent() && target::nameOf(instruction.opcode).find("_saveexec") != std::string_view::npos)
+        if (result.isPresent() && info(instruction.opcode).has(target::Flag::SavesExec))
           copy(Place::of(code::exec + dword), Place::of(result.code + dword));
       }
     }
@@ -206,7 +208,7 @@ private:
   }
 
   const mir::Code& code;
-  const Quarry& quarry;
+  const TrackedValues& tracked;
   target::RegisterSet preserved;
   std::vector<Fact> writes;
 };
@@ -230,9 +232,9 @@ IndexMap<mir::BlockId, std::optional<Facts>> solve(const mir::Code& code, Machin
 }
 
 /// Keeps one place for each label, and changes it only when it must, or when a register has its own value back.
-class Chronicle {
+class MoveRecorder {
 public:
-  explicit Chronicle(const target::Subtarget& subtarget) : subtarget(subtarget) {}
+  explicit MoveRecorder(const target::Subtarget& subtarget) : subtarget(subtarget) {}
 
   void record(const Facts& facts) {
     if (facts != last) {
@@ -274,15 +276,15 @@ private:
 
 } // namespace
 
-std::vector<Move> track(const mir::Code& code, const Quarry& quarry) {
-  Machine machine(code, quarry);
+std::vector<Move> track(const mir::Code& code, const TrackedValues& tracked) {
+  Machine machine(code, tracked);
   auto entries = solve(code, machine);
-  Chronicle chronicle(*code.subtarget);
+  MoveRecorder recorder(*code.subtarget);
   for (mir::BlockId id : IndexRange<mir::BlockId>{code.blocks.size()}) {
     machine.facts = entries[id].value_or(Facts());
-    machine.run(code.blocks[id], [&] { chronicle.record(machine.facts); });
+    machine.run(code.blocks[id], [&] { recorder.record(machine.facts); });
   }
-  return std::move(chronicle.moves);
+  return std::move(recorder.moves);
 }
 
 } // namespace swell::emit

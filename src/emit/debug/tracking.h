@@ -32,13 +32,13 @@ struct Move {
 };
 
 /// What to follow. A label below `code::end` is what that register held on entry.
-struct Quarry {
+struct TrackedValues {
   std::vector<target::OperandCode> entryValues;
-  std::vector<uint32_t> labelOfPiece; ///< for the code's sightings; if empty, they are ignored
+  std::vector<uint32_t> labelOfPiece; ///< for the code's debug values; if empty, they are ignored
 };
 
 /// Follows dwords through the copies, spills and reloads of finished code. The moves are in order of position. At a
 /// call they name only what the callee leaves alone, since that is when a debugger looks.
-std::vector<Move> track(const mir::Code& code, const Quarry& quarry);
+std::vector<Move> track(const mir::Code& code, const TrackedValues& tracked);
 
 } // namespace swell::emit

@@ -1,8 +1,8 @@
 // Puts the places of a variable's dwords together into DWARF expressions.
 
 #include "emit/debug/dwarf.h"
+#include "emit/debug/locations.h"
 #include "emit/debug/tracking.h"
-#include "emit/debug/whereabouts.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -19,10 +19,10 @@ public:
     llvm::DenseMap<uint64_t, uint32_t> labels;
     for (const mir::VariablePiece& piece : pieces) {
       const uint64_t key = uint64_t(piece.place.payload) << 8 | piece.place.offset << 1 | piece.place.isValue();
-      quarry.labelOfPiece.push_back(labels.try_emplace(key, target::code::end + labels.size()).first->second);
+      tracked.labelOfPiece.push_back(labels.try_emplace(key, target::code::end + labels.size()).first->second);
     }
     movesOfLabel.resize(target::code::end + labels.size());
-    for (const Move& move : track(function.code, quarry))
+    for (const Move& move : track(function.code, tracked))
       movesOfLabel[move.label].push_back(move);
   }
 
@@ -47,7 +47,7 @@ private:
     return function.source.variables[pieces[piece].variable];
   }
   uint32_t firstByteOf(uint32_t piece) const { return variableOf(piece).firstByte + 4 * pieces[piece].dword; }
-  const std::vector<Move>& movesOf(uint32_t piece) const { return movesOfLabel[quarry.labelOfPiece[piece]]; }
+  const std::vector<Move>& movesOf(uint32_t piece) const { return movesOfLabel[tracked.labelOfPiece[piece]]; }
 
   Place placeAt(uint32_t piece, uint32_t position) const {
     const auto later = std::ranges::upper_bound(movesOf(piece), position, {}, &Move::position);
@@ -110,7 +110,7 @@ private:
 
   const EncodedFunction& function;
   std::span<const mir::VariablePiece> pieces;
-  Quarry quarry;
+  TrackedValues tracked;
   std::vector<std::vector<Move>> movesOfLabel;
 };
 

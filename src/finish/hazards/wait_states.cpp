@@ -67,11 +67,9 @@ struct History {
   }
 };
 
-class Padder {
+class NopInserter {
 public:
-  explicit Padder(const target::Subtarget& subtarget)
-      : subtarget(subtarget), rules(subtarget),
-        mayReplay(subtarget.xnack == target::Setting::Any || subtarget.xnack == target::Setting::On) {}
+  explicit NopInserter(const target::Subtarget& subtarget) : subtarget(subtarget), rules(subtarget) {}
 
   void operator()(const mir::CodeBlock& block, History& history, std::vector<CodeInstruction>& output) const {
     forEachIssue(subtarget, block, [&](const Issue& issue) {
@@ -90,7 +88,7 @@ public:
       history.recent.advance(issue.opcode() == Opcode::s_nop ? instruction.modifiers.immediate % longestNop() + 1
                                                              : !mayBeSkipped);
       history.recent.add(rules, instruction, roles);
-      if (mayReplay)
+      if (subtarget.mayReplay())
         history.clause.add(issue);
     });
   }
@@ -98,7 +96,6 @@ public:
 private:
   const target::Subtarget& subtarget;
   WaitStateRules rules;
-  bool mayReplay;
 
   unsigned longestNop() const { return subtarget.generation == target::Generation::Gfx7 ? 8 : 16; }
 
@@ -117,7 +114,7 @@ void resolveHazards(mir::Code& code) {
   // The wait states come last, since the other cures count as some.
   if (code.subtarget->has(target::Feature::ManualWaitStates) ||
       code.subtarget->has(target::Feature::FpAtomicToDenormModeHazard))
-    rewriteForward(code, History(), Padder(*code.subtarget));
+    rewriteForward(code, History(), NopInserter(*code.subtarget));
 }
 
 } // namespace swell::finish

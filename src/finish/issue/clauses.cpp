@@ -1,4 +1,5 @@
-// A clause issues a run of memory instructions with no other wave's between them, which keeps its cache lines hot.
+// A clause issues a run of memory instructions with no other wave's between them, which keeps its cache lines hot. The
+// pass moves nothing: it marks the runs that scheduling has left, after waits and hazards have cut them.
 
 #include "finish/finish.h"
 

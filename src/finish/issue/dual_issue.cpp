@@ -1,3 +1,7 @@
+// Pairs independent vector instructions as VOPD, greedily and within a short window, by moving one of them to the
+// other. It needs the short encodings chosen, and relies on the allocator for results of opposite parity. Only wave32
+// has pairs.
+
 #include "finish/finish.h"
 
 #include "finish/issue.h"

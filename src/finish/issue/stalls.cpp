@@ -10,6 +10,7 @@
 namespace swell::finish {
 namespace {
 
+/// How far ahead an instruction to fill a stall is looked for, which keeps the time linear.
 constexpr size_t window = 16;
 
 class StallFiller {

@@ -1,3 +1,6 @@
+// Sums up what each innermost loop loads and touches, so that a wait for an earlier result can stand ahead of the loop.
+// A loop is the blocks from the target of a backward branch to that branch.
+
 #include "finish/waits/loop_summary.h"
 
 #include "finish/dataflow.h"

@@ -1,3 +1,5 @@
+// The one test of whether two accesses may overlap: by kind of memory, object, alias scopes and ranges of bytes.
+
 #include "ir/analysis/aliasing.h"
 
 namespace swell::ir {

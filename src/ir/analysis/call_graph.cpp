@@ -1,3 +1,5 @@
+// Builds a module's call graph, and orders it so that callees come first.
+
 #include "ir/analysis/call_graph.h"
 
 namespace swell::ir {

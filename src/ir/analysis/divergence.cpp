@@ -72,6 +72,7 @@ public:
   }
 
 private:
+  /// Steps of propagation, which would be quadratic on a contrived graph.
   static constexpr int64_t baseBudget = 100000;
   static constexpr int64_t budgetPerBlock = 200;
   /// A join's label is its own number, and the labels of the sides follow those of all blocks. The entry is no join.

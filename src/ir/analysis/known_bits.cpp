@@ -12,6 +12,7 @@
 namespace swell::ir {
 namespace {
 
+/// These bound the recursion and the work of one question. Beyond them nothing is known.
 constexpr unsigned maxDepth = 12;
 constexpr unsigned maxPhiOperands = 8;
 

@@ -1,4 +1,5 @@
-// The function's own side of the calling conventions: its arguments, implicit inputs and results.
+// The function's own side of the calling conventions: its arguments, implicit inputs and results. It runs before
+// legalisation, once the module pass has said which inputs each function gets.
 
 #include "lower/abi/abi.h"
 

@@ -1,4 +1,5 @@
-// How values travel between functions.
+// How values travel between functions: cut into dwords, which take registers while those last and then the stack. It
+// follows llc, so that either compiler's code can call the other's.
 
 #include "lower/abi/arguments.h"
 

@@ -1,4 +1,5 @@
-// Works out which implicit inputs each function needs, and reads them.
+// Works out which implicit inputs each function needs, and reads them. The needs pass from callees to callers over the
+// call graph, before functions are compiled apart; a callee that is not known needs them all.
 
 #include "lower/abi/implicit_inputs.h"
 
@@ -6,7 +7,6 @@
 #include "lower/abi/lds_layout.h"
 #include "support/error.h"
 
-#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/MathExtras.h>
 
 namespace swell::lower {
@@ -106,8 +106,7 @@ void layOutKernargSegment(Function& kernel, bool hasHiddenArguments) {
   if (!hasHiddenArguments)
     return;
   uint32_t hiddenBytes = kernel.module->codeObjectVersion == 4 ? hiddenBytesOfVersion4 : target::hidden::size;
-  if (auto attribute = kernel.attribute("amdgpu-implicitarg-num-bytes"))
-    llvm::StringRef(*attribute).getAsInteger(0, hiddenBytes);
+  hiddenBytes = kernel.numberAttribute("amdgpu-implicitarg-num-bytes").value_or(hiddenBytes);
   if (hiddenBytes)
     abi.kernargBytes = llvm::alignTo(abi.hiddenArguments + hiddenBytes, 4);
 }

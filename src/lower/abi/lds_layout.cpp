@@ -11,7 +11,6 @@
 #include "lower/abi/abi.h"
 #include "support/error.h"
 
-#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -160,8 +159,7 @@ private:
 
   void findReachedVariables(uint32_t entry) {
     FunctionFacts& facts = functions[entry];
-    if (auto reserved = module.functions[entry]->attribute("amdgpu-lds-size"))
-      llvm::StringRef(*reserved).split(',').first.getAsInteger(0, facts.end);
+    facts.end = module.functions[entry]->numberAttribute("amdgpu-lds-size").value_or(facts.end);
     std::vector<uint32_t> pending = {entry};
     while (!pending.empty()) {
       uint32_t node = pending.back();

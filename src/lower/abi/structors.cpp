@@ -1,3 +1,6 @@
+// Adds the kernels `amdgcn.device.init` and `amdgcn.device.fini`, which call global constructors and destructors. It
+// builds them as ordinary IR, before the call graph is made.
+
 #include "lower/abi/structors.h"
 
 #include "ir/builder.h"

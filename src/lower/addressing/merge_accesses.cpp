@@ -1,3 +1,7 @@
+// Joins loads, and stores, of adjacent bytes into wider ones. One walk over each block gathers them in groups by
+// address, and a group ends at the first access that may conflict with it. It assumes legal IR, known divergence, and
+// that constants have moved into the offsets, so that neighbours have the same address operand.
+
 #include "ir/analysis/aliasing.h"
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"

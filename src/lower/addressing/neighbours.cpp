@@ -1,4 +1,5 @@
-// Computations that differ from an earlier one by little start from that one.
+// Strength reduction in straight code, as unrolling leaves it: an address or a product that differs from an earlier one
+// by a constant starts from that one. It assumes legal IR with closed loops, and reuses no value outside its loop.
 
 #include "ir/analysis/dominators.h"
 #include "ir/analysis/known_bits.h"
@@ -24,6 +25,7 @@ enum class Widening : uint8_t { None, Zero, Sign };
 
 /// An address as a sum of scaled values.
 struct LinearForm {
+  /// Forms are compared term by term, so this bounds the cost of each comparison.
   static constexpr unsigned maxTerms = 6;
 
   struct Term {
@@ -74,6 +76,7 @@ public:
   }
 
 private:
+  /// Bounds the walk down each address.
   static constexpr unsigned maxDepth = 8;
   static constexpr int64_t maxDistance = 1 << 16;
 

@@ -1,3 +1,7 @@
+// Moves the constant part of each address into the offset of its access. A constant crosses an extension only where
+// flags or known bits prove that the narrow sum does not wrap. It assumes legal IR, and leaves it to selection whether
+// the instruction has room for the offset.
+
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
 #include "lower/addressing/addressing.h"
@@ -31,7 +35,9 @@ public:
   }
 
 private:
+  /// Bounds the recursion. A constant that lies deeper stays in the address.
   static constexpr unsigned maxDepth = 8;
+  /// Small enough that sums and products of two such constants cannot overflow.
   static constexpr int64_t maxConstant = int64_t(1) << 30;
 
   void splitAddress(Value access) {

@@ -1,3 +1,6 @@
+// Regroups a divergent global address as a uniform base plus an unsigned dword, which `global_*` instructions add for
+// free. Known bits must show that the divergent terms fit in that dword. It assumes legal IR and known divergence.
+
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
 #include "lower/addressing/addressing.h"
@@ -33,6 +36,7 @@ public:
   }
 
 private:
+  /// Each level may double the terms of an address.
   static constexpr unsigned maxDepth = 4;
 
   void collect(Value value, unsigned depth, Terms& terms) {

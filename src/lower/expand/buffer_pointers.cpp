@@ -1,4 +1,5 @@
-// Turns accesses through buffer fat pointers into buffer intrinsics.
+// Turns accesses through buffer fat pointers into buffer intrinsics. It runs before legalisation, and cuts an access
+// into pieces so that the hardware's range check drops no element that is in range.
 
 #include "ir/intrinsics.h"
 #include "lower/expand/expand.h"

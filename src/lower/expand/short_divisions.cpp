@@ -1,4 +1,6 @@
-// Most 64-bit divisions are of sizes and indices that fit 32 bits, and dividing those costs a fifth as much.
+// Most 64-bit divisions are of sizes and indices that fit 32 bits, and dividing those costs a fifth as much. So this
+// pass tests the operands and branches to a 32-bit division. It runs before legalisation, and not in functions that are
+// optimised for size.
 
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"

@@ -1,3 +1,6 @@
+// The steps that the floating-point expansions are written with, and the choice of a multiply-add for a function's
+// mode.
+
 #include "lower/float/float_builder.h"
 
 #include "ir/intrinsics.h"

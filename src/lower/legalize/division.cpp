@@ -1,4 +1,6 @@
-// Exact integer division, from a floating-point reciprocal or, for a constant divisor, from a multiplication.
+// Exact integer division. A variable divisor takes a floating-point reciprocal and Newton's method, after Rodeheffer's
+// "Software Integer Division" (2008). A constant one takes a multiplication, after Granlund and Montgomery (PLDI 1994).
+// Known bits pick the narrowest sequence. Divisions of more than 64 bits are loops by now.
 
 #include "ir/intrinsics.h"
 #include "lower/legalize/legalizer.h"

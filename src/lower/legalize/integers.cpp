@@ -10,10 +10,6 @@ using namespace ir;
 
 namespace {
 
-bool isShift(Op op) {
-  return op == Op::Shl || op == Op::LShr || op == Op::AShr;
-}
-
 /// The flag of a Trunc that promises that `extension` would restore its operand.
 Flags restoringFlag(Op extension) {
   return extension == Op::ZExt ? flag::NoUnsignedWrap : extension == Op::SExt ? flag::NoSignedWrap : 0;

@@ -1,3 +1,5 @@
+// Says which types, integer operations and memory accesses selection takes on a processor. It changes nothing.
+
 #include "lower/legalize/legality.h"
 
 #include "lower/legalize/legalize.h"

@@ -73,11 +73,6 @@ Values shiftWords(Builder& b, Op op, Values words, Value amount) {
   return words;
 }
 
-Predicate asUnsigned(Predicate predicate) {
-  constexpr unsigned distance = unsigned(Predicate::Sgt) - unsigned(Predicate::Ugt);
-  return isSigned(predicate) ? Predicate(unsigned(predicate) - distance) : predicate;
-}
-
 Value compare(Builder& b, Predicate predicate, const Values& x, const Values& y) {
   Value result = b.icmp(asUnsigned(predicate), x[0], y[0]);
   for (size_t i = 1; i < x.size(); ++i) {

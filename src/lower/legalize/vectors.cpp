@@ -10,10 +10,6 @@ using namespace ir;
 
 namespace {
 
-bool isBitwise(Op op) {
-  return op == Op::And || op == Op::Or || op == Op::Xor;
-}
-
 bool keepsPair(const Function& function, Op op, Type pair) {
   if (op >= Op::FAdd)
     return keepsFloatPair(function, op, pair);

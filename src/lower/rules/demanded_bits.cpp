@@ -11,6 +11,7 @@ using namespace ir;
 
 namespace {
 
+/// Every instruction asks anew and nothing is cached, so the work grows exponentially with this.
 constexpr unsigned maxDepth = 3;
 
 /// The bits of operand `index` that the `demanded` bits of `user` depend on.

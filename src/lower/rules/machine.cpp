@@ -139,6 +139,7 @@ public:
   }
 
 private:
+  /// Bounds the recursion, which may branch at each level.
   static constexpr unsigned maxDepth = 5;
 
   Bytes of(Value value, unsigned depth, bool userDies) {

@@ -1,4 +1,5 @@
-// The vector unit makes both halves of a product in the time of one, as Philox and multiword arithmetic need them.
+// The vector unit makes both halves of a product in the time of one, as Philox and multiword arithmetic need them. This
+// pass joins a low and a high product of the same factors in one block. It assumes legal IR and known divergence.
 
 #include "lower/rules/rules.h"
 

@@ -1,3 +1,6 @@
+// Finds where in the source the most vector registers are live, for the report. It runs after scheduling, and changes
+// nothing.
+
 #include "mir/analysis/pressure_peak.h"
 
 #include <llvm/ADT/STLExtras.h>

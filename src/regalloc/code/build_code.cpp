@@ -3,9 +3,9 @@
 
 #include "mir/printer.h"
 #include "regalloc/code/copies.h"
+#include "regalloc/code/debug_values.h"
 #include "regalloc/code/frame.h"
 #include "regalloc/code/layout.h"
-#include "regalloc/code/sightings.h"
 #include "support/error.h"
 #include "target/isa/opcode_info.h"
 
@@ -22,7 +22,7 @@ class CodeBuilder {
 public:
   CodeBuilder(const Function& function, const Allocation& allocation)
       : function(function), allocation(allocation), writer(function, allocation), spills(writer, allocation),
-        copies(writer), sightings(function, code), firstBlocks(function.blocks.size()),
+        copies(writer), debugValues(function, code), firstBlocks(function.blocks.size()),
         lastBlocks(function.blocks.size()) {
     code.subtarget = &function.subtarget;
     code.kind = function.kind;
@@ -56,19 +56,19 @@ private:
   void expandReal(const Instruction& instruction) {
     CodeInstruction& result = writer.emit(
         {.opcode = instruction.opcode, .encoding = instruction.encoding, .modifiers = instruction.modifiers});
-    std::ranges::transform(instruction.results(), result.results.begin(), physical);
+    std::ranges::transform(instruction.results(), result.results.begin(), &Operand::physical);
     std::ranges::transform(instruction.sources().first(instruction.sourceCount - instruction.implicitSources),
-                           result.sources.begin(), physical);
+                           result.sources.begin(), &Operand::physical);
     result.footprint = instruction.footprint;
     result.optionalWait = instruction.optionalWait;
-    result.sightings = sightings.note(instruction);
+    result.debugValues = debugValues.note(instruction);
   }
 
   // Each relocation is relative to its own literal, so its addend is that literal's distance from what `s_getpc` read.
   void expandAddress(const Instruction& instruction) {
     auto low = target::Operand::registers(instruction.result().code);
     auto high = target::Operand::registers(instruction.result().code + 1);
-    writer.emit(Opcode::s_getpc_b64, {physical(instruction.result())}, {});
+    writer.emit(Opcode::s_getpc_b64, {instruction.result().physical()}, {});
     uint32_t addend = instruction.modifiers.immediate + 4;
     if (function.subtarget.generation >= target::Generation::Gfx12) {
       writer.emit(Opcode::s_sext_i32_i16, {high}, {high}).glued = true;
@@ -96,7 +96,7 @@ private:
     auto substitute = [&](target::Operand& operand) {
       if (operand.isPresent() && operand.code >= AssemblyInstruction::firstPlaceholder) {
         const Operand& actual = instruction.operands()[operand.code - AssemblyInstruction::firstPlaceholder];
-        operand = actual.isConstant() ? physical(actual)
+        operand = actual.isConstant() ? actual.physical()
                                       : target::Operand::registers(actual.code + operand.literal, operand.dwords);
       }
     };
@@ -122,25 +122,16 @@ private:
     for (auto [block, index] : branches) {
       auto& successors = code.blocks[block].successors;
       successors.insert(successors.begin(), blockAt[text[index].branchTarget]);
-      endings[block] = {text[index].instruction.opcode, oppositeOf(text[index].instruction.opcode), writer.location};
+      const Opcode branch = text[index].instruction.opcode;
+      if (branch != Opcode::s_branch && target::info(branch).inverse == Opcode::invalid)
+        fail("inline assembly branches with ", target::nameOf(branch), ", which is not supported");
+      endings[block] = {branch, writer.location};
     }
-  }
-
-  static Opcode oppositeOf(Opcode branch) {
-    using enum Opcode;
-    static constexpr Opcode pairs[][2] = {{s_branch, s_branch},
-                                          {s_cbranch_scc0, s_cbranch_scc1},
-                                          {s_cbranch_vccz, s_cbranch_vccnz},
-                                          {s_cbranch_execz, s_cbranch_execnz}};
-    for (auto [first, second] : pairs)
-      if (branch == first || branch == second)
-        return branch == first ? second : first;
-    fail("inline assembly branches with ", target::nameOf(branch), ", which is not supported");
   }
 
   void expandExit(const Instruction& instruction) {
     if (function.kind == FunctionKind::Callable) {
-      writer.emit(Opcode::s_setpc_b64, {}, {physical(instruction.source(0))});
+      writer.emit(Opcode::s_setpc_b64, {}, {instruction.source(0).physical()});
       exits.push_back(current);
     } else if (instruction.sourceCount == 0) {
       writer.emit(Opcode::s_endpgm, {}, {});
@@ -175,7 +166,7 @@ private:
       return expandAssembly(instruction);
     case Pseudo::Call:
       writer.emit(Opcode::s_swappc_b64, {target::Operand::registers(target::abi::returnAddress, 2)},
-                  {physical(instruction.source(0))});
+                  {instruction.source(0).physical()});
       return;
     case Pseudo::Return:
     case Pseudo::TailCall:
@@ -187,11 +178,11 @@ private:
     case Pseudo::BranchOnScc:
     case Pseudo::BranchOnExec: {
       Opcode taken = instruction.is(Pseudo::BranchOnScc) ? Opcode::s_cbranch_scc1 : Opcode::s_cbranch_execnz;
-      endings[current] = {taken, oppositeOf(taken), writer.location};
+      endings[current] = {taken, writer.location};
       return;
     }
     case Pseudo::Entry:
-      sightings.note(instruction);
+      debugValues.note(instruction);
       [[fallthrough]];
     case Pseudo::ScheduleBarrier: // a wait for nothing: no later pass moves across it, and then it goes
       writer.emit({.opcode = Opcode::s_waitcnt, .modifiers = {.immediate = UINT16_MAX}}).optionalWait = true;
@@ -213,7 +204,7 @@ private:
   SpillArea spills;
   CopyExpander copies;
   Code code;
-  Sightings sightings;
+  DebugValueRecorder debugValues;
   IndexMap<BlockId, Ending> endings;
   IndexMap<BlockId, BlockId> firstBlocks;
   IndexMap<BlockId, BlockId> lastBlocks;

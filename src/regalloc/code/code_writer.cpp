@@ -91,10 +91,7 @@ RegisterMask CodeWriter::idleAgprs() const {
   unsigned count = function.limits.vgprs;
   if (subtarget.has(Feature::UnifiedRegisterFile))
     count -= std::min<unsigned>(count, llvm::alignTo(allocation.vector.allowed.count(), 4));
-  RegisterMask idle;
-  for (unsigned number = 0; number < std::min(count, RegisterMask::capacity); ++number)
-    idle.add(number);
-  return idle - usedAgprs;
+  return RegisterMask::below(count) - usedAgprs;
 }
 
 void CodeWriter::withSpareVgpr(llvm::function_ref<void(Operand)> body) {
@@ -148,8 +145,7 @@ void CodeWriter::withWholeVgpr(llvm::function_ref<void(Operand)> body) {
 Operand CodeWriter::frameAddress(int32_t& offset, Opcode opcode) {
   bool flat = subtarget.has(Feature::FlatScratchInstructions);
   bool hasBase = function.kind == mir::FunctionKind::Callable;
-  Operand base =
-      Operand::registers(function.frame.usesFramePointer() ? mir::Frame::framePointer : mir::Frame::stackPointer);
+  Operand base = Operand::registers(function.frame.base());
   target::OffsetRange range = target::offsetRange(subtarget, opcode);
   if (range.contains(offset)) {
     if (hasBase)

@@ -71,8 +71,4 @@ private:
   std::optional<uint32_t> wholeRescueSlot;
 };
 
-inline target::Operand physical(const mir::Operand& operand) {
-  return {target::OperandCode(operand.code), uint8_t(operand.dwords), operand.isLiteral() ? operand.payload : 0};
-}
-
 } // namespace swell::regalloc

@@ -51,7 +51,7 @@ void CopyExpander::gather(const mir::Instruction& instruction) {
       OperandCode to = result->code + filled++;
       if (source.isUndefined() || (result->last && instruction.is(mir::Pseudo::Split)))
         continue;
-      Operand from = source.isConstant() ? physical(mir::dwordOfConstant(writer.subtarget, source, dword))
+      Operand from = source.isConstant() ? mir::dwordOfConstant(writer.subtarget, source, dword).physical()
                                          : Operand::registers(source.code + dword);
       if (from.code == to)
         continue;

@@ -4,6 +4,7 @@
 #include "regalloc/code/layout.h"
 
 #include "target/encoding/opcodes.h"
+#include "target/isa/opcode_info.h"
 
 namespace swell::regalloc {
 
@@ -77,7 +78,8 @@ void layOutBranches(Code& code, const IndexMap<BlockId, Ending>& endings) {
     BlockId last = block.successors.back();
     if (block.successors.size() == 2) {
       bool inverted = block.successors[0] == next || (last <= id && block.successors[0] > id);
-      addBranch(block, inverted ? ending.skipped : ending.taken, block.successors[inverted], ending.location);
+      addBranch(block, inverted ? target::info(ending.taken).inverse : ending.taken, block.successors[inverted],
+                ending.location);
       last = block.successors[!inverted];
     }
     if (last == next)

@@ -6,8 +6,7 @@ namespace swell::regalloc {
 
 /// How a block ends, before its branches are written.
 struct Ending {
-  target::Opcode taken{};   ///< the branch to successor 0, where there are two
-  target::Opcode skipped{}; ///< its opposite
+  target::Opcode taken{}; ///< the branch to successor 0, where there are two
   uint32_t location = 0;
 };
 

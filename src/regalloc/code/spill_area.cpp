@@ -72,13 +72,13 @@ void SpillArea::transferScalars(const mir::Operand& to, const mir::Operand& from
       loadScalar(Operand::registers(to.code + dword), slotOf(from) + dword);
       continue;
     }
-    Operand scalar = from.isRegister() ? Operand::registers(from.code + dword) : physical(from);
+    Operand scalar = from.isRegister() ? Operand::registers(from.code + dword) : from.physical();
     if (from.isSlot() || from.isLiteral()) {
       scalar = Operand::registers(writer.spare(CodeWriter::Spare::Carrier));
       if (from.isSlot())
         loadScalar(scalar, slotOf(from) + dword);
       else
-        writeMove(writer, scalar.code, physical(from));
+        writeMove(writer, scalar.code, from.physical());
     }
     storeScalar(slotOf(to) + dword, scalar);
   }
@@ -125,15 +125,15 @@ void SpillArea::transfer(const mir::Operand& to, const mir::Operand& from) {
   if (writer.function.bankOf(to) == mir::Bank::Scalar)
     return transferScalars(to, from);
   if (to.isRegister())
-    return accessVectors(false, from, physical(to));
+    return accessVectors(false, from, to.physical());
   if (from.isRegister())
-    return accessVectors(true, to, physical(from));
+    return accessVectors(true, to, from.physical());
   writer.withSpareVgpr([&](Operand spare) {
     for (unsigned dword = 0; dword < to.dwords; ++dword) {
       if (from.isSlot())
         accessVectors(false, from.part(dword), spare);
       else
-        writeMove(writer, spare.code, physical(from));
+        writeMove(writer, spare.code, from.physical());
       accessVectors(true, to.part(dword), spare);
     }
   });

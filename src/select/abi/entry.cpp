@@ -7,8 +7,6 @@
 #include "target/isa/immediates.h"
 #include "target/model/occupancy.h"
 
-#include <llvm/ADT/StringRef.h>
-
 namespace swell::select {
 
 using mir::Bank;
@@ -17,15 +15,6 @@ using mir::Pseudo;
 using target::ImplicitInput;
 
 namespace {
-
-/// The numbers of an attribute such as "2,4"; 0 where one is missing.
-std::pair<unsigned, unsigned> numbersOf(const ir::Function& function, std::string_view attribute) {
-  auto [first, second] = llvm::StringRef(function.attribute(attribute).value_or("")).split(',');
-  std::pair<unsigned, unsigned> numbers;
-  first.trim().getAsInteger(0, numbers.first);
-  second.trim().getAsInteger(0, numbers.second);
-  return numbers;
-}
 
 mir::Limits limitsOf(const ir::Function& function) {
   // Requests below these cannot hold the operands of every instruction beside the registers that are set aside.
@@ -38,7 +27,8 @@ mir::Limits limitsOf(const ir::Function& function) {
     mostWaves = subtarget.processor->maxWavesPerSimd;
 
   // The attribute is a hint: it gives way to the size of the work-group and of its LDS.
-  auto [wantedLeast, wantedMost] = numbersOf(function, "amdgpu-waves-per-eu");
+  const unsigned wantedLeast = function.numberAttribute("amdgpu-waves-per-eu", 0).value_or(0);
+  const unsigned wantedMost = function.numberAttribute("amdgpu-waves-per-eu", 1).value_or(0);
   if (wantedLeast <= mostWaves)
     leastWaves = std::max(leastWaves, wantedLeast);
   if (wantedMost >= leastWaves)
@@ -46,9 +36,9 @@ mir::Limits limitsOf(const ir::Function& function) {
 
   unsigned vgprs = vgprBudget(subtarget, leastWaves);
   unsigned sgprs = sgprBudget(subtarget, leastWaves);
-  if (unsigned wanted = numbersOf(function, "amdgpu-num-vgpr").first)
+  if (unsigned wanted = function.numberAttribute("amdgpu-num-vgpr").value_or(0))
     vgprs = std::min(vgprs, std::max(wanted * (subtarget.has(Feature::UnifiedRegisterFile) ? 2 : 1), fewestVgprs));
-  if (unsigned wanted = numbersOf(function, "amdgpu-num-sgpr").first)
+  if (unsigned wanted = function.numberAttribute("amdgpu-num-sgpr").value_or(0))
     sgprs = std::min(sgprs, std::max(wanted, fewestSgprs) - extraSgprs(subtarget, true, true));
   return {uint16_t(sgprs), uint16_t(vgprs), uint8_t(std::max(mostWaves, 1u)),
           uint8_t(minimumOccupancy(subtarget, function.maxFlatWorkgroupSize))};
@@ -145,9 +135,7 @@ void Abi::selectInput(ir::Value value) {
   if (isAllocatable(context.function, code)) {
     context.define(value, inputs.lookup(code));
   } else if (code == target::abi::stackPointer) {
-    context.define(value, laneAddress(frame.isRealigned()        ? mir::Frame::basePointer
-                                      : frame.usesFramePointer() ? mir::Frame::framePointer
-                                                                 : mir::Frame::stackPointer));
+    context.define(value, laneAddress(frame.isRealigned() ? mir::Frame::basePointer : frame.base()));
   } else if (code == target::code::sharedBase || code == target::code::privateBase) {
     // Read as 32 bits, an aperture gives its low half on some processors.
     Operand aperture = context.machine.newValue(Bank::Scalar, 2);

@@ -130,12 +130,8 @@ void selectCopySign(Context& context, ir::Value value) {
   const bool hasConstant = magnitudeTop.isConstant() || signTop.isConstant();
   Source top;
   if (context.suitsScalarUnit(value) || (hasConstant && !fits(context.machine, insert))) {
-    const auto masked = [&](const Source& source, uint32_t mask) {
-      return source.isConstant() ? Source::constant(source.bits & mask)
-                                 : emitBitwise(context, Op::And, source, Source::constant(mask));
-    };
-    const Source unsignedTop = masked(magnitudeTop, ~sign);
-    top = emitBitwise(context, Op::Or, unsignedTop, masked(signTop, sign));
+    const Source unsignedTop = emitBitwise(context, Op::And, magnitudeTop, Source::constant(~sign));
+    top = emitBitwise(context, Op::Or, unsignedTop, emitBitwise(context, Op::And, signTop, Source::constant(sign)));
   } else {
     top = context.emit(insert);
   }
@@ -349,8 +345,7 @@ bool selectFloatIntrinsic(Context& context, ir::Value value) {
   const auto operation = describeFused(context, value);
   if (!operation)
     return selectMatrixIntrinsic(context, value);
-  if (!context.has(operation->opcode))
-    context.unsupported(value);
+  context.require(operation->opcode, value);
   emitFloat(context, value, *operation);
   return true;
 }

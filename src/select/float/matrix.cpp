@@ -26,8 +26,7 @@ public:
       : context(context), function(context.function), value(value), opcode(opcode), details(target::info(opcode)) {}
 
   void select() {
-    if (!context.has(opcode))
-      context.unsupported(value);
+    context.require(opcode, value);
     const bool hasSigns = details.has(target::Flag::MixedSigns);
     for (unsigned factor : {0, 1}) {
       if (hasSigns)

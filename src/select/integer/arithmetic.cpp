@@ -60,10 +60,6 @@ const Direct* findDirect(Op op) {
   return row == std::end(directOperations) ? nullptr : row;
 }
 
-bool isShift(Op op) {
-  return op == Op::Shl || op == Op::LShr || op == Op::AShr;
-}
-
 /// Before gfx9, every vector sum has a carry.
 Opcode withCarryIfNeeded(const Context& context, Opcode opcode) {
   if (context.has(v_add_nc_u32))
@@ -72,7 +68,7 @@ Opcode withCarryIfNeeded(const Context& context, Opcode opcode) {
 }
 
 Source emitDirect(Context& context, const Direct& row, ir::Type type, llvm::SmallVector<Source, 3> sources) {
-  const bool scalar = !type.isVector() && row.scalar != invalid && context.has(row.scalar) &&
+  const bool scalar = !type.isVector() && context.has(row.scalar) &&
                       std::ranges::all_of(sources, [&](const Source& source) { return context.isScalar(source); });
   if (scalar) {
     // A shift reads only the low bits of its amount.

@@ -32,11 +32,6 @@ const Compare& compareFor(Predicate predicate) {
   return compares[unsigned(predicate) - unsigned(Predicate::Eq)];
 }
 
-Predicate asUnsigned(Predicate predicate) {
-  constexpr unsigned distance = unsigned(Predicate::Sgt) - unsigned(Predicate::Ugt);
-  return isSigned(predicate) ? Predicate(unsigned(predicate) - distance) : predicate;
-}
-
 struct Comparison {
   Predicate predicate;
   unsigned bits;
@@ -141,7 +136,7 @@ Source emitMaskLogic(Context& context, Op op, const Source& a, const Source& b, 
 Source emitScalarChoice(Context& context, ir::Value condition, const Source& ifTrue, const Source& ifFalse) {
   context.moveToScc(condition);
   const Operation pair(s_cselect_b64, {ifTrue, ifFalse});
-  if (ifTrue.dwords() == 2 && copiesToFit(context.machine, pair) == 0)
+  if (ifTrue.dwords() == 2 && fits(context.machine, pair))
     return context.emit(pair);
   llvm::SmallVector<Source, 2> dwords;
   for (unsigned i = 0; i < ifTrue.dwords(); ++i) {

@@ -69,10 +69,6 @@ constexpr std::array<Recipe, 256> recipesOf(const Form (&forms)[count]) {
 constexpr std::array<Recipe, 256> scalarRecipes = recipesOf(scalarForms);
 constexpr std::array<Recipe, 256> vectorRecipes = recipesOf(vectorForms);
 
-bool isLogic(Op op) {
-  return op == Op::And || op == Op::Or || op == Op::Xor;
-}
-
 uint64_t apply(Op op, uint64_t a, uint64_t b) {
   return op == Op::And ? a & b : op == Op::Or ? a | b : a ^ b;
 }
@@ -96,7 +92,7 @@ private:
     if (function.isConstant(value, allOnes))
       return 0xff;
     // Uniform work stays on the scalar unit.
-    const bool open = depth > 0 && isLogic(function.op(value)) && context.isScalar(context.source(value)) == scalar;
+    const bool open = depth > 0 && isBitwise(function.op(value)) && context.isScalar(context.source(value)) == scalar;
     if (open && (context.isFoldable(value) || negatedOperand(function, value))) {
       ++operations;
       const uint8_t left = gather(function.operand(value, 0), depth - 1);
@@ -176,7 +172,7 @@ bool selectVectorTree(Context& context, ir::Value value, const Tree& tree) {
 
 bool selectTree(Context& context, ir::Value value) {
   const ir::Function& function = context.function;
-  if (!isLogic(function.op(function.operand(value, 0))) && !isLogic(function.op(function.operand(value, 1))))
+  if (!isBitwise(function.op(function.operand(value, 0))) && !isBitwise(function.op(function.operand(value, 1))))
     return false;
   constexpr std::pair<unsigned, unsigned> depths[] = {{3, 3}, {1, 1}, {2, 0}, {0, 2}, {1, 0}, {0, 1}};
   const bool scalar = context.suitsScalarUnit(value);

@@ -1,11 +1,12 @@
+// Chooses how each kind of memory instruction forms its address: what goes in vector registers, in scalar ones and in
+// the offset field.
+
 #include "select/memory/addressing.h"
 
 #include "select/integer/integers.h"
 #include "select/memory/global_data_share.h"
 #include "support/error.h"
 #include "target/encoding/opcodes.h"
-
-#include <llvm/ADT/StringRef.h>
 
 #include <bit>
 
@@ -22,19 +23,14 @@ constexpr uint32_t addr64Format = 0xf000;
 
 /// Moves the constants that `pointer` adds into `offset`.
 void peelConstants(const ir::Function& function, ir::Value& pointer, int64_t& offset) {
-  for (unsigned depth = 0; depth < 4 && isSum(function, pointer); ++depth) {
+  constexpr unsigned maxDepth = 4; // every access walks anew, and lowering has folded the long chains
+  for (unsigned depth = 0; depth < maxDepth && isSum(function, pointer); ++depth) {
     const auto constant = function.signedConstant(function.operand(pointer, 1));
     if (!constant)
       return;
     offset = ir::signExtend(uint64_t(offset) + uint64_t(*constant), function.type(pointer).bits());
     pointer = function.operand(pointer, 0);
   }
-}
-
-/// The register that a callable function's frame starts at.
-Operand frameRegister(const Context& context) {
-  const mir::Frame& frame = context.machine.frame;
-  return Operand::registers(frame.usesFramePointer() ? frame.framePointer : frame.stackPointer);
 }
 
 bool hasFrameRegister(const Context& context) {
@@ -83,7 +79,7 @@ Source emitStackAddress(Context& context, ir::Value slot) {
   const Source offset = Source::constant(context.slotOffset(context.function[slot].immediate));
   if (!hasFrameRegister(context))
     return offset;
-  Source frame = frameRegister(context);
+  Source frame = Operand::registers(context.machine.frame.base());
   if (!context.has(Feature::FlatScratchInstructions))
     frame = emitShift(context, Op::LShr, frame, std::countr_zero(context.subtarget.waveSize));
   return context.forOverwriting(mir::Bank::Scalar, emitAdd(context, frame, offset));
@@ -132,9 +128,7 @@ int32_t Addressing::absorb(Source& base, int64_t offset, OffsetRange range) {
 Source Addressing::widen(const Source& pointer, AddressSpace space) {
   if (space != AddressSpace::Constant32)
     return pointer;
-  uint32_t high = 0;
-  if (const auto bits = context.function.attribute("amdgpu-32bit-address-high-bits"))
-    llvm::StringRef(*bits).getAsInteger(0, high);
+  const uint32_t high = context.function.numberAttribute("amdgpu-32bit-address-high-bits").value_or(0);
   return context.join({pointer, Source::constant(high)});
 }
 
@@ -260,7 +254,7 @@ Address Addressing::matchPrivate(Path path, ir::Value pointer, int64_t offset, b
   if (isSlot || splitsSlot) {
     offset += slotOffset();
     lanes = isSlot ? Source::constant(0) : context.source(pointer, 1);
-    frame = hasFrameRegister(context) ? frameRegister(context) : Operand();
+    frame = hasFrameRegister(context) ? Operand::registers(context.machine.frame.base()) : Operand();
   } else if (!isSafe(pointer) && !noWrap && offset > 0) {
     range = {};
   }

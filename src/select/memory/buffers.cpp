@@ -74,8 +74,7 @@ void Memory::emitAfterIntrinsic(uint64_t auxiliary, mir::Instruction& instructio
 Address Memory::bufferAddress(const BufferCall& call, Opcode opcode, unsigned skipped,
                               std::optional<target::OffsetRange> within) {
   const ir::Function& function = context.function;
-  if (opcode == invalid || !context.has(opcode))
-    context.unsupported(call.value);
+  context.require(opcode, call.value);
   for (unsigned scalar : {call.resource(), call.scalarOffset()})
     if (function[function.operand(call.value, scalar)].divergent)
       internalError("a buffer access with a divergent resource or scalar offset has no waterfall loop");
@@ -171,8 +170,7 @@ void Memory::selectScalarBufferLoad(ir::Value load) {
                                  : context.atLeast(Generation::Gfx10) ? target::cache::glc | target::cache::dlc
                                  : context.atLeast(Generation::Gfx8)  ? target::cache::glc
                                                                       : 0;
-  if (!context.function[offset].divergent && scalarOpcode != invalid && context.has(scalarOpcode) &&
-      !(policy & ~scalarControls)) {
+  if (!context.function[offset].divergent && context.has(scalarOpcode) && !(policy & ~scalarControls)) {
     Address address{.path = Path::ScalarBuffer, .scalar = context.inScalar(resource)};
     address.modifiers.cachePolicy = policy;
     const Source where = context.source(offset);

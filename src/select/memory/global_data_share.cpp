@@ -9,7 +9,6 @@
 #include "target/encoding/opcodes.h"
 #include "target/isa/immediates.h"
 
-#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/MathExtras.h>
 
 namespace swell::select {
@@ -71,9 +70,7 @@ void selectOrderedCount(Context& context, ir::Value value, bool swaps) {
 Operand globalDataWindow(Context& context) {
   if (!context.has(Feature::Gds))
     fail(context.subtarget.processor->name, " has no global data share (address space 2)");
-  uint64_t bytes = 0;
-  if (const auto size = context.function.attribute("amdgpu-gds-size"))
-    llvm::StringRef(*size).getAsInteger(0, bytes);
+  uint64_t bytes = context.function.numberAttribute("amdgpu-gds-size").value_or(0);
   for (const ir::Symbol& symbol : context.function.module->symbols)
     if (symbol.space == ir::AddressSpace::Region)
       bytes = llvm::alignTo(bytes, symbol.alignment) + symbol.bytes;
@@ -92,8 +89,7 @@ bool selectGlobalDataIntrinsic(Context& context, ir::Value value) {
   const bool counts = call.is(Intrinsic::ds_ordered_add) || call.is(Intrinsic::ds_ordered_swap);
   if (!counts && row == std::end(synchronisations))
     return false;
-  if (!context.has(counts ? ds_ordered_count : row->second))
-    context.unsupported(value);
+  context.require(counts ? ds_ordered_count : row->second, value);
   if (counts)
     selectOrderedCount(context, value, call.is(Intrinsic::ds_ordered_swap));
   else

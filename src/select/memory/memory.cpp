@@ -18,10 +18,6 @@ using mir::Operand;
 
 constexpr unsigned maxVectorBytes = 16;
 
-bool isConstantSpace(AddressSpace space) {
-  return space == AddressSpace::Constant || space == AddressSpace::Constant32;
-}
-
 /// Whether the offset alone says where in one dword the bytes of `load` are.
 bool liesInKnownDword(Context& context, ir::Value load) {
   const ir::Instruction& instruction = context.function[load];
@@ -52,7 +48,7 @@ bool allowsUnalignedDs(const Context& context) {
 
 Address Memory::addressOf(ir::Value access, Path path, Opcode opcode, int64_t skipped) {
   const ir::Instruction& instruction = context.function[access];
-  if (opcode == invalid || !context.has(opcode)) {
+  if (!context.has(opcode)) {
     fail(context.subtarget.processor->name, " has no instruction for this ", instruction.memory.bytes, "-byte '",
          name(instruction.op), "' in address space ", unsigned(instruction.memory.space));
   }
@@ -147,7 +143,7 @@ Source Memory::emitScalarLoad(ir::Value load) {
   for (unsigned skipped = 0; skipped < access.bytes;) {
     const unsigned left = std::min(access.bytes - skipped, widest);
     unsigned bytes = left;
-    if (const Opcode exact = loadOpcode(Path::Scalar, left); exact == invalid || !context.has(exact)) {
+    if (!context.has(loadOpcode(Path::Scalar, left))) {
       // Reading on to the next boundary of the alignment cannot fault.
       const unsigned wider = std::bit_ceil(left);
       bytes = access.slice(skipped, left).alignment() >= wider ? wider : std::bit_floor(left);
@@ -156,8 +152,7 @@ Source Memory::emitScalarLoad(ir::Value load) {
     const Address address = addressOf(load, Path::Scalar, opcode, skipped);
     const Operand result = context.machine.newValue(Bank::Scalar, (bytes + 3) / 4);
     // After a page fault the load runs again, so it must not have overwritten its address.
-    const bool replays = result.dwords > 1 && (context.subtarget.xnack == target::Setting::Any ||
-                                               context.subtarget.xnack == target::Setting::On);
+    const bool replays = result.dwords > 1 && context.subtarget.mayReplay();
     describe(emitAccess(context, opcode, address, replays ? result.early() : result), load, AccessKind::Load);
     pieces.push_back(result.part(0, (std::min(bytes, left) + 3) / 4));
     skipped += bytes;
@@ -290,7 +285,7 @@ void Memory::emitLoadToLds(ir::Value load, Opcode opcode, const Address& address
 void Memory::selectLoadToLds(ir::Value load) {
   const ir::Value pointer = context.function.operand(load, 0);
   const Opcode opcode = ldsLoadOpcode(Path::Global, context.immediate(load, 2));
-  if (opcode == invalid || !context.has(opcode) || context.function.type(pointer) != ir::i64)
+  if (!context.has(opcode) || context.function.type(pointer) != ir::i64)
     context.unsupported(load);
   const auto offset = int32_t(context.immediate(load, 3));
   Address address = addressing.match(Path::Global, opcode, AddressSpace::Global, pointer, offset, false,
@@ -303,8 +298,7 @@ bool Memory::selectIntrinsic(ir::Value value) {
   using ir::Intrinsic;
   const ir::Type type = context.function.type(value);
   const auto matched = [&](AddressSpace space, Opcode opcode) {
-    if (opcode == invalid || !context.has(opcode))
-      context.unsupported(value);
+    context.require(opcode, value);
     return addressing.match(addressing.pathTo(space), opcode, space, context.function.operand(value, 0), 0, false);
   };
   const auto transposedLoad = [&](AddressSpace space, Opcode opcode) {

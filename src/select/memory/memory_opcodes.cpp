@@ -1,3 +1,5 @@
+// The tables of memory opcodes, by family of instructions and by size or operation.
+
 #include "select/memory/memory_opcodes.h"
 
 #include "target/encoding/opcodes.h"

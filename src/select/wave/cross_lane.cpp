@@ -56,7 +56,7 @@ public:
     case Intrinsic::permlanex16_var:
       return define(permuteRow(v_permlanex16_var_b32, 0));
     case Intrinsic::permlane64:
-      require(v_permlane64_b32);
+      context.require(v_permlane64_b32, value);
       return forEachDword([&](unsigned i) -> Source {
         return context.subtarget.isWave32() ? dword(0, i) : context.emit(v_permlane64_b32, {dword(0, i)});
       });
@@ -86,11 +86,6 @@ private:
   Source dword(unsigned index, unsigned which) const { return context.part(operand(index), which); }
   Operand newVector() const { return context.machine.newValue(Bank::Vector); }
   bool isMask() const { return function.type(value) == ir::i1; }
-
-  void require(Opcode opcode) const {
-    if (!context.has(opcode))
-      context.unsupported(value);
-  }
 
   bool define(const Source& source) {
     context.define(value, source);
@@ -151,7 +146,7 @@ private:
     if (predicate == uint64_t(ir::Predicate::False) || predicate > uint64_t(ir::Predicate::True))
       return Source::constant(0, context.subtarget.laneMaskDwords());
     const Opcode opcode = floatCompareOpcode(ir::Predicate(predicate), function.type(function.operand(value, 0)));
-    require(opcode);
+    context.require(opcode, value);
     return context.emit(opcode, {operand(0), operand(1)});
   }
 
@@ -231,7 +226,7 @@ private:
 
   /// The operands are the old value, the source, the lane selects, and whether to fetch inactive lanes and to bound.
   Source permuteRow(Opcode opcode, unsigned i) {
-    require(opcode);
+    context.require(opcode, value);
     const unsigned selects = target::info(opcode).sourceCount - 1;
     Operation operation(opcode, {dword(1, i), operand(2), operand(3)});
     operation.count = uint8_t(1 + selects);
@@ -251,7 +246,7 @@ private:
   }
 
   bool swapLanes(Opcode opcode) {
-    require(opcode);
+    context.require(opcode, value);
     const Operand first = context.forOverwriting(Bank::Vector, operand(0));
     Operand second = context.forOverwriting(Bank::Vector, operand(1));
     if (second.sameAs(first)) {
@@ -273,7 +268,7 @@ private:
   }
 
   Source permuteThroughLds(Opcode opcode) {
-    require(opcode);
+    context.require(opcode, value);
     const Address address = Addressing(context).matchLocal(function.operand(value, 0), 0, {0, 0xffff});
     return emitLaneExchange(opcode, address, {context.inVector(operand(1))});
   }
@@ -285,7 +280,7 @@ private:
   }
 
   bool shuffle() {
-    require(ds_bpermute_b32);
+    context.require(ds_bpermute_b32, value);
     // From gfx10, a permutation stays within each half of a wave64.
     if (!context.subtarget.isWave32() && context.atLeast(Generation::Gfx10) && !context.atLeast(Generation::Gfx12))
       context.unsupported(value);

@@ -114,8 +114,7 @@ private:
   /// Emits an instruction that keeps its place, and gives its result, if it has one.
   Operand emit(Opcode opcode, int32_t immediate = 0, llvm::SmallVector<Operand, 2> sources = {},
                const Source& m0 = {}) {
-    if (!context.has(opcode))
-      context.unsupported(value);
+    context.require(opcode, value);
     const target::OpcodeInfo& info = target::info(opcode);
     const Bank bank = info.format == target::Format::Ds ? Bank::Vector : Bank::Scalar;
     const Operand result = info.resultCount ? context.machine.newValue(bank, info.results[0].dwords) : Operand();
@@ -154,9 +153,7 @@ private:
   }
 
   void scheduleGroup() {
-    auto literal = [&](unsigned index) {
-      return Operand::constant({target::code::literal, 1, uint32_t(context.immediate(value, index))});
-    };
+    auto literal = [&](unsigned index) { return Operand::literal(uint32_t(context.immediate(value, index))); };
     context.append(mir::Pseudo::ScheduleGroup, {}, {literal(0), literal(1), literal(2)});
   }
 
@@ -217,7 +214,7 @@ private:
   void setRegister() {
     const Source data = context.source(value, 1);
     if (data.isConstant())
-      emit(s_setreg_imm32_b32, firstImmediate(), {Operand::constant({target::code::literal, 1, uint32_t(data.bits)})});
+      emit(s_setreg_imm32_b32, firstImmediate(), {Operand::literal(uint32_t(data.bits))});
     else
       emit(s_setreg_b32, firstImmediate(), {context.inScalar(data)});
   }

@@ -1,3 +1,6 @@
+// Whole-wave mode: selects an expression a second time with every lane active, and gives its vectors registers that no
+// other value has. The expression must be one that can be repeated where it is used.
+
 #include "select/wave/whole_wave.h"
 
 #include "ir/intrinsics.h"
@@ -18,7 +21,9 @@ using mir::Instruction;
 using mir::Operand;
 using mir::Pseudo;
 
+/// Each region selects its expression again, so without a bound the code could grow with the square of the input.
 constexpr unsigned maxExpressionSize = 2048;
+/// One word has a bit for each.
 constexpr unsigned maxWindowRegisters = 64;
 
 bool endsRegion(const ir::Instruction& instruction) {

@@ -24,9 +24,7 @@ WaitCounts unpackWaitCounts(Generation generation, uint16_t immediate);
 struct HardwareField {
   static constexpr unsigned mode = 1;
   static constexpr unsigned status = 2;
-  static constexpr unsigned memoryBases = 15;
   static constexpr unsigned flatScratchLow = 20; ///< gfx10
-  static constexpr unsigned flatScratchHigh = 21;
   static constexpr unsigned shaderCycles = 29;
 
   unsigned id;

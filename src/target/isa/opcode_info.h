@@ -43,11 +43,13 @@ enum class Flag : uint8_t {
 
   ReadsScc,
   WritesScc,
-  ReadsM0, ///< on every processor; see `readsM0`
+  TestsResult, ///< SCC then says whether the result is not zero
+  ReadsM0,     ///< on every processor; see `readsM0`
   WritesM0,
   ReadsVcc,  ///< without an operand: the VCC branches
   ReadsExec, ///< a scalar instruction that does. Vector instructions do, unless `IgnoresExec`
   WritesExec,
+  SavesExec, ///< the result is what EXEC was
   IgnoresExec,
   CrossLane, ///< a lane's result depends on other lanes, or on which are active
   UsesMode,  ///< rounding, denormals or the IEEE bit can change the result
@@ -118,7 +120,7 @@ struct OpcodeInfo {
   uint8_t accessBytes; ///< of memory, for each lane and address
   uint8_t dualNumber;  ///< in VOPD, or `noDual`
   Opcode commuted;     ///< the same with sources 0 and 1 exchanged: itself if commutative, or `invalid`
-  Opcode inverse;      ///< the compare with the opposite result, or `invalid`
+  Opcode inverse;      ///< the compare or branch with the opposite outcome, or `invalid`
   Opcode twin;         ///< `v_cmpx` for `v_cmp`, the `rtn` form for a DS atomic, and both ways; or `invalid`
   std::array<OperandInfo, Instruction::maxResults> results;
   std::array<OperandInfo, Instruction::maxSources> sources;

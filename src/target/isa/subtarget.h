@@ -65,6 +65,8 @@ struct Subtarget {
   OpcodeSet disabledOpcodes; ///< by a feature that is turned off
 
   bool has(Feature feature) const { return features[static_cast<size_t>(feature)]; }
+  /// Whether XNACK may be on, so that a memory instruction runs again after a page fault.
+  bool mayReplay() const { return xnack == Setting::Any || xnack == Setting::On; }
   bool isWave32() const { return waveSize == 32; }
   unsigned laneMaskDwords() const { return waveSize / 32; }
 };

@@ -1,17 +1,14 @@
 #include "target/model/occupancy.h"
 
+#include <llvm/Support/MathExtras.h>
+
 #include <algorithm>
 
 namespace swell::target {
 namespace {
 
-constexpr unsigned addressableVgprs = 256;
 /// What every wave is given under `SgprInitBug`, the extra ones included.
 constexpr unsigned fixedSgprCount = 96;
-
-unsigned divideUp(unsigned value, unsigned divisor) {
-  return (value + divisor - 1) / divisor;
-}
 
 unsigned vgprsPerSimd(const Subtarget& subtarget) {
   return subtarget.processor->vgprsPerSimd * 64 / subtarget.waveSize;
@@ -49,7 +46,7 @@ unsigned extraSgprs(const Subtarget& subtarget, bool usesVcc, bool usesFlatScrat
   if (sharesSgprs(subtarget)) {
     if (usesFlatScratch || subtarget.has(Feature::ArchitectedFlatScratch))
       return subtarget.generation == Generation::Gfx7 ? 4 : 6;
-    if (subtarget.xnack == Setting::Any || subtarget.xnack == Setting::On)
+    if (subtarget.mayReplay())
       return 4;
   }
   return usesVcc ? 2 : 0;
@@ -57,7 +54,7 @@ unsigned extraSgprs(const Subtarget& subtarget, bool usesVcc, bool usesFlatScrat
 
 unsigned totalVgprs(const Subtarget& subtarget, unsigned vgprs, unsigned agprs) {
   if (agprs && subtarget.has(Feature::UnifiedRegisterFile))
-    return divideUp(vgprs, 4) * 4 + agprs;
+    return llvm::alignTo(vgprs, 4) + agprs;
   return std::max(vgprs, agprs);
 }
 
@@ -71,7 +68,7 @@ unsigned vgprEncodingGranule(const Subtarget& subtarget) {
 
 unsigned occupancyForVgprs(const Subtarget& subtarget, unsigned vgprs) {
   unsigned granule = vgprAllocationGranule(subtarget);
-  return clampOccupancy(subtarget, vgprsPerSimd(subtarget) / (divideUp(std::max(vgprs, 1u), granule) * granule));
+  return clampOccupancy(subtarget, vgprsPerSimd(subtarget) / llvm::alignTo(std::max(vgprs, 1u), granule));
 }
 
 unsigned occupancyForSgprs(const Subtarget& subtarget, unsigned sgprs) {
@@ -79,30 +76,30 @@ unsigned occupancyForSgprs(const Subtarget& subtarget, unsigned sgprs) {
     return subtarget.processor->maxWavesPerSimd;
   if (subtarget.has(Feature::SgprInitBug))
     sgprs = fixedSgprCount;
-  return clampOccupancy(subtarget, sgprsPerSimd(subtarget) / (divideUp(std::max(sgprs, 1u), 4) * 4));
+  return clampOccupancy(subtarget, sgprsPerSimd(subtarget) / llvm::alignTo(std::max(sgprs, 1u), 4));
 }
 
 unsigned occupancyForWorkGroup(const Subtarget& subtarget, unsigned workItems, unsigned ldsBytes) {
   bool spansTwoUnits = subtarget.generation >= Generation::Gfx10 && !subtarget.has(Feature::CuMode);
   unsigned units = spansTwoUnits ? 2 : 1;
   unsigned simds = simdsPerWorkGroup(subtarget);
-  unsigned waves = divideUp(std::max(workItems, 1u), subtarget.waveSize);
+  unsigned waves = llvm::divideCeil(std::max(workItems, 1u), subtarget.waveSize);
   unsigned groups = subtarget.processor->maxWavesPerSimd * simds / waves;
   constexpr unsigned barriersPerUnit = 16;
   if (waves > 1)
     groups = std::min(groups, barriersPerUnit * units);
   if (ldsBytes)
     groups = std::min(groups, subtarget.processor->ldsBytes * units / ldsBytes);
-  return clampOccupancy(subtarget, divideUp(groups * waves, simds));
+  return clampOccupancy(subtarget, llvm::divideCeil(groups * waves, simds));
 }
 
 unsigned minimumOccupancy(const Subtarget& subtarget, unsigned workItems) {
-  return clampOccupancy(subtarget, divideUp(divideUp(workItems, subtarget.waveSize), simdsPerWorkGroup(subtarget)));
+  return clampOccupancy(subtarget, llvm::divideCeil(workItems, subtarget.waveSize * simdsPerWorkGroup(subtarget)));
 }
 
 unsigned vgprBudget(const Subtarget& subtarget, unsigned occupancy) {
   unsigned granule = vgprAllocationGranule(subtarget);
-  unsigned limit = subtarget.has(Feature::UnifiedRegisterFile) ? 2 * addressableVgprs : addressableVgprs;
+  unsigned limit = subtarget.processor->addressableVgprs * (subtarget.has(Feature::UnifiedRegisterFile) ? 2 : 1);
   return std::min(limit, vgprsPerSimd(subtarget) / clampOccupancy(subtarget, occupancy) / granule * granule);
 }
 

@@ -1,3 +1,6 @@
+// Translates the AMDGPU intrinsics. Most keep their operands, and become the `Intrinsic` of their row in
+// "ir/intrinsics.def".
+
 #include "import/function_importer.h"
 
 #include "import/attributes.h"

@@ -2,7 +2,7 @@
 // executed connections first, as long as no two want the same dword at the same time. This is aggressive coalescing
 // into chunks, as in Hack and Goos (PLDI 2008), with offsets for tuples. The code stays as it is: a web is only a wish.
 
-#include "regalloc/webs.h"
+#include "regalloc/planning/webs.h"
 
 #include "mir/effects.h"
 #include "regalloc/budgets.h"

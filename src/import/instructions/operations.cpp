@@ -1,3 +1,6 @@
+// Translates arithmetic, casts, address computations, and operations on vectors and aggregates, whether they are
+// instructions or constant expressions.
+
 #include "import/function_importer.h"
 
 #include "support/error.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "regalloc/webs.h"
+#include "regalloc/planning/webs.h"
 
 namespace swell::regalloc {
 

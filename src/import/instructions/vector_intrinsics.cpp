@@ -1,3 +1,5 @@
+// Writes out LLVM's intrinsics on whole vectors, such as reductions and masked accesses, element by element.
+
 #include "import/function_importer.h"
 
 #include "support/error.h"

@@ -1,3 +1,5 @@
+// Translates calls and inline assembly. Variadic arguments travel in a buffer on the caller's stack.
+
 #include "import/function_importer.h"
 
 #include "import/attributes.h"

@@ -1,3 +1,6 @@
+// Translates loads, stores, atomics, fences and allocas. This is where an access gets the description that it keeps to
+// the last pass.
+
 #include "import/function_importer.h"
 
 #include "import/attributes.h"

@@ -1,9 +1,9 @@
 // A walk that hands out registers as values are defined cannot see which gaps a wide tuple will need later. So tuples
-// are packed ahead of it, into a timetable of registers against positions, by priority as in Chow and Hennessy (TOPLAS
+// are packed ahead of it, into a matrix of registers against positions, by priority as in Chow and Hennessy (TOPLAS
 // 1990): those of the deepest loops first, and of those the widest. Single registers then fill the gaps, during the
 // walk.
 
-#include "regalloc/planner.h"
+#include "regalloc/planning/planner.h"
 
 #include <algorithm>
 
@@ -33,9 +33,9 @@ RegisterMask basesThatHit(const RegisterMask& registers, uint32_t dwords) {
 Planner::Planner(const Function& function, Bank bank, const Lifetimes& lifetimes, const Webs& webs,
                  const RegisterSupply& supply)
     : function(function), bank(bank), lifetimes(lifetimes), webs(webs), usable(supply.usable),
-      parities(function, bank, webs), timetable(lifetimes.positionCount()), bookings(webs.ids().count) {
+      parities(function, bank, webs), interference(lifetimes.positionCount()), bookings(webs.ids().count) {
   for (Position call : lifetimes.callPositions())
-    timetable.book(~supply.preserved, call, call + 1);
+    interference.book(~supply.preserved, call, call + 1);
   packTuples(supply);
 }
 
@@ -105,8 +105,8 @@ void Planner::book(WebId id, Register base, Position from) {
   std::span<const Web::Step> steps = webs[id].steps;
   for (size_t index = 0; index + 1 < steps.size(); ++index)
     if (steps[index].dwords)
-      timetable.book(RegisterMask::ofBits(steps[index].dwords, base), std::max(steps[index].at, from),
-                     steps[index + 1].at);
+      interference.book(RegisterMask::ofBits(steps[index].dwords, base), std::max(steps[index].at, from),
+                        steps[index + 1].at);
 }
 
 Register Planner::homeOf(Value value) const {

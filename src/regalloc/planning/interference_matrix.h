@@ -7,9 +7,9 @@
 namespace swell::regalloc {
 
 /// Which registers are booked at which positions: a segment tree, so a range of any length takes logarithmic time.
-class Timetable {
+class InterferenceMatrix {
 public:
-  explicit Timetable(uint32_t positions) : leaves(std::bit_ceil(positions + 1)), nodes(2 * leaves) {}
+  explicit InterferenceMatrix(uint32_t positions) : leaves(std::bit_ceil(positions + 1)), nodes(2 * leaves) {}
 
   /// Books `registers` from position `from` up to, but without, `until`.
   void book(const RegisterMask& registers, uint32_t from, uint32_t until) {

@@ -7,11 +7,11 @@
 namespace swell::regalloc {
 
 /// Notes which registers of allocated instructions hold pieces of source variables.
-class Sightings {
+class DebugValueRecorder {
 public:
-  Sightings(const mir::Function& function, mir::Code& code);
+  DebugValueRecorder(const mir::Function& function, mir::Code& code);
 
-  /// What `CodeInstruction::sightings` should be. Those of `Pseudo::Entry` become entry 0.
+  /// What `CodeInstruction::debugValues` should be. Those of `Pseudo::Entry` become entry 0.
   uint32_t note(const mir::Instruction& instruction);
 
 private:

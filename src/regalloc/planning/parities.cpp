@@ -3,7 +3,7 @@
 // union-find forest with a parity on each edge; a pair whose demands contradict the earlier ones is passed over. The
 // pairs themselves are made after allocation, from whatever registers came of it.
 
-#include "regalloc/parities.h"
+#include "regalloc/planning/parities.h"
 
 #include "mir/effects.h"
 #include "regalloc/budgets.h"

@@ -1,3 +1,6 @@
+// Translates LLVM's target-independent intrinsics. Each is one operation, is dropped, or is written out with ordinary
+// operations.
+
 #include "import/function_importer.h"
 
 #include "ir/intrinsics.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "regalloc/parities.h"
-#include "regalloc/timetable.h"
+#include "regalloc/planning/interference_matrix.h"
+#include "regalloc/planning/parities.h"
 
 namespace swell::regalloc {
 
@@ -25,7 +25,7 @@ public:
   /// Whether that place is booked for the value at `position`, with no other claim to it.
   bool hasBooked(mir::Value value, Position position) const;
   bool isPartOfTuple(mir::Value value) const;
-  RegisterMask booked(Position from, Position until) const { return timetable.booked(from, until); }
+  RegisterMask booked(Position from, Position until) const { return interference.booked(from, until); }
 
   /// The place among `free` where the value, and the rest of a web that has no place yet, can stay the longest.
   Register bestPlace(mir::Value value, const RegisterMask& free, Position now);
@@ -56,7 +56,7 @@ private:
   const Webs& webs;
   RegisterMask usable;
   Parities parities;
-  Timetable timetable;
+  InterferenceMatrix interference;
   IndexMap<WebId, Booking> bookings;
 };
 

@@ -32,9 +32,7 @@ struct EncodedFunction {
 
   /// None for a kernel, whose frame is at address 0.
   target::OperandCode frameBase() const {
-    return code.kind != mir::FunctionKind::Callable ? target::code::none
-           : machine.frame.usesFramePointer()       ? mir::Frame::framePointer
-                                                    : mir::Frame::stackPointer;
+    return code.kind != mir::FunctionKind::Callable ? target::code::none : machine.frame.base();
   }
 };
 
