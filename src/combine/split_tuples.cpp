@@ -93,9 +93,7 @@ private:
   void settle(Value value, size_t position) {
     Tuple& tuple = tuples[value];
     const ValueInfo info = function.values[value];
-    // A scalar pair moves in one instruction, and is seldom worth parting while both halves live.
-    const bool staysPair = info.bank == Bank::Scalar && info.dwords == 2 && tuple.later.used == 3;
-    if (!std::exchange(tuple.settled, true) && tuple.later.used && !tuple.later.isWhole(info.dwords) && !staysPair)
+    if (!std::exchange(tuple.settled, true) && tuple.later.used && !tuple.later.isWhole(info.dwords))
       plans.push_back({position, value, tuple.later});
   }
 

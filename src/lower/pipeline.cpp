@@ -38,6 +38,7 @@ constexpr opt::Pass table[] = {
     {"indexed-slots",     opt::promoteIndexedSlots,    1,     Shaped},
     {"share-slots",       opt::shareStackSlots,        0,     Shaped},
     {"memory-objects",    opt::analyzeMemoryObjects,   1,     Shaped},
+    {"gated-phis",        opt::mergeGatedPhis,         2,     Shaped},
     {"wave-atomics",      combineAtomics,              2,     Shaped},
     {"abi",               lowerAbi,                    0,     Shaped},
     {"legalize",          legalize,                    0,     Shaped},

@@ -43,6 +43,9 @@ ChangedControlFlow simplifyBranches(ir::Function& function);
 /// Takes an edge straight to where the next branch would send it.
 ChangedControlFlow threadJumps(ir::Function& function);
 
+/// Replaces a phi by an earlier one whose branch has the same condition, and whose sides compute the same.
+void mergeGatedPhis(ir::Function& function);
+
 /// Turns a branch around a little arithmetic into selects.
 ChangedControlFlow convertBranches(ir::Function& function);
 

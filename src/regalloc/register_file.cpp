@@ -148,7 +148,9 @@ void RegisterFile::makeWay() {
       return false;
     if (isConstantDefinition(*lifetimes[value].definition))
       return true;
-    Register first = findPlace(value, freeFor(value, Phase::Both), Phase::Both);
+    Register first = placeBesideNeighbour(value, freeFor(value, Phase::Both));
+    if (first == noRegister)
+      first = findPlace(value, freeFor(value, Phase::Both), Phase::Both);
     if (first == noRegister)
       first = findPlace(value, available.usable - busy(Phase::Both), Phase::Both);
     if (first != noRegister)
@@ -166,6 +168,18 @@ RegisterMask RegisterFile::freeFor(Value value, Phase phase) const {
       return preserved;
   }
   return cheaplyFree(phase);
+}
+
+/// The two halves of an aligned pair that a call drives out stay a pair, so that one instruction moves both.
+Register RegisterFile::placeBesideNeighbour(Value value, const RegisterMask& among) const {
+  const Register origin = originOf(value);
+  auto neighbour = std::ranges::find(changes(), origin ^ 1, &Change::origin);
+  if (!lifetimes[value].crossesCall || neighbour == changes().end() || sizeOf(value) != 1 ||
+      !lifetimes[neighbour->value].crossesCall)
+    return noRegister;
+  const Register placed = registerOf(neighbour->value);
+  const Register pair = placed == noRegister ? among.findRun(2, 2) : placed & ~1;
+  return pair != noRegister && among.has(pair + origin % 2) ? pair + origin % 2 : noRegister;
 }
 
 Register RegisterFile::findPlace(Value value, const RegisterMask& among, Phase phase) const {

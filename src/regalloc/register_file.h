@@ -105,6 +105,7 @@ private:
   llvm::SmallVector<mir::Value, 8> liftAll(const RegisterMask& registers);
   Register vacate(Register first, unsigned dwords, Phase phase);
   Register evictFor(unsigned dwords, Phase phase);
+  Register placeBesideNeighbour(mir::Value value, const RegisterMask& among) const;
   void relocate(llvm::SmallVector<mir::Value, 8> values);
 
   const mir::Function& function;

@@ -15,7 +15,7 @@ namespace {
 using target::Encoding;
 
 /// How far apart two instructions may be and still be brought together.
-constexpr size_t window = 12;
+constexpr size_t window = 24;
 
 bool isCandidate(const target::Subtarget& subtarget, const CodeInstruction& instruction) {
   return target::info(instruction.opcode).dualNumber != target::OpcodeInfo::noDual &&

@@ -72,9 +72,12 @@ Value unsignedQuotientByConstant(Builder& b, Value x, uint64_t divisor, unsigned
   if (divisor > lowBitMask(dividendBits) / 2)
     return b.zext(type, b.icmp(Predicate::Uge, x, divisor));
   // For a short dividend, the rounded-up inverse is exact enough in one fast multiplication.
-  if (type == i32 && dividendBits <= 15) {
-    unsigned shift = dividendBits + unsigned(std::bit_width(divisor));
-    return b.lshr(b.binary(Op::Mul24U, x, (uint64_t(1) << shift) / divisor + 1), shift);
+  for (unsigned shift = 0; type == i32 && dividendBits < 24 && shift < 32; ++shift) {
+    const uint64_t inverse = (uint64_t(1) << shift) / divisor + 1;
+    const uint64_t excess = inverse * divisor - (uint64_t(1) << shift);
+    if (inverse >> 24 == 0 && (inverse * lowBitMask(dividendBits)) >> 32 == 0 &&
+        (excess * lowBitMask(dividendBits)) >> shift == 0)
+      return b.lshr(b.binary(Op::Mul24U, x, inverse), shift);
   }
   auto magic = llvm::UnsignedDivisionByConstantInfo::get(llvm::APInt(type.bits(), divisor), type.bits() - dividendBits);
   Value quotient = b.binary(Op::MulHiU, b.lshr(x, magic.PreShift), magic.Magic.getZExtValue());

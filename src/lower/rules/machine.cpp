@@ -26,6 +26,21 @@ Value multiply24(Rewriter& rewriter, Value value) {
   return {};
 }
 
+/// A factor with two bits, or with one run of them, takes at most three fast instructions.
+Value multiplyByShifts(Rewriter& rewriter, Value value) {
+  Builder& builder = rewriter.builder;
+  const uint64_t factor = rewriter.constantOperand(value, Op::Mul).value_or(0);
+  if (!rewriter.function[value].divergent || rewriter.function.type(value) != i32 || std::popcount(factor) < 2 ||
+      factor >> 31)
+    return {};
+  const Value x = rewriter.operand(value, 0);
+  const unsigned low = std::countr_zero(factor);
+  const unsigned width = std::bit_width(factor >> low);
+  if (std::popcount(factor) == 2)
+    return builder.shl(builder.add(builder.shl(x, width - 1), x), low);
+  return std::has_single_bit((factor >> low) + 1) ? builder.shl(builder.sub(builder.shl(x, width), x), low) : Value();
+}
+
 Value bitField(Builder& builder, bool isSigned, Value source, uint64_t offset, uint64_t width) {
   return builder.ternary(isSigned ? Op::BitExtractS : Op::BitExtractU, source, builder.int32(offset),
                          builder.int32(width));
@@ -273,6 +288,7 @@ Value funnelShift(Rewriter& rewriter, Value value) {
 // clang-format off
 constexpr Rule rules[] = {
     {Op::Mul, multiply24},   {Op::MulHiU, multiply24}, {Op::MulHiS, multiply24},
+    {Op::Mul, multiplyByShifts},
     {Op::And, maskedShift},  {Op::LShr, shiftedField}, {Op::AShr, shiftedField},
     {Op::Or, permuteBytes},  {Op::Or, funnelShift},    {Op::BytePermute, permuteBytes},
     {Op::Select, selectByMask}, {Op::BitExtractU, fieldOfShift}, {Op::BitExtractS, fieldOfShift},

@@ -45,6 +45,12 @@ std::optional<unsigned> localPointerOf(const Instruction& instruction) {
   return std::nullopt;
 }
 
+/// A resource may cover any object.
+bool loadsBuffer(const Instruction& instruction) {
+  return instruction.op == Op::Intrinsic && info(instruction.intrinsic()).buffer.action == BufferAction::Load &&
+         !instruction.hasSideEffects();
+}
+
 /// Whether the instruction may tell one wave that another has written something.
 bool synchronizes(const Instruction& instruction) {
   return instruction.memory.ordering > Ordering::Monotonic || instruction.is(Intrinsic::s_barrier) ||
@@ -92,7 +98,12 @@ public:
     written = 0;
     walk(
         loops, [&](Value value) { written |= writtenBy(value) | (synchronizes(function[value]) ? published : 0); },
-        [&](Value load) { mark(function[load].memory, objects[function.operand(load, 0)]); });
+        [&](Value load) {
+          if (function.op(load) == Op::Load)
+            mark(function[load].memory, objects[function.operand(load, 0)]);
+          else if (!written)
+            function[load].memory.flags |= access::Unclobbered;
+        });
   }
 
 private:
@@ -105,7 +116,7 @@ private:
             note(value);
       for (Value value : function.instructions(block)) {
         note(value);
-        if (function.op(value) == Op::Load)
+        if (function.op(value) == Op::Load || loadsBuffer(function[value]))
           visit(value);
       }
     }

@@ -161,6 +161,26 @@ private:
     return home != block && !isMoreDivergent && (staysInLoops || isAvailable(only, block)) ? only : Value();
   }
 
+  /// Moves `value` out of one side of a branch, for the sake of an equal one in `block`: on the other side or at the
+  /// join, or anywhere if the branch is divergent, since a wave seldom skips a side of that.
+  bool hoistFor(Value value, Block block) {
+    constexpr unsigned reach = 12; // in blocks, through which the value then holds a register
+    const Instruction& instruction = function[value];
+    const Block head = dominators.parent(instruction.block);
+    auto isThere = [&](Value operand) {
+      return !function[operand].block || dominators.dominates(function[operand].block, head);
+    };
+    if (function.analyses.form < Form::LoopClosed || !instruction.isSpeculatable() ||
+        block.index - head.index > reach ||
+        !(dominators.parent(block) == head || function[function.terminator(head)].divergent) ||
+        !dominators.dominates(head, block) || loops.loopOf(head) != loops.loopOf(block) ||
+        loops.loopOf(head) != loops.loopOf(instruction.block) ||
+        !std::ranges::all_of(function.operands(value), isThere))
+      return false;
+    function.insert(value, head, function.terminator(head));
+    return true;
+  }
+
   void mergeWithEqual(Value value) {
     const Instruction& instruction = function[value];
     // Within a block the same lanes are active throughout.
@@ -170,7 +190,8 @@ private:
       return;
     Value& earlier = table.entryFor(value);
     if (!earlier || !function[earlier].block || function[earlier].divergent > instruction.divergent ||
-        !(isLocal ? function[earlier].block == instruction.block : isAvailable(earlier, instruction.block))) {
+        !(isLocal ? function[earlier].block == instruction.block
+                  : isAvailable(earlier, instruction.block) || hoistFor(earlier, instruction.block))) {
       earlier = value;
       return;
     }

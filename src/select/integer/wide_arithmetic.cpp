@@ -58,8 +58,8 @@ std::optional<Operation> fusedSum(Context& context, ir::Value term, const Source
   const ir::Value narrow = extendedOperand(function, shifted);
   if (*amount <= maxFusedShift && context.has(v_lshl_add_u64) && !scalarTerm)
     return Operation(v_lshl_add_u64, {context.source(shifted), Source::constant(*amount), addend});
-  // One multiplication is quicker than an extension, a wide shift and a carry chain.
-  if (!narrow || *amount >= 31 || scalarTerm || !context.isFoldable(term))
+  // One multiplication is quicker than an extension, a wide shift and a carry chain, though not than one wide addition.
+  if (context.has(v_lshl_add_u64) || !narrow || *amount >= 31 || scalarTerm || !context.isFoldable(term))
     return std::nullopt;
   return Operation(function.op(shifted) == Op::ZExt ? v_mad_u64_u32 : v_mad_i64_i32,
                    {context.source(narrow), Source::constant(1 << *amount), addend});

@@ -90,8 +90,10 @@ Address Memory::bufferAddress(const BufferCall& call, Opcode opcode, unsigned sk
 
 void Memory::finishBufferAccess(const BufferCall& call, const Address& address, mir::Instruction& instruction) {
   const ir::Instruction& intrinsic = context.function[call.value];
-  ir::Footprint footprint{
-      .spaces = ir::spaces::global, .writes = call.kind() != AccessKind::Load, .scopes = intrinsic.memory.scopes};
+  ir::Footprint footprint{.spaces = ir::spaces::global,
+                          .writes = call.kind() != AccessKind::Load,
+                          .isUnclobbered = intrinsic.memory.has(ir::access::Unclobbered),
+                          .scopes = intrinsic.memory.scopes};
   if (call.action <= Action::Store && !call.structured) {
     auto key = [](const Operand& operand) { return std::bit_cast<uint64_t>(operand); };
     const uint32_t fresh = context.function.valueCount() + bufferBases.size();
