@@ -46,6 +46,10 @@ private:
            function.bankOf(operand) == mir::Bank::Vector;
   }
 
+  static bool isVectorMemory(const Instruction& instruction) {
+    return instruction.isReal() && target::info(instruction.opcode).has(target::Flag::Vmem);
+  }
+
   /// What `pair` joins, if it is a pair whose high half is a narrow load.
   std::optional<Halves> halvesOf(const Instruction& pair) const {
     Halves halves;
@@ -56,7 +60,10 @@ private:
     if (!isOnlyReadOnce(halves.low) || !isOnlyReadOnce(halves.high))
       return std::nullopt;
     const Instruction& load = *facts.entries[halves.high.value()].definition;
-    const bool suits = load.isReal() && !load.ordered && hasOpcode(function.subtarget, intoHighHalf(load.opcode));
+    // The second load would start only when the first is done, which costs far more than joining them.
+    const bool wouldWait = isVectorMemory(load) && isVectorMemory(*facts.entries[halves.low.value()].definition);
+    const bool suits =
+        load.isReal() && !load.ordered && !wouldWait && hasOpcode(function.subtarget, intoHighHalf(load.opcode));
     return suits ? std::optional(halves) : std::nullopt;
   }
 

@@ -127,13 +127,13 @@ void Graph::timeNode(Node& node, const Instruction& instruction) const {
 
 void Graph::addDependences(const Block& block) {
   dependences.clear();
-  OrderingRules rules(function);
+  const bool isLoop = llvm::is_contained(block.successors, current);
+  OrderingRules rules(function, isLoop);
   std::vector<Buckets<Dependence>::Entry> reversed;
   reversed.reserve(rangeUses.size() + nodes.size());
   lastReaders.assign(nodes.size(), LiveRange::outside);
   llvm::SmallVector<Dependence, 32> earlier;
   NodeId lastM0Reader = LiveRange::outside;
-  const bool isLoop = llvm::is_contained(block.successors, current);
   reuses.clear();
   if (isLoop)
     findReuses(block);

@@ -49,6 +49,8 @@ void OrderingRules::addToCounters(NodeId node, const Instruction& instruction, D
         continue;
       for (NodeId covered : llvm::make_range(nodes.begin(), spared))
         earlier.push_back({covered, false, true});
+      if (counter == target::Counter::Load && !isLoop)
+        lastDrain = node;
       nodes.erase(nodes.begin(), spared);
     }
   } else if (instruction.footprint->spaces && target::info(instruction.opcode).accessBytes) {
@@ -92,6 +94,8 @@ void OrderingRules::add(NodeId node, const Instruction& instruction, Dependences
     earlier.push_back({stretch.barrier});
 
   const ir::Footprint& footprint = *instruction.footprint;
+  if (footprint.isUnclobbered && lastDrain != none)
+    earlier.push_back({lastDrain});
   uint8_t written = effects.writesMemory ? footprint.spaces : 0;
   uint8_t touched = effects.readsMemory ? footprint.spaces | (footprint.alsoReadsGlobal ? ir::spaces::global : 0) : 0;
   for (unsigned index = 0; index < spaceCount; ++index) {

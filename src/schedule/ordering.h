@@ -18,7 +18,7 @@ struct Dependence {
 /// Finds the dependences that are not through values: memory, side effects, waits and scheduling barriers.
 class OrderingRules {
 public:
-  explicit OrderingRules(const mir::Function& function) : function(function) {}
+  OrderingRules(const mir::Function& function, bool isLoop) : function(function), isLoop(isLoop) {}
 
   /// Takes the next instruction, which belongs to `node`, and appends the nodes that it must follow.
   void add(NodeId node, const mir::Instruction& instruction, llvm::SmallVectorImpl<Dependence>& earlier);
@@ -49,9 +49,11 @@ private:
   void addPartialBarrier(NodeId node, Kinds passing, Dependences& earlier);
 
   const mir::Function& function;
+  const bool isLoop;
   Space spaces[spaceCount];
   std::array<Stretch, kindCount> stretches;
   target::PerCounter<llvm::SmallVector<NodeId, 16>> outstanding;
+  NodeId lastDrain = none;   ///< a wait for loads, which one that passed it would hold up; a loop pays that anyway
   NodeId lastBarrier = none; ///< that nothing passes
 };
 

@@ -78,6 +78,8 @@ public:
           lowerReturn(value);
         else if (function.op(value) == Op::GlobalAddress)
           lowerAddress(value);
+        else if (function.op(value) == Op::PtrAdd)
+          foldAddress(value);
       }
     }
     function.signature.parameters.clear();
@@ -180,6 +182,11 @@ private:
   void lowerAddress(Value value) {
     if (std::optional<uint32_t> address = function.module->symbols[function[value].symbol()].ldsAddress)
       function.replace(value, Builder(function, value).int32(*address));
+  }
+
+  void foldAddress(Value sum) {
+    if (function.isConstant(function.operand(sum, 0)) && function.isConstant(function.operand(sum, 1)))
+      function.replace(sum, Builder(function, sum).emit(function[sum], function.operands(sum)));
   }
 
   void lowerReturn(Value ret) {

@@ -117,6 +117,16 @@ Value remainderFrom(Builder& b, Value quotient, Value x, Value y) {
   return b.sub(x, b.mul(quotient, y));
 }
 
+/// A remainder that fits in 24 bits needs no more of the product. The last step also tells its users how short it is.
+Value remainderByConstant(Builder& b, Value quotient, Value x, Value y, bool isSigned) {
+  const uint64_t divisor = b.function[y].immediate;
+  const unsigned width = std::bit_width(divisor - 1) + isSigned;
+  if (b.type(x) != i32 || std::has_single_bit(divisor) || divisor >> 23)
+    return remainderFrom(b, quotient, x, y);
+  const Value difference = b.add(b.binary(Op::Mul24S, quotient, -divisor), x);
+  return isSigned ? b.ashr(b.shl(difference, 32 - width), 32 - width) : b.bitAnd(difference, lowBitMask(width));
+}
+
 /// The dividend has at most `xBits` bits, and the divisor `yBits`.
 Value divideMagnitudes(Builder& b, Value x, Value y, unsigned xBits, unsigned yBits, bool wantsRemainder) {
   if (b.type(x) == i64 && xBits <= 32 && yBits <= 32) {
@@ -128,6 +138,7 @@ Value divideMagnitudes(Builder& b, Value x, Value y, unsigned xBits, unsigned yB
     if (wantsRemainder && std::has_single_bit(*divisor))
       return b.bitAnd(x, *divisor - 1);
     quotient = unsignedQuotientByConstant(b, x, *divisor, xBits);
+    return wantsRemainder ? remainderByConstant(b, quotient, x, y, false) : quotient;
   } else if (b.function.op(y) == Op::Shl && b.function.isConstant(b.function.operand(y, 0), 1)) {
     return wantsRemainder ? b.bitAnd(x, b.sub(y, 1)) : b.lshr(x, b.function.operand(y, 1));
   } else if (b.type(x) == i64 && xBits <= 32) {
@@ -168,7 +179,7 @@ Value expandDivision(Builder& b, KnownBitsAnalysis& known, const Instruction& in
   }
   if (auto constant = b.function.signedConstant(y)) {
     Value quotient = signedQuotientByConstant(b, x, *constant);
-    return wantsRemainder ? remainderFrom(b, quotient, x, y) : quotient;
+    return wantsRemainder ? remainderByConstant(b, quotient, x, y, true) : quotient;
   }
 
   auto magnitude = [&](Value value, KnownBits bits) { return bits.isNonNegative() ? value : b.unary(Op::Abs, value); };

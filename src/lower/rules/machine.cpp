@@ -129,6 +129,17 @@ Value selectByMask(Rewriter& rewriter, Value value) {
       kept, builder.select(condition, builder.int32(keepsIfTrue ? -1 : 0), builder.int32(keepsIfTrue ? 0 : -1)));
 }
 
+/// x < c ? a : b  ->  x > c - 1 ? b : a, so that a test and its opposite are one compare.
+Value selectByGreater(Rewriter& rewriter, Value value) {
+  Function& function = rewriter.function;
+  Value condition = rewriter.operand(value, 0);
+  uint64_t bound = rewriter.constantOperand(condition, Op::ICmp).value_or(0);
+  if (bound == 0 || function[condition].predicate() != Predicate::Ult || !rewriter.hasOneUse(condition))
+    return {};
+  Value opposite = rewriter.builder.icmp(Predicate::Ugt, rewriter.operand(condition, 0), bound - 1);
+  return rewriter.builder.select(opposite, rewriter.operand(value, 2), rewriter.operand(value, 1));
+}
+
 /// Traces each byte of a value to the dword that it was copied from.
 class ByteTracer {
 public:
@@ -288,7 +299,7 @@ Value funnelShift(Rewriter& rewriter, Value value) {
 // clang-format off
 constexpr Rule rules[] = {
     {Op::Mul, multiply24},   {Op::MulHiU, multiply24}, {Op::MulHiS, multiply24},
-    {Op::Mul, multiplyByShifts},
+    {Op::Mul, multiplyByShifts}, {Op::Select, selectByGreater},
     {Op::And, maskedShift},  {Op::LShr, shiftedField}, {Op::AShr, shiftedField},
     {Op::Or, permuteBytes},  {Op::Or, funnelShift},    {Op::BytePermute, permuteBytes},
     {Op::Select, selectByMask}, {Op::BitExtractU, fieldOfShift}, {Op::BitExtractS, fieldOfShift},
