@@ -54,10 +54,12 @@ constexpr opt::Pass table[] = {
     {"pair-products",     pairProducts,                2,     LoopClosed},
     {"share-divisors",    shareDivisors,               2,     LoopClosed},
     {"combine-float",     combineFloat,                1,     LoopClosed},
+    {"wide-compares",     compareDoublesAsIntegers,    2,     LoopClosed},
     {"dead-code",         ir::removeDeadCode,          0,     LoopClosed},
     {"hoist",             opt::hoistInvariants,        2,     LoopClosed},
     {"reduce-strength",   reduceStrength,              2,     LoopClosed},
     {"prefetch",          prefetchLoads,               2,     LoopClosed},
+    {"guarded-loads",     deferGuardedUses,            2,     LoopClosed},
     {"sink",              opt::sinkValues,             2,     LoopClosed},
     {"pack-floats",       packFloatPairs,              2,     LoopClosed},
 };

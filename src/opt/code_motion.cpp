@@ -145,6 +145,9 @@ public:
 
   void run() {
     for (Block block : function.blocks())
+      if (function[block].predecessors.size() == 2)
+        findAwaiting(block);
+    for (Block block : function.blocks())
       for (Value phi = function[block].first; function.op(phi) == Op::Phi; phi = function.next(phi))
         for (unsigned index = 0; index < function[phi].operandCount(); ++index)
           noteUse(function.operand(phi, index), function[block].predecessors[index]);
@@ -157,6 +160,21 @@ public:
   }
 
 private:
+  /// Marks what would wait, in a join, for a load on one side of it.
+  void findAwaiting(Block join) {
+    bool awaits = false;
+    for (Value value : function.instructions(join)) {
+      const bool isPhi = function.op(value) == Op::Phi;
+      if (!isPhi && !awaits)
+        return;
+      auto isPending = [&](Value operand) {
+        return isPhi ? function.op(operand) == Op::Load && !loops.isHeader(join)
+                     : function[operand].block == join && awaitsLoad[operand];
+      };
+      awaits |= awaitsLoad[value] = std::ranges::any_of(function.operands(value), isPending);
+    }
+  }
+
   void noteUse(Value value, Block block) {
     Block& common = usedIn[value];
     if (function[value].block && common != block)
@@ -198,7 +216,8 @@ private:
       return {};
     while (loops.loopOf(target) != loop)
       target = loops.preheader(loops.loopOf(target));
-    return target != home && (guards[target] != guards[home] || isFree(instruction)) ? target : Block();
+    return target != home && (guards[target] != guards[home] || isFree(instruction) || awaitsLoad[value]) ? target
+                                                                                                          : Block();
   }
 
   Function& function;
@@ -207,6 +226,7 @@ private:
   const bool scalarsAreScarce = loadsManyScalars(function);
   IndexMap<Block, Block> guards; ///< the nearest dominator that a branch may pass by
   IndexMap<Block, Value> fronts;
+  IndexMap<Value, bool> awaitsLoad{function.valueCount()};
   IndexMap<Value, Block> usedIn; ///< the common dominator of the uses seen so far
   bool isWrittenBelow = false;   ///< in the block at hand
 };

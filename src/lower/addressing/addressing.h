@@ -27,6 +27,9 @@ void reduceStrength(ir::Function& function);
 /// Makes the loads that hold up the rest of a loop a round early.
 void prefetchLoads(ir::Function& function);
 
+/// Moves what depends on a guarded load out from under its guard, so that the wait for it can come later.
+void deferGuardedUses(ir::Function& function);
+
 /// Whether the scalar unit will do this load.
 inline bool isScalarLoad(const ir::Instruction& instruction) {
   return isStableLoad(instruction) && !instruction.divergent && !ir::isSegment(instruction.memory.space) &&

@@ -5,6 +5,8 @@
 #include "ir/builder.h"
 #include "lower/addressing/addressing.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 namespace swell::lower {
 
 using namespace ir;
@@ -58,11 +60,26 @@ private:
     return previous == phi ? Induction{phi, step, offset} : Induction();
   }
 
+  /// Of `(uniform + invariant) * factor`, the scalar unit can do one product and the preheader the other.
+  bool distribute(Value product, Value sum, Value factor, Block loop) {
+    const auto [uniform, invariant] = asSum(sum, loop);
+    if (!uniform || function[uniform].divergent || function[factor].divergent)
+      return false;
+    Value& hoisted = hoistedProducts[{loop.index, invariant.index, factor.index}];
+    builder.insertAtEnd(loops.preheader(loop));
+    hoisted = hoisted ? hoisted : builder.mul(invariant, factor);
+    builder.insertBefore(product);
+    function.replace(product, builder.add(builder.mul(uniform, factor), hoisted));
+    return true;
+  }
+
   bool reduce(Value product, unsigned side, Block loop) {
     const Value factor = function.operand(product, 1 - side);
     const auto [phi, step, offset] = asInduction(function.operand(product, side), loop);
-    if (!phi || !isInvariant(factor, loop))
+    if (!isInvariant(factor, loop))
       return false;
+    if (!phi)
+      return distribute(product, function.operand(product, side), factor, loop);
     const unsigned backEdge = backEdgeOf(loop);
     builder.insertAtEnd(loops.preheader(loop));
     const Value first = builder.mul(builder.add(function.operand(phi, 1 - backEdge), offset), factor);
@@ -79,6 +96,7 @@ private:
   const LoopForest& loops;
   Builder builder;
   IndexMap<Block, unsigned> reductions;
+  llvm::DenseMap<std::tuple<uint32_t, uint32_t, uint32_t>, Value> hoistedProducts;
 };
 
 } // namespace

@@ -341,7 +341,6 @@ private:
   /// The libraries' `fract`, which passes NaNs on. The instruction differs from it only for infinities.
   Value matchFraction(Value choice) {
     constexpr unsigned nans = 0x3;
-    constexpr unsigned infinities = 0x204;
     Value x = function.operand(choice, 1);
     Value limited = function.operand(choice, 2);
     if ((function.type(x) != f32 && function.type(x) != f64) || !isLimitedFraction(limited, x))
@@ -350,8 +349,9 @@ private:
     if (!test || test->value != x || test->classes != nans)
       return {};
     builder.insertBefore(choice);
-    Value fraction = builder.intrinsic(Intrinsic::fract, function.type(x), {x});
-    return builder.select(builder.emit(Op::IsFpClass, i1, {x}, 0, infinities), function.operand(limited, 1), fraction);
+    FloatBuilder b(builder, function[limited], function.type(x));
+    Value isInfinite = b.compare(Predicate::Oeq, b.abs(x), INFINITY);
+    return b.select(isInfinite, function.operand(limited, 1), b.intrinsic(Intrinsic::fract, {x}));
   }
 
   /// Whether the f32 `value` holds a half.

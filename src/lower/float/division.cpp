@@ -130,26 +130,29 @@ Value rootF32(FloatBuilder& b, Value x) {
 }
 
 /// One step of Goldschmidt's method from the hardware's reciprocal root, then two of Newton's. Most processors are slow
-/// at f64, so the tests and the last scaling work on high dwords.
+/// at f64, so the tests and the scaling of normal numbers work on high dwords.
 Value rootF64(FloatBuilder& b, Value x) {
   Builder& builder = b.builder;
   auto exponentBits = [](int exponent) { return exponent * (1 << 20); };
+  auto scale = [&](Value normal, Value bits) {
+    return builder.bitcast(f64, builder.pair(builder.low(normal), builder.add(builder.high(normal), bits)));
+  };
   Value isSmall = builder.icmp(Predicate::Ult, builder.high(x), exponentBits(1023 - 767));
   Value scaled = b.ldexp(x, b.amountIf(isSmall, 256));
   Value inverse = b.intrinsic(Intrinsic::rsq, {scaled});
   Value root = b.mul(scaled, inverse);
-  Value halfInverse = b.mul(inverse, 0.5);
+  Value halfInverse = scale(inverse, builder.int32(exponentBits(-1)));
   Value error = b.fma(b.neg(halfInverse), root, b.number(x, 0.5));
   root = b.fma(root, error, root);
   halfInverse = b.fma(halfInverse, error, halfInverse);
   for (unsigned step = 0; step < 2; ++step)
     root = refineQuotient(b, scaled, root, root, halfInverse);
-  Value high = builder.add(builder.high(root), b.amountIf(isSmall, exponentBits(-128)));
+  root = scale(root, b.amountIf(isSmall, exponentBits(-128)));
   // Zeros and infinity are their own roots. Only their reciprocal roots have an exponent of all ones or all zeros, with
   // no fraction; adding one to such an exponent leaves at most its lowest bit.
   Value rest = builder.bitAnd(builder.add(builder.high(inverse), exponentBits(1)), 0x7fefffff);
   Value isOwnRoot = builder.icmp(Predicate::Eq, rest, 0);
-  return b.select(isOwnRoot, scaled, builder.bitcast(f64, builder.pair(builder.low(root), high)));
+  return b.select(isOwnRoot, scaled, root);
 }
 
 /// Whether any element of the integer `vector` is positive.

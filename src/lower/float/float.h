@@ -21,6 +21,9 @@ void shareDivisors(ir::Function& function);
 /// Fuses products into sums, and simplifies what legalisation leaves. Runs on legal IR.
 void combineFloat(ir::Function& function);
 
+/// Compares an f64 with a constant by its bits, on the processors that are slow at f64.
+void compareDoublesAsIntegers(ir::Function& function);
+
 /// Makes packed f32 instructions of pairs of single ones.
 void packFloatPairs(ir::Function& function);
 

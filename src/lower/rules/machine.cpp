@@ -78,6 +78,20 @@ Value shiftedField(Rewriter& rewriter, Value value) {
   return {};
 }
 
+/// The low bits of a field are a narrower field.
+Value maskedField(Rewriter& rewriter, Value value) {
+  Function& function = rewriter.function;
+  Value field = rewriter.operand(value, 0);
+  uint64_t mask = rewriter.constantOperand(value, Op::And).value_or(0);
+  if (function.op(field) != Op::BitExtractU || !mask || !std::has_single_bit(mask + 1))
+    return {};
+  uint64_t width = function.constantBits(rewriter.operand(field, 2)).value_or(0) & 31;
+  if (width < unsigned(std::bit_width(mask)))
+    return {};
+  return rewriter.builder.ternary(Op::BitExtractU, rewriter.operand(field, 0), rewriter.operand(field, 1),
+                                  rewriter.builder.int32(std::bit_width(mask)));
+}
+
 /// A field of a shifted value is a field of the value.
 Value fieldOfShift(Rewriter& rewriter, Value value) {
   Function& function = rewriter.function;
@@ -299,7 +313,7 @@ Value funnelShift(Rewriter& rewriter, Value value) {
 // clang-format off
 constexpr Rule rules[] = {
     {Op::Mul, multiply24},   {Op::MulHiU, multiply24}, {Op::MulHiS, multiply24},
-    {Op::Mul, multiplyByShifts}, {Op::Select, selectByGreater},
+    {Op::Mul, multiplyByShifts}, {Op::And, maskedField}, {Op::Select, selectByGreater},
     {Op::And, maskedShift},  {Op::LShr, shiftedField}, {Op::AShr, shiftedField},
     {Op::Or, permuteBytes},  {Op::Or, funnelShift},    {Op::BytePermute, permuteBytes},
     {Op::Select, selectByMask}, {Op::BitExtractU, fieldOfShift}, {Op::BitExtractS, fieldOfShift},
