@@ -31,10 +31,10 @@ define i32 @add_negation(i32 %x, i32 %y) {
 }
 
 ; CHECK-LABEL: scale_product:
-; CHECK: v_mul_lo_u32 v0, {{v0, 24|24, v0}}
+; CHECK: v_mul_lo_u32 v0, {{v0, 44|44, v0}}
 define i32 @scale_product(i32 %x) {
-  %a = mul i32 %x, 3
-  %r = mul i32 %a, 8
+  %a = mul i32 %x, 11
+  %r = mul i32 %a, 4
   ret i32 %r
 }
 

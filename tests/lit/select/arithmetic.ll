@@ -317,7 +317,8 @@ define i64 @wide_shifted_term(i64 %a, i64 %b, i64 %c) {
 }
 
 ; CHECK-LABEL: {{^}}scaled_index:
-; CHECK: v_mad_i64_i32
+; GFX11: v_mad_i64_i32
+; GFX942: v_lshl_add_u64
 define i64 @scaled_index(i64 %base, i32 %index) {
   %x = sext i32 %index to i64
   %y = shl i64 %x, 5

@@ -94,11 +94,11 @@ define <2 x i16> @uniform_pair_1_3(<2 x i16> inreg %a, <2 x i16> inreg %b) {
 }
 
 ; CHECK-LABEL: {{^}}loaded_pair:
-; CHECK: global_load_{{.*}}d16_hi
+; CHECK: ds_{{.*}}d16_hi
 ; CHECK-NOT: v_
-define <2 x i16> @loaded_pair(ptr addrspace(1) %p, ptr addrspace(1) %q) {
-  %b = load i16, ptr addrspace(1) %q
-  %a = load i16, ptr addrspace(1) %p
+define <2 x i16> @loaded_pair(ptr addrspace(3) %p, ptr addrspace(3) %q) {
+  %b = load i16, ptr addrspace(3) %q
+  %a = load i16, ptr addrspace(3) %p
   %x = insertelement <2 x i16> poison, i16 %a, i32 0
   %r = insertelement <2 x i16> %x, i16 %b, i32 1
   ret <2 x i16> %r
