@@ -32,11 +32,12 @@ def library_sources(setting: Setting) -> dict[Path, list[str]]:
 
 
 def ggml_sources(setting: Setting) -> dict[Path, list[str]]:
-    sources = {}
+    sources: dict[Path, list[str]] = {}
     for root in setting.inputs:
         files = [path for path in sorted(root.glob("src/ggml-cuda/**/*.cu")) if path.name != GGML_HOST_CODE]
         flags = ["-DGGML_USE_HIP", "-D__HIP_PLATFORM_AMD__", f"-I{root}/include", f"-I{root}/src", *setting.flags]
-        flags += ["-include", str(HIP_PROJECT / "declarations.h")]
+        # clang 23 no longer takes bfloat vectors for the matrix built-ins by itself.
+        flags += ["-include", str(HIP_PROJECT / "declarations.h"), "-flax-vector-conversions=all"]
         sources |= dict.fromkeys(files[:: max(1, round(1 / setting.size))], flags)
     return sources
 
