@@ -14,6 +14,7 @@
 #include "mir/dead_code.h"
 #include "mir/printer.h"
 #include "mir/verifier.h"
+#include "opt/optimizer.h"
 #include "regalloc/regalloc.h"
 #include "schedule/schedule.h"
 #include "select/abi/abi.h"
@@ -186,13 +187,15 @@ Form formBefore(const MachinePass& pass) {
 /// Runs the pass of this name on the `form` that the `previous` one left, and says what it leaves.
 Form runPass(Unit& unit, std::string_view name, std::string_view previous, Form form) {
   const bool isIr = form <= Form::IrWithDivergence;
-  const auto irPass = std::ranges::find(lower::passes(), name, &opt::Pass::name);
+  const std::span<const opt::Pass> irPasses = name.starts_with("opt-") ? opt::optimizerPasses() : lower::passes();
+  const auto irPass = std::ranges::find(irPasses, name, &opt::Pass::name);
   const auto pass = std::ranges::find(machinePasses, name, &MachinePass::name);
-  const bool isIrPass = irPass != lower::passes().end();
-  if (!isIrPass && pass == std::end(machinePasses))
-    fail("there is no pass '", name, "'");
-  if (name == "abi" || (!isIrPass && pass->form >= Form::Code))
+  const bool isIrPass = irPass != irPasses.end();
+  const bool isMachinePass = pass != std::end(machinePasses);
+  if (name == "abi" || name == "opt-inline" || (isMachinePass && pass->form >= Form::Code))
     fail("pass '", name, "' needs more than a listing holds");
+  if (!isIrPass && !isMachinePass)
+    fail("there is no pass '", name, "'");
   if (isIr != (isIrPass || pass == machinePasses))
     fail("pass '", name, "' does not take ", isIr ? "IR" : "machine SSA");
   if (isIrPass) {

@@ -103,6 +103,10 @@ private:
 
 } // namespace
 
+std::span<const Pass> optimizerPasses() {
+  return passes;
+}
+
 std::vector<std::string_view> optimizerPassNames() {
   std::vector<std::string_view> names;
   for (const Pass& pass : passes)

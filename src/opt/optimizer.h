@@ -1,6 +1,7 @@
 #pragma once
 
 #include "opt/calls/inliner.h"
+#include "opt/pass.h"
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
@@ -8,6 +9,9 @@
 // through `removeUnusedSymbols`; what is left through `finishFunction`; and last through `markUnusedServices`.
 
 namespace swell::opt {
+
+/// The optimiser's passes on one function, which are all but inlining.
+std::span<const Pass> optimizerPasses();
 
 /// The names of the optimiser's passes. Most run several times.
 std::vector<std::string_view> optimizerPassNames();
