@@ -17,8 +17,8 @@ void placeVariables(const Context& context) {
   std::vector<mir::VariablePiece>& pieces = context.machine.variablePieces;
   for (uint32_t index = 0; index < function.variables.size(); ++index) {
     const ir::SourceVariable& variable = function.variables[index];
-    const ir::Value value = function.resolve(variable.value);
-    if (!context.isDefined(value))
+    const ir::Value value = variable.value ? function.resolve(variable.value) : ir::Value();
+    if (!value || !context.isDefined(value))
       continue;
     if (variable.isInSlot && function.op(value) == ir::Op::StackAddress)
       pieces.push_back({index, 0, mir::Operand::literal(context.slotOffset(function[value].immediate))});

@@ -47,12 +47,16 @@ void FunctionText::start(Label label, size_t count, const std::vector<bool>& car
 /// The phis of a block become the members of one structure. It may be reached through a flat pointer, which may itself
 /// be kept in memory, and be read from a copy.
 void FunctionText::movePhisToStack(check::Random& random) {
+  constexpr unsigned maxStackBytes = 8192; // with the copies and several callers, still far below what scratch holds
+  unsigned stackBytes = 0;
   for (Label label : order) {
     Block& block = blocks[label];
     const auto moved = std::ranges::stable_partition(
         block.phis, [&](const auto& phi) { return phi.second.type.bits % 8 != 0 && phi.second.type != i1; });
-    if (moved.empty() || random.oneIn(8))
+    if (moved.empty() || random.oneIn(8) || stackBytes > maxStackBytes)
       continue;
+    for (const auto& [variable, phi] : moved)
+      stackBytes += std::bit_ceil(phi.type.bytes());
     std::string structure;
     for (const auto& [variable, phi] : moved)
       append(structure, structure.empty() ? "{" : ", ", phi.type);

@@ -145,7 +145,10 @@ private:
       return std::nullopt;
     if (a->base == b->base) {
       const Flags needed = isSigned(predicate) ? flag::NoSignedWrap : flag::NoUnsignedWrap;
-      if (!isEquality(predicate) && !(a->flags & b->flags & needed))
+      // Distances within the low zeros of the start cannot carry.
+      const bool cannotCarry =
+          std::bit_width(uint64_t(a->distance | b->distance)) <= std::min(known(a->base).trailingZeros(), 31u);
+      if (!isEquality(predicate) && !(a->flags & b->flags & needed) && !cannotCarry)
         return std::nullopt;
       return evaluateComparison(predicate, a->distance + maxDistance, b->distance + maxDistance, 64);
     }

@@ -164,6 +164,53 @@ Value joinMasks(Rewriter& rewriter, Value value) {
   return rewriter.builder.bitAnd(rewriter.operand(a, 0), mask);
 }
 
+/// (x + a) << n  ->  (x << n) + (a << n), so that neighbours share the shift. It keeps the unsigned wrap flag of both.
+Value shiftSum(Rewriter& rewriter, Value value) {
+  const Function& function = rewriter.function;
+  const Value sum = rewriter.operand(value, 0);
+  const uint64_t amount = rewriter.constantOperand(value, Op::Shl).value_or(UINT64_MAX);
+  const std::optional<uint64_t> addend = rewriter.constantOperand(sum, Op::Add);
+  // The promise of no signed wrap would be lost, and an index needs that to be widened.
+  if (!addend || amount >= function.type(value).bits() || !rewriter.hasOneUse(sum) ||
+      function[value].has(flag::NoSignedWrap))
+    return {};
+  const Flags flags = function[value].flags & function[sum].flags & flag::NoUnsignedWrap;
+  const Value shifted = rewriter.builder.shl(rewriter.operand(sum, 0), rewriter.amount(value, amount), flags);
+  return rewriter.builder.add(shifted, *addend << amount, flags);
+}
+
+/// The usual count of bits, by adding ever wider fields and gathering the bytes with a product.
+Value countByFields(Rewriter& rewriter, Value value) {
+  const Function& function = rewriter.function;
+  const unsigned width = function.type(value).bits();
+  // The left operand of `node`, if that is `op` with this constant.
+  auto inner = [&](Value node, Op op, uint64_t constant) {
+    return node && rewriter.constantOperand(node, op) == (constant & lowBitMask(width)) ? rewriter.operand(node, 0)
+                                                                                        : Value();
+  };
+  // The x of `(x & mask) + (x >> shift & mask)`, in either order.
+  auto summed = [&](Value sum, unsigned shift, std::optional<uint64_t> mask) {
+    for (unsigned side = 0; sum && function.op(sum) == Op::Add && side < 2; ++side) {
+      auto field = [&](unsigned index) {
+        return mask ? inner(rewriter.operand(sum, index), Op::And, *mask) : rewriter.operand(sum, index);
+      };
+      if (field(side) && field(side) == inner(field(1 - side), Op::LShr, shift))
+        return field(side);
+    }
+    return Value();
+  };
+  constexpr uint64_t bytes = 0x0101010101010101;
+  if (width % 8 != 0 || width < 16)
+    return {};
+  const Value perByte = inner(inner(inner(value, Op::LShr, width - 8), Op::Mul, bytes), Op::And, 0x0f * bytes);
+  const Value perPair = summed(summed(perByte, 4, std::nullopt), 2, 0x33 * bytes);
+  if (!perPair || function.op(perPair) != Op::Sub)
+    return {};
+  const Value source = rewriter.operand(perPair, 0);
+  const bool matches = inner(inner(rewriter.operand(perPair, 1), Op::And, 0x55 * bytes), Op::LShr, 1) == source;
+  return matches ? rewriter.builder.unary(Op::PopCount, source) : Value();
+}
+
 /// A value whose bits all equal its sign is its own arithmetic shift.
 Value shiftSigns(Rewriter& rewriter, Value value) {
   const KnownBits bits = rewriter.known(rewriter.operand(value, 0));
@@ -182,6 +229,7 @@ constexpr Rule rules[] = {
     {Op::Sub, subtractDifference},          {Op::Mul, multiplyByMinusOne},
     {Op::Or, joinMasks},                    {Op::Xor, joinMasks},               {Op::Xor, disjointXor},
     {Op::And, maskOfDisjoint},              {Op::AShr, shiftSigns},
+    {Op::Shl, shiftSum},                    {Op::LShr, countByFields},
 };
 // clang-format on
 

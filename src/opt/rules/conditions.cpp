@@ -53,6 +53,50 @@ Value chooseTwice(Rewriter& rewriter, Value value) {
   return rewriter.builder.select(condition, decided(1), decided(2));
 }
 
+/// a >= b ? x : y  ->  a < b ? y : x, so that choices on opposite tests share one.
+Value chooseOnLess(Rewriter& rewriter, Value value) {
+  const Function& function = rewriter.function;
+  const Value test = rewriter.operand(value, 0);
+  const Predicate predicate = function[test].predicate();
+  if (function.op(test) != Op::ICmp || (predicate != Predicate::Sge && predicate != Predicate::Uge))
+    return {};
+  const Value less = rewriter.builder.icmp(inverse(predicate), rewriter.operand(test, 0), rewriter.operand(test, 1));
+  return rewriter.builder.select(less, rewriter.operand(value, 2), rewriter.operand(value, 1), function[value].flags);
+}
+
+/// An index such as that of an element of a tile: an aligned start, plus a step that is known to fit in its low zeros.
+struct AlignedIndex {
+  Value start;
+  Value step;
+};
+
+AlignedIndex asAlignedIndex(Rewriter& rewriter, Value value) {
+  Function& function = rewriter.function;
+  if (function.op(value) == Op::Add || function.op(value) == Op::Or) {
+    const AlignedIndex index{rewriter.operand(value, 0), rewriter.operand(value, 1)};
+    const unsigned zeros = std::min(rewriter.known(index.start).trailingZeros(), function.type(value).bits() - 1);
+    if (rewriter.known(index.step).unsignedWidth() <= zeros)
+      return index;
+  }
+  return {value, function.constant(function.type(value), 0)};
+}
+
+/// Two indices with one start compare as their steps do, and a choice between them is one between the steps.
+Value useSteps(Rewriter& rewriter, Value value) {
+  const Function& function = rewriter.function;
+  const bool isChoice = function.op(value) == Op::Select;
+  const Type type = function.type(rewriter.operand(value, 1));
+  if (!type.isInteger() || type.bits() > 64 || type == i1)
+    return {};
+  const AlignedIndex a = asAlignedIndex(rewriter, rewriter.operand(value, isChoice));
+  const AlignedIndex b = asAlignedIndex(rewriter, rewriter.operand(value, isChoice + 1));
+  if (a.start != b.start || !function.isConstant(b.step))
+    return {};
+  if (isChoice)
+    return rewriter.builder.bitOr(a.start, rewriter.builder.select(rewriter.operand(value, 0), a.step, b.step));
+  return rewriter.builder.icmp(function[value].predicate(), a.step, b.step);
+}
+
 /// a < b ? a : b is a minimum, and so on.
 Value chooseExtremum(Rewriter& rewriter, Value value) {
   const Function& function = rewriter.function;
@@ -252,6 +296,7 @@ constexpr Rule rules[] = {
     {Op::Mul, operateOnChoice},    {Op::Shl, operateOnChoice},    {Op::Trunc, operateOnChoice},
     {Op::ICmp, compareDifference}, {Op::ICmp, compareSum},        {Op::And, absorb},
     {Op::Or, absorb},              {Op::And, joinComparisons},    {Op::Or, joinComparisons},
+    {Op::Select, chooseOnLess},    {Op::Select, useSteps},        {Op::ICmp, useSteps},
 };
 // clang-format on
 

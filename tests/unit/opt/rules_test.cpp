@@ -164,7 +164,8 @@ uint64_t chooseNumber(Odometer& odometer, Type type) {
 }
 
 /// One instance of a pattern such as `Add (Shl x 1) #`. The inputs are x, y and z, and the conditions p and q; `#` is
-/// any constant and `?` is undefined; `Add|Sub` is either; `Add!` has any flags; `ZExt:6` names its width.
+/// any constant and `?` is undefined; `Add|Sub` is either; `Add!` has any flags; `ZExt:6` names its width; `s=` names
+/// an operand.
 class Instance {
 public:
   Instance(llvm::StringRef pattern, unsigned width, Odometer& odometer) : rest(pattern), odometer(odometer) {
@@ -189,6 +190,8 @@ private:
 
   Value operand(Type expected) {
     const llvm::StringRef text = word();
+    if (text.ends_with("="))
+      return names[text[0]] = operand(expected);
     if (text == "(") {
       const Value value = operation();
       word();
@@ -270,6 +273,9 @@ constexpr Pattern patterns[] = {
     {3, "Sub|Xor (Add|PtrAdd|Xor x y) y"},
     {3, "Sub|Xor (Add|PtrAdd|Xor x y) x"},
     {3, "PtrAdd! # x"},
+    {3, "Shl! (Add! x #) #"},
+    {32, "LShr (Mul (And (Add t=(Add (And s=(Sub x (And (LShr x 1) 0x55555555)) 0x33333333) (And (LShr s 2) 0x33333333)) "
+         "(LShr t 4)) 0x0f0f0f0f) 0x01010101) 24"},
     {3, "URem|SRem (And x #) (Shl|LShr # y)"},
     {3, "UDiv|SDiv|URem|SRem! (And x #) (And|Or y #)"},
     {3, "And|Or|Xor|UMin|UMax|SMin|SMax|MulHiU (And|Or x #) (And|Or y #)"},
@@ -297,6 +303,9 @@ constexpr Pattern patterns[] = {
     {3, "ICmp (Add|Sub|Xor! x #) #"},
     {3, "ICmp (Sub|Xor x y) 0"},
     {3, "ICmp p #"},
+    {3, "ICmp (Add|Or s=(Shl x #) (And y #)) (Add|Or s #)"},
+    {3, "ICmp s=(Shl x #) (Add|Or! s #)"},
+    {3, "Select p (Add|Or s=(Shl x #) (And y #)) (Add|Or s #)"},
     {3, "And|Or (ICmp x y) (ICmp x y)"},
     {3, "And|Or (ICmp x y) (ICmp y x)"},
     {3, "Xor (ICmp x y) #"},

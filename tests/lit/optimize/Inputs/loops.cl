@@ -34,6 +34,17 @@ kernel void unknown_start(global int* out, int start) {
   out[ID] = product;
 }
 
+// The end may wrap, but not between the rounds.
+// CHECK-LABEL: {{^}}aligned_start:
+// CHECK-NOT: s_cbranch
+// CHECK: s_endpgm
+kernel void aligned_start(global unsigned* out, unsigned tile) {
+  unsigned product = 1;
+  for (unsigned i = tile * 128; i < (tile + 1) * 128 - 32; i += 32)
+    product *= i + ID;
+  out[ID] = product;
+}
+
 // CHECK-LABEL: {{^}}forbidden:
 // CHECK: s_sleep
 // CHECK-NOT: s_sleep
