@@ -1,4 +1,7 @@
-"""What users wait for, with and without swell. It needs the Python environment of scripts/test-integration."""
+"""What users wait for, with and without swell. It needs the Python environment of scripts/test-integration.
+
+SWELL_OPTIMIZE=1 in the environment brings in swell's optimiser.
+"""
 
 import os
 import sys

@@ -15,6 +15,7 @@ from typing import Any
 from ._compiling import compile
 from ._errors import CompileError, Error
 from ._native import build_id
+from ._triton_optimizer import UnoptimizedIr, skip_llvm_optimizer
 
 # The methods that are replaced, with their parameters from Triton 3.3 on.
 _REPLACED = {
@@ -67,6 +68,7 @@ def enable(*, strict: bool | None = None, opt_level: int = 3) -> None:
 
 def disable() -> None:
     """Gives compilation back to LLVM."""
+    skip_llvm_optimizer(_backend(), False)
     for name, original in _originals.items():
         setattr(_backend(), name, original)
     _pass_on(SWELL_TRITON="0")
@@ -89,6 +91,7 @@ def _knob(section: str, name: str, variable: str) -> bool:
 
 def install(backend: Any, *, strict: bool | None = None, opt_level: int = 3) -> None:
     """`enable` for this process alone, for a caller that has Triton's `HIPBackend` class at hand."""
+    optimizes = opt_level > 0 and os.environ.get("SWELL_OPTIMIZE", "") not in ("", "0")
     if strict is None:
         strict = os.environ.get("SWELL_STRICT", "") not in ("", "0")
     if not _originals:
@@ -101,6 +104,7 @@ def install(backend: Any, *, strict: bool | None = None, opt_level: int = 3) -> 
                 options.arch,
                 mattr="+xnack" if _knob("compilation", "enable_asan", "TRITON_ENABLE_ASAN") else "",
                 opt_level=opt_level,
+                optimize=optimizes,
                 fp_contract="fast" if options.enable_fp_fusion else "on",
                 assembly=True,
                 dynamic_lds=metadata.get("shared"),
@@ -109,6 +113,7 @@ def install(backend: Any, *, strict: bool | None = None, opt_level: int = 3) -> 
             if strict:
                 raise
             metadata.update(dict.fromkeys(_REPORTED), compiled_by="llvm", fallback_reason=str(error))
+            source = source.optimize() if isinstance(source, UnoptimizedIr) else source
             return _originals["make_amdgcn"](source, metadata, options)
         report = compiled.kernels[0]
         metadata.update({name: getattr(report, name) for name in _REPORTED})
@@ -133,8 +138,9 @@ def install(backend: Any, *, strict: bool | None = None, opt_level: int = 3) -> 
 
     # With `strict` in the key, a binary that fell back to LLVM is not served to a caller who forbids that.
     hook_id = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
-    key = f"-swell-{build_id}-{hook_id}-O{opt_level}-strict{strict:d}"
+    key = f"-swell-{build_id}-{hook_id}-O{opt_level}-strict{strict:d}-optimize{optimizes:d}"
 
+    skip_llvm_optimizer(backend, optimizes)
     backend.make_amdgcn = staticmethod(make_amdgcn)
     backend.make_hsaco = staticmethod(make_hsaco)
     backend.pack_metadata = pack_metadata

@@ -21,7 +21,8 @@ struct Options {
   std::string processor;                           ///< if empty, the module's `target-cpu`
   std::string features; ///< as in `+wavefrontsize64,-xnack`; a function's own come after these
   unsigned optimization = 2;
-  bool optimizes = false; ///< the input is as a front end emits it
+  bool optimizes = false;          ///< the input is as a front end emits it
+  bool exportsOnlyKernels = false; ///< with that, no other object calls the module's functions
   std::vector<import::Library> libraries;
   bool contractEverywhere = false; ///< `-fp-contract=fast`
   FileType fileType = FileType::Assembly;
@@ -44,7 +45,7 @@ struct Options {
 
   unsigned mostThreads() const;
   bool printsAfter(std::string_view pass) const;
-  import::Linking linking() const { return {libraries, optimizes}; }
+  import::Linking linking() const { return {libraries, optimizes, exportsOnlyKernels}; }
   /// The size of the libraries, which counts as the input's.
   size_t libraryBytes() const;
   bool needsListing() const { return withAssembly || fileType == FileType::Assembly; }

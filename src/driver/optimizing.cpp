@@ -116,6 +116,7 @@ std::vector<PassTime> optimizeModule(ir::Module& module, const Options& options,
   if (isMinimal)
     return std::move(optimization.times);
 
+  opt::dropUnusedArguments(module);
   std::vector<ir::Function*> functions;
   for (const auto& function : module.functions)
     functions.push_back(function.get());

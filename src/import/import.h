@@ -34,6 +34,7 @@ struct Linking {
   std::span<const Library> libraries;
   /// Leaves out the functions that nothing reaches, and takes in the bodies that are only there to be inlined.
   bool isForOptimizer = false;
+  bool exportsOnlyKernels = false; ///< with that, no other object calls its functions
 
   bool changesModule() const { return isForOptimizer || !libraries.empty(); }
 };

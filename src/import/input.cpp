@@ -163,13 +163,18 @@ std::string firstAttribute(const llvm::Module& module, llvm::StringRef key) {
 Input::Input(std::string_view bytes, Share share, Linking linking)
     : context(std::make_unique<llvm::LLVMContext>()), isForOptimizer(linking.isForOptimizer) {
   context->setDiagnosticHandler(std::make_unique<SilentDiagnostics>());
+  auto prune = [&](llvm::Module& source) {
+    if (isForOptimizer && linking.exportsOnlyKernels)
+      internalizeFunctions(source);
+    if (isForOptimizer)
+      keepReachedFunctions(source, readBody);
+  };
   std::optional<ReadingBitcode> reading;
   if (isBitcode(bytes)) {
     reading.emplace();
     module = downgrade::read(bytes, translation, [&](auto bitcode) {
       std::unique_ptr<llvm::Module> opened = openBitcode(bitcode, *context);
-      if (isForOptimizer)
-        keepReachedFunctions(*opened, readBody);
+      prune(*opened);
       readBodies(*opened, share);
       return opened;
     });
@@ -179,8 +184,8 @@ Input::Input(std::string_view bytes, Share share, Linking linking)
       module = downgrade::read(bytes, translation, [&](auto text) { return parseText(text, *context); });
     checkAliasChains(*module);
     verify(*module);
-    if (isForOptimizer && !isBitcode(bytes))
-      keepReachedFunctions(*module, readBody);
+    if (!isBitcode(bytes))
+      prune(*module);
   });
   if (linking.libraries.empty())
     return;

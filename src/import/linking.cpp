@@ -14,6 +14,11 @@
 namespace swell::import {
 namespace {
 
+bool isKernel(const llvm::Function& function) {
+  const llvm::CallingConv::ID convention = function.getCallingConv();
+  return convention == llvm::CallingConv::AMDGPU_KERNEL || convention == llvm::CallingConv::SPIR_KERNEL;
+}
+
 /// A walk over the symbols and constants that others name.
 class Reach {
 public:
@@ -149,6 +154,15 @@ void linkLibraries(llvm::Module& module, std::span<const std::unique_ptr<llvm::M
   linker.link();
 }
 
+void internalizeFunctions(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.isDeclarationForLinker() || isKernel(function))
+      continue;
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    function.setComdat(nullptr);
+  }
+}
+
 void keepReachedFunctions(llvm::Module& module, BodyReader read) {
   Reach reach(read);
   for (llvm::GlobalValue& global : module.global_values())
@@ -168,8 +182,7 @@ bool isDiscardable(const llvm::GlobalValue& global) {
   const auto* function = llvm::dyn_cast<llvm::Function>(&global);
   if (!function)
     return llvm::isa<llvm::GlobalVariable>(global) && global.hasLocalLinkage();
-  return global.isDiscardableIfUnused() && function->getCallingConv() != llvm::CallingConv::AMDGPU_KERNEL &&
-         function->getCallingConv() != llvm::CallingConv::SPIR_KERNEL;
+  return global.isDiscardableIfUnused() && !isKernel(*function);
 }
 
 } // namespace swell::import

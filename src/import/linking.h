@@ -20,6 +20,9 @@ using BodyReader = llvm::function_ref<void(llvm::Function&)>;
 /// that defines a name gives it. What came from them is internal afterwards. All must share one context.
 void linkLibraries(llvm::Module& module, std::span<const std::unique_ptr<llvm::Module>> libraries, BodyReader read);
 
+/// Makes every function internal, but for kernels.
+void internalizeFunctions(llvm::Module& module);
+
 /// Reads the functions that something visible leads to, and makes declarations of the others.
 void keepReachedFunctions(llvm::Module& module, BodyReader read);
 

@@ -6,7 +6,8 @@
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 // What `opt -O3` does for llc. A module goes through `simplifyFunction` level by level, as `Inliner` orders it; then
-// through `removeUnusedSymbols`; what is left through `finishFunction`; and last through `markUnusedServices`.
+// through `removeUnusedSymbols` and `dropUnusedArguments`; what is left through `finishFunction`; and last through
+// `markUnusedServices`.
 
 namespace swell::opt {
 

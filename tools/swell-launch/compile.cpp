@@ -25,6 +25,38 @@ driver::Options optionsOf(const Job& job) {
   return options;
 }
 
+/// Whether the job asks for something that only LLVM's passes do.
+bool needsLlvmPasses(const Job& job) {
+  return !job.suffixesOf({"-fsanitize", "-fprofile", "-fcoverage-mapping", "-coverage-", "-fpass-plugin",
+                          "-finstrument", "--hipstdpar", "-amdgpu-enable-hipstdpar", "-fopenmp", "-disable-llvm-"})
+              .empty();
+}
+
+/// Runs clang as far as bitcode, and returns its exit status.
+int emitBitcode(const Job& job, const std::string& path, std::initializer_list<std::string> moreFlags) {
+  Job frontEnd = job.withOutput(path);
+  for (std::string& word : frontEnd.words)
+    if (word == "-emit-obj" || word == "-S")
+      word = "-emit-llvm-bc";
+  llvm::append_range(frontEnd.words, moreFlags);
+  return frontEnd.run();
+}
+
+/// Nothing if swell cannot take the front end's own IR. It may still take what LLVM's optimiser makes of that.
+std::optional<driver::Output> optimizeAndCompile(const Job& job, std::string_view bitcode, driver::Options options) {
+  // A pass of LLVM's binds OpenCL's printf to the runtime.
+  if (job.valueOf("-x") != "hip" && job.valueOf("-x") != "hip-cpp-output" &&
+      bitcode.find("printf") != std::string_view::npos)
+    return std::nullopt;
+  options.optimizes = true;
+  options.exportsOnlyKernels = job.has("-amdgpu-internalize-symbols");
+  try {
+    return driver::compile(bitcode, options);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 } // namespace
 
 bool isDeviceCompilation(const Job& job) {
@@ -38,23 +70,22 @@ bool generatesDeviceCode(const Job& job) {
 int compileForDevice(const Job& job) {
   const TemporaryFolder folder;
   const std::string bitcode = folder / "device.bc";
-  Job frontEnd = job.withOutput(bitcode);
-  for (std::string& word : frontEnd.words)
-    if (word == "-emit-obj" || word == "-S")
-      word = "-emit-llvm-bc";
-  if (int status = frontEnd.run())
-    return status;
-
   const driver::Options options = optionsOf(job);
-  driver::Output output;
+  const bool optimizes = usesOwnOptimizer() && options.optimization > 0 && !needsLlvmPasses(job);
+  if (int status = optimizes ? emitBitcode(job, bitcode, {"-disable-llvm-passes"}) : emitBitcode(job, bitcode, {}))
+    return status;
+  std::optional<driver::Output> output = optimizes ? optimizeAndCompile(job, readFile(bitcode), options) : std::nullopt;
+  if (int status = optimizes && !output ? emitBitcode(job, bitcode, {"-w"}) : 0)
+    return status;
   try {
-    output = driver::compile(readFile(bitcode), options);
+    if (!output)
+      output = driver::compile(readFile(bitcode), options);
   } catch (const Error& error) {
     fallBack(concat(std::string_view(job.valueOf("-main-file-name")), " for ", options.processor), error.what());
     return job.run();
   }
-  writeFile(job.valueOf("-o").str(), output.bytes);
-  remarkAsClang(job, output.kernels);
+  writeFile(job.valueOf("-o").str(), output->bytes);
+  remarkAsClang(job, output->kernels);
   return 0;
 }
 

@@ -78,6 +78,11 @@ bool isStrict() {
   return !strict.empty() && strict != "0";
 }
 
+bool usesOwnOptimizer() {
+  const StringRef setting = std::getenv("SWELL_OPTIMIZE");
+  return !setting.empty() && setting != "0";
+}
+
 void fallBack(std::string_view subject, std::string_view reason) {
   if (isStrict())
     fail(subject, ": ", reason);

@@ -46,6 +46,9 @@ private:
 /// Whether `SWELL_STRICT` forbids falling back to LLVM's back end.
 bool isStrict();
 
+/// Whether swell is to do the work of LLVM's optimiser too, as `SWELL_OPTIMIZE` says.
+bool usesOwnOptimizer();
+
 /// Warns that LLVM will generate the code of `subject`, or fails if that is forbidden.
 void fallBack(std::string_view subject, std::string_view reason);
 

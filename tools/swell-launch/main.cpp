@@ -36,6 +36,7 @@ Runs a clang command with swell as the back end for its AMD device code, as in
   cmake -DCMAKE_HIP_COMPILER_LAUNCHER=swell-launch -DCMAKE_HIP_LINKER_LAUNCHER=swell-launch ...
 
 What swell cannot compile goes to clang's own back end, with a warning. SWELL_STRICT=1 makes that an error.
+SWELL_OPTIMIZE=1 has swell do the work of LLVM's optimiser too.
 )";
 
 /// Beside the link that leads clang to this program, one with this suffix leads to the linker that it hides.
@@ -173,6 +174,7 @@ void goBehindCcache() {
   appendTo("CCACHE_EXTRAFILES", ':', program.string());
   // An object that fell back to LLVM must not be served to a build that forbids that.
   appendTo("CCACHE_NAMESPACE", '-', isStrict() ? "swell-strict" : "swell");
+  appendTo("CCACHE_NAMESPACE", '-', usesOwnOptimizer() ? "optimize" : "opt");
 }
 
 int launch(int argc, char** argv) {

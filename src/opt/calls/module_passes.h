@@ -11,6 +11,9 @@ void removeUnusedSymbols(ir::Module& module);
 /// Decides the branches on the device libraries' settings, and drops what only their other sides used.
 void foldLibrarySettings(ir::Module& module);
 
+/// Leaves undefined the arguments that an internal function does not read.
+void dropUnusedArguments(ir::Module& module);
+
 /// Gives each kernel the attributes that spare the runtime the services that it never asks for, such as a heap.
 void markUnusedServices(ir::Module& module);
 

@@ -159,3 +159,15 @@ def test_bad_ir_raises() -> None:
 
 def test_check_agrees() -> None:
     assert [(verdict.name, verdict.verdict) for verdict in swell.check(SHIFT, "gfx1100")] == [("shift", "agree")]
+
+
+def test_optimizing_and_linking(tmp_path):
+    library = tmp_path / "library.ll"
+    library.write_text("define i32 @twice(i32 %x) {\n  %y = shl i32 %x, 1\n  ret i32 %y\n}")
+    ir = SHIFT.replace("add i32 %x, %wide", "call i32 @twice(i32 %x)") + "declare i32 @twice(i32)"
+    compiled = swell.compile(ir, "gfx942", optimize=True, link=[library], assembly=True)
+    assert "s_swappc" not in compiled.assembly
+    numbers = np.arange(64, dtype=np.int32)
+    swell.run(compiled, "shift", [numbers, numbers, 0], grid=64, block=64)
+    assert list(numbers) == list(range(0, 128, 2))
+    assert [verdict.verdict for verdict in swell.check(ir, "gfx942", optimize=True, link=[library])] == ["agree"]

@@ -84,6 +84,20 @@ def test_another_build_does_not_share_the_cache(monkeypatch):
     assert compile_kernel(3).hash != first.hash
 
 
+def test_swells_optimiser_takes_the_place_of_llvms(monkeypatch):
+    def is_optimised(kernel):
+        return ") local_unnamed_addr" in kernel.asm["llir"]
+
+    assert is_optimised(compile_kernel(40))
+    monkeypatch.setenv("SWELL_OPTIMIZE", "1")
+    swell.triton.enable(strict=False)
+    assert is_swells(40) and not is_optimised(compile_kernel(40))
+    with pytest.warns(swell.triton.FallbackWarning):
+        assert "s_endpgm" in compile_kernel(40, with_a_directive).asm["amdgcn"]
+    swell.triton.disable()
+    assert is_optimised(compile_kernel(40))
+
+
 def test_the_occupancy_counts_dynamic_lds():
     metadata = compile_kernel(128, transpose).metadata
     groups = 65536 // metadata.shared  # of four waves, so one for each SIMD

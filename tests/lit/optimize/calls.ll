@@ -109,4 +109,17 @@ define i32 @untouched(i32 %x) noinline optnone {
   ret i32 %y
 }
 
+; CHECK-LABEL: {{^}}ignores_one:
+define internal i32 @ignores_one(i32 %x, i32 %unused) noinline {
+  ret i32 %x
+}
+
+; CHECK-LABEL: {{^}}passes_one:
+; CHECK-NOT: 0x3039
+; CHECK: s_swappc
+define i32 @passes_one(i32 %x) {
+  %y = call i32 @ignores_one(i32 %x, i32 12345)
+  ret i32 %y
+}
+
 ; CHECK: {{^}}listed:
