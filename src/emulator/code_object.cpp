@@ -1,5 +1,6 @@
 #include "emulator/code_object.h"
 
+#include "emulator/graphics/pal_metadata.h"
 #include "support/error.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -39,16 +40,18 @@ CodeObject readHeader(const File::Elf_Ehdr& header) {
     fail("not an AMD GPU code object");
   if (header.e_type != elf::ET_DYN)
     fail("not a loadable code object: use swellc -filetype=hsaco, or link it with ld.lld -shared");
-  if (header.e_ident[elf::EI_OSABI] != elf::ELFOSABI_AMDGPU_HSA ||
-      header.e_ident[elf::EI_ABIVERSION] < elf::ELFABIVERSION_AMDGPU_HSA_V4)
-    fail("not a code object for amdhsa, of version 4 or later");
+  bool isForPal = header.e_ident[elf::EI_OSABI] == elf::ELFOSABI_AMDGPU_PAL;
+  if (!isForPal && (header.e_ident[elf::EI_OSABI] != elf::ELFOSABI_AMDGPU_HSA ||
+                    header.e_ident[elf::EI_ABIVERSION] < elf::ELFABIVERSION_AMDGPU_HSA_V4))
+    fail("not a code object for amdhsa, of version 4 or later, or for amdpal");
   unsigned machine = header.e_flags & elf::EF_AMDGPU_MACH;
   const Processor* processor = findProcessor(machine);
   if (!processor)
     fail("the code object is for an unknown processor, ", Hex{machine});
   return {.processor = processor,
           .mayUseXnack = mayBeOn(*processor, Trait::Xnack, header.e_flags >> 8 & 3),
-          .mayUseSramEcc = mayBeOn(*processor, Trait::SramEcc, header.e_flags >> 10 & 3)};
+          .mayUseSramEcc = mayBeOn(*processor, Trait::SramEcc, header.e_flags >> 10 & 3),
+          .isForPal = isForPal};
 }
 
 void readSegments(const File& file, CodeObject& object) {
@@ -181,7 +184,7 @@ void checkMessagePack(llvm::StringRef blob) {
     bool isKey = levels.back().remaining-- % 2 == 0 && levels.back().isMap;
     msgpack::Object item;
     if (!valid(reader.read(item)) || item.Kind == msgpack::Type::Extension ||
-        (isKey && item.Kind != msgpack::Type::String))
+        (isKey && item.Kind != msgpack::Type::String && item.Kind != msgpack::Type::UInt))
       fail("the metadata is malformed");
     if (item.Kind == msgpack::Type::Map || item.Kind == msgpack::Type::Array)
       levels.push_back({uint64_t(item.Length) << (item.Kind == msgpack::Type::Map), item.Kind == msgpack::Type::Map});
@@ -213,6 +216,26 @@ void readKernels(const File& file, const std::vector<Symbol>& dynamicSymbols, Co
   }
 }
 
+/// PAL's note is in no segment.
+void readShaders(const File& file, CodeObject& object) {
+  for (const File::Elf_Shdr& section : valid(file.sections())) {
+    if (section.sh_type != elf::SHT_NOTE)
+      continue;
+    std::vector<std::pair<llvm::StringRef, bool>> notes;
+    llvm::Error error = llvm::Error::success();
+    for (const File::Elf_Note& note : file.notes(section, error))
+      if (note.getType() == elf::NT_AMDGPU_METADATA || note.getType() == elf::NT_AMD_PAL_METADATA)
+        notes.emplace_back(note.getDescAsStringRef(4), note.getType() == elf::NT_AMDGPU_METADATA);
+    if (error)
+      fail("not a valid code object: ", llvm::toString(std::move(error)));
+    for (auto [note, isMessagePack] : notes) {
+      if (isMessagePack)
+        checkMessagePack(note);
+      readPalMetadata(note, isMessagePack, object);
+    }
+  }
+}
+
 } // namespace
 
 CodeObject CodeObject::parse(std::span<const uint8_t> bytes) {
@@ -234,10 +257,15 @@ CodeObject CodeObject::parse(std::span<const uint8_t> bytes) {
     else if (llvm::StringRef name = valid(file.getSectionName(section)); name.starts_with(".debug_"))
       object.debugSections.emplace_back(name.drop_front(), llvm::toStringRef(valid(file.getSectionContents(section))));
   }
-  readKernels(file, dynamicSymbols, object);
+  if (!object.isForPal)
+    readKernels(file, dynamicSymbols, object);
   if (object.symbols.empty())
     object.symbols = std::move(dynamicSymbols);
   std::ranges::sort(object.symbols, {}, [](const Symbol& symbol) { return std::tie(symbol.offset, symbol.name); });
+  if (object.isForPal)
+    readShaders(file, object);
+  for (Kernel& kernel : object.kernels)
+    kernel.generation = object.processor->generation;
   return object;
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include "emulator/graphics/shader.h"
 #include "emulator/isa/processors.h"
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -39,7 +41,7 @@ struct KernelDescriptor {
 };
 static_assert(sizeof(KernelDescriptor) == 64);
 
-/// A kernel, as its descriptor and metadata give it.
+/// A kernel, as its descriptor and metadata give it; or a shader, with a descriptor made from its metadata.
 struct Kernel {
   std::string name;
   uint64_t descriptorOffset = 0; ///< from the load address, like every offset in a code object
@@ -49,6 +51,8 @@ struct Kernel {
   uint32_t maxWorkGroupSize = 1024;
   uint32_t vgprCount = 0;            ///< with the AGPRs
   bool needsWholeWorkGroups = false; ///< `.uniform_work_group_size`
+  std::optional<Shader> shader;
+  Generation generation = Generation::Gfx9; ///< which decides how its images are described
 
   unsigned waveSize() const { return descriptor.properties >> 10 & 1 ? 32 : 64; }
   bool usesDynamicStack() const { return descriptor.properties >> 11 & 1; }
@@ -85,6 +89,7 @@ struct CodeObject {
   const Processor* processor = nullptr;
   bool mayUseXnack = false; ///< unless the target id turns it off
   bool mayUseSramEcc = false;
+  bool isForPal = false;
   std::vector<Kernel> kernels;
   std::vector<Symbol> symbols; ///< by rising offset
   std::vector<Segment> segments;

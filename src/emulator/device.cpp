@@ -86,13 +86,17 @@ Outcome Device::run(const LoadedProgram& loaded, const Kernel& kernel, const Dis
           options,
           Chip(*object.processor, kernel.waveSize()),
           Garbage(options.garbageSeed)};
+  ShaderRun shaderRun;
+  run.shaderRun = &shaderRun;
   prepareRun(run, loaded.address);
   llvm::scope_exit cleanUp([&] { finishRun(run); });
   memory.beginDispatch();
   std::unique_ptr<Paths>& known = paths[{loaded.address + kernel.descriptorOffset, options.checkRules}];
   if (!known)
     known = std::make_unique<Paths>();
-  return Dispatcher(run).run(*known);
+  Outcome outcome = Dispatcher(run).run(*known);
+  outcome.shader = std::move(shaderRun.output);
+  return outcome;
 }
 
 } // namespace swell::emulator

@@ -24,8 +24,9 @@ struct Dispatch {
   unsigned dimensions = 3;
   std::array<uint64_t, 3> globalOffset{};
   uint32_t dynamicLdsBytes = 0;
-  std::vector<uint8_t> arguments; ///< the start of the kernarg segment; the hidden arguments are filled in
-  bool isCooperative = false;     ///< the kernel may synchronise its whole grid
+  std::vector<uint8_t> arguments;            ///< the start of the kernarg segment; the hidden arguments are filled in
+  bool isCooperative = false;                ///< the kernel may synchronise its whole grid
+  std::shared_ptr<const ShaderInput> shader; ///< for a shader, in place of all the above
 };
 
 /// What one work-item stores with one access, or with a part of one.
@@ -80,6 +81,7 @@ struct Outcome {
   std::string report;        ///< one line: the cause, the instruction and the wave
   uint64_t instructions = 0; ///< wave instructions, without waits, `s_nop`, clauses and ALU delays
   std::string warning;       ///< of the first read of unwritten memory
+  ShaderOutput shader;
 
   bool completed() const { return status == Status::Completed; }
 };

@@ -2,6 +2,7 @@
 
 #include "emulator/device.h"
 #include "emulator/elements.h"
+#include "emulator/graphics/textures.h"
 
 #include <optional>
 #include <string>
@@ -20,6 +21,7 @@ struct LaunchArgument {
   std::optional<ElementType> type; ///< where the file gave one
   std::optional<uint64_t> address; ///< of a buffer that must lie at a given place
   uint64_t offset = 0;             ///< into the buffer, of the pointer that the kernel gets; launch files have none
+  std::optional<Texture> texture;  ///< a buffer may hold an image, and a value may be a sampler
 };
 
 /// What a buffer must hold after a launch.
@@ -81,6 +83,11 @@ const Kernel& kernelOf(const CodeObject& object, const Launch& launch);
 /// Allocates the buffers and lays out the arguments. Fails where they do not fit the kernel.
 BoundLaunch bindArguments(const Launch& launch, const Kernel& kernel, Memory& memory);
 BoundLaunch bindArguments(const Launch& launch, const Kernel& kernel, const BufferPlacer& place);
+
+/// The value that stands for a texture whose texels lie at `address`. It is the descriptors themselves if they have
+/// `bytes` bytes or that is 0, and else a pointer to them; then they are added to `memory`, just below `address`.
+std::vector<uint8_t> describeTexture(Texture texture, uint64_t address, size_t bytes, Generation generation,
+                                     std::vector<MemoryContents>& memory);
 
 /// Fails on a variable that the program lacks, or that is too small.
 void setVariables(const Launch& launch, const LoadedProgram& loaded, Memory& memory);

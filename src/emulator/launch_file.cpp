@@ -1,5 +1,6 @@
 // Reading and writing launch files.
 
+#include "emulator/graphics/launch_fields.h"
 #include "emulator/launch.h"
 #include "support/error.h"
 
@@ -22,106 +23,6 @@ namespace json = llvm::json;
 
 constexpr uint64_t largestBuffer = uint64_t(1) << 31;
 constexpr size_t deepestNesting = 32;
-
-/// A JSON value with the path that leads to it, for errors.
-class Field {
-public:
-  Field(const json::Value& value, std::string path) : value(value), path(std::move(path)) {}
-
-  template <typename... Parts>
-  [[noreturn]] void refuse(const Parts&... parts) const {
-    fail(path, ": ", parts...);
-  }
-
-  const json::Object& object() const {
-    if (!value.getAsObject())
-      refuse("expected an object");
-    return *value.getAsObject();
-  }
-
-  /// A misspelt field must not pass for an absent one.
-  void allowOnly(std::initializer_list<llvm::StringRef> names, llvm::StringRef dataKey = {}) const {
-    for (const auto& member : object())
-      if (!llvm::is_contained(names, llvm::StringRef(member.first)) &&
-          (dataKey.empty() || member.first.str() != dataKey))
-        refuse("unknown field '", member.first.str(), "'; the fields are ", llvm::join(names, ", "));
-  }
-
-  std::optional<Field> find(std::string_view name) const {
-    const json::Value* member = object().get(name);
-    return member ? std::optional(Field(*member, concat(path, '.', name))) : std::nullopt;
-  }
-
-  Field operator[](std::string_view name) const {
-    std::optional<Field> member = find(name);
-    if (!member)
-      refuse("the field '", name, "' is missing");
-    return *member;
-  }
-
-  std::vector<Field> list() const {
-    if (!value.getAsArray())
-      refuse("expected a list");
-    std::vector<Field> items;
-    for (const json::Value& item : *value.getAsArray())
-      items.emplace_back(item, concat(path, '[', items.size(), ']'));
-    return items;
-  }
-
-  std::string string() const {
-    if (!value.getAsString())
-      refuse("expected a string");
-    return value.getAsString()->str();
-  }
-
-  uint64_t integer(uint64_t least = 0, uint64_t most = UINT64_MAX) const {
-    std::optional<uint64_t> number = value.getAsUINT64();
-    if (uint64_t parsed = 0; value.getAsString() && !value.getAsString()->getAsInteger(0, parsed))
-      number = parsed;
-    if (!number || *number < least || *number > most)
-      refuse("expected an integer from ", least, " to ", most);
-    return *number;
-  }
-
-  int64_t signedInteger(int64_t least, int64_t most) const {
-    std::optional<int64_t> number = value.getAsInteger();
-    if (int64_t parsed = 0; value.getAsString() && !value.getAsString()->getAsInteger(0, parsed))
-      number = parsed;
-    if (!number || *number < least || *number > most)
-      refuse("expected an integer from ", least, " to ", most);
-    return *number;
-  }
-
-  /// JSON has no infinities and NaNs, so they come as strings. No other number may become one.
-  double number() const {
-    std::optional<double> number = value.getAsNumber();
-    llvm::StringRef text = value.getAsString().value_or("");
-    if (double parsed = 0; !text.empty() && llvm::to_float(text, parsed))
-      number = parsed;
-    if (!number)
-      refuse("expected a number");
-    if (std::isinf(*number) && !text.contains_insensitive("inf"))
-      refuse("the number is too large for f64");
-    return *number;
-  }
-
-  double tolerance() const {
-    if (!std::isfinite(number()) || number() < 0)
-      refuse("expected a finite number, 0 or more");
-    return number();
-  }
-
-  bool boolean() const {
-    if (!value.getAsBoolean())
-      refuse("expected true or false");
-    return *value.getAsBoolean();
-  }
-
-  const json::Value& value;
-
-private:
-  std::string path;
-};
 
 /// Bytes, with their type where the file gives one.
 struct Data {
@@ -229,16 +130,30 @@ LaunchArgument parseArgument(const Field& field, std::string_view folder) {
     Data data = parseData(*value, folder);
     return {.kind = LaunchArgument::Kind::Value, .bytes = std::move(data.bytes), .type = data.type};
   }
+  if (field.find("sampler") && !field.find("image")) {
+    field.allowOnly({"sampler"});
+    return {.texture = Texture{.sampler = parseSampler(field["sampler"])}};
+  }
   std::string key = field.find("buffer") ? "" : dataKey(field);
   if (!field.find("buffer") && key.empty())
-    field.refuse("expected one of the fields value, buffer, local and file, or a type such as f32");
-  field.allowOnly({"buffer", "size", "address"}, key);
+    field.refuse("expected one of the fields value, buffer, local, sampler and file, or a type such as f32");
+  field.allowOnly({"buffer", "size", "address", "image", "sampler"}, key);
   Data data = key.empty() ? parseData(field["buffer"], folder) : parseDataField(field, key, folder);
   if (std::optional<Field> size = field.find("size"))
     data.bytes.resize(size->integer(data.bytes.size(), largestBuffer));
   LaunchArgument argument{.kind = LaunchArgument::Kind::Buffer, .bytes = std::move(data.bytes), .type = data.type};
   if (std::optional<Field> address = field.find("address"))
     argument.address = address->integer();
+  if (std::optional<Field> description = field.find("image")) {
+    Image image = parseImage(*description);
+    if (image.bytes() > largestBuffer || argument.bytes.size() > image.bytes())
+      description->refuse("it has ", image.bytes(), " bytes, which must be from the data's ", argument.bytes.size(),
+                          " to ", largestBuffer);
+    if (argument.address.value_or(0) % Image::alignment)
+      field["address"].refuse("an image must be aligned to ", Image::alignment);
+    argument.bytes.resize(image.bytes());
+    argument.texture = {image, field.find("sampler") ? std::optional(parseSampler(field["sampler"])) : std::nullopt};
+  }
   return argument;
 }
 
@@ -299,15 +214,20 @@ Dispatch parseDispatch(const Field& field) {
 }
 
 Launch parseLaunch(const Field& field, std::string_view folder) {
-  field.allowOnly(
-      {"name", "kernel", "grid", "block", "dims", "offset", "dynamic_lds", "args", "memory", "variables", "expect"});
+  std::optional<Field> shader = field.find("shader");
+  if (shader)
+    field.allowOnly({"name", "kernel", "shader", "args", "memory", "variables", "expect"});
+  else
+    field.allowOnly(
+        {"name", "kernel", "grid", "block", "dims", "offset", "dynamic_lds", "args", "memory", "variables", "expect"});
   auto optionalList = [&](std::string_view name) {
     return field.find(name) ? field[name].list() : std::vector<Field>();
   };
   Launch launch;
   launch.kernel = field["kernel"].string();
   launch.name = field.find("name") ? field["name"].string() : launch.kernel;
-  launch.dispatch = parseDispatch(field);
+  launch.dispatch =
+      shader ? Dispatch{.shader = std::make_shared<ShaderInput>(parseShader(*shader, folder))} : parseDispatch(field);
   for (const Field& argument : optionalList("args"))
     launch.arguments.push_back(parseArgument(argument, folder));
   for (const Field& contents : optionalList("memory")) {
@@ -362,9 +282,15 @@ std::string hexDigits(const std::vector<uint8_t>& bytes) {
 json::Object toJson(const LaunchArgument& argument) {
   if (argument.kind == LaunchArgument::Kind::Local)
     return json::Object{{"local", argument.localBytes}};
+  if (argument.texture && !argument.texture->image)
+    return json::Object{{"sampler", emulator::toJson(*argument.texture->sampler)}};
   json::Object object{{argument.kind == LaunchArgument::Kind::Value ? "value" : "buffer", hexDigits(argument.bytes)}};
   if (argument.address)
     object["address"] = concat(Hex{*argument.address});
+  if (argument.texture)
+    object["image"] = emulator::toJson(*argument.texture->image);
+  if (argument.texture && argument.texture->sampler)
+    object["sampler"] = emulator::toJson(*argument.texture->sampler);
   return object;
 }
 
@@ -403,6 +329,10 @@ std::string validUtf8(const std::string& text) {
 
 } // namespace
 
+std::vector<uint8_t> parseBytes(const Field& field, std::string_view folder) {
+  return parseData(field, folder).bytes;
+}
+
 std::vector<Launch> parseLaunches(std::string_view text, std::string_view folder) {
   if (text.starts_with("\xef\xbb\xbf"))
     text.remove_prefix(3);
@@ -423,19 +353,21 @@ std::vector<Launch> parseLaunches(std::string_view text, std::string_view folder
 std::string printLaunches(const std::vector<Launch>& launches) {
   json::Array array;
   for (const Launch& launch : launches) {
-    array.push_back(json::Object{
-        {"name", validUtf8(launch.name)},
-        {"kernel", validUtf8(launch.kernel)},
-        {"grid", json::Array(launch.dispatch.grid)},
-        {"block", json::Array(launch.dispatch.block)},
-        {"dims", launch.dispatch.dimensions},
-        {"offset", json::Array(launch.dispatch.globalOffset)},
-        {"dynamic_lds", launch.dispatch.dynamicLdsBytes},
-        {"args", toJson(launch.arguments)},
-        {"memory", toJson(launch.memory)},
-        {"variables", toJson(launch.variables)},
-        {"expect", toJson(launch.expectations)},
-    });
+    json::Object object{
+        {"name", validUtf8(launch.name)},        {"kernel", validUtf8(launch.kernel)},
+        {"args", toJson(launch.arguments)},      {"memory", toJson(launch.memory)},
+        {"variables", toJson(launch.variables)}, {"expect", toJson(launch.expectations)},
+    };
+    if (const Dispatch& dispatch = launch.dispatch; dispatch.shader) {
+      object["shader"] = toJson(*dispatch.shader);
+    } else {
+      object["grid"] = json::Array(dispatch.grid);
+      object["block"] = json::Array(dispatch.block);
+      object["dims"] = dispatch.dimensions;
+      object["offset"] = json::Array(dispatch.globalOffset);
+      object["dynamic_lds"] = dispatch.dynamicLdsBytes;
+    }
+    array.push_back(std::move(object));
   }
   return llvm::formatv("{0:2}\n", json::Value(std::move(array)));
 }

@@ -38,6 +38,8 @@ void listRegisters(Step& step, const Instruction& instruction, const Chip& chip)
   for (Operand source : instruction.sources)
     if (isRegister(source))
       step.reads.add(source);
+  for (uint8_t number : std::span(instruction.laterAddresses).first(instruction.laterAddressCount))
+    step.reads.add(Operand::registers(vgpr(number)));
   for (Operand result : instruction.results)
     if (isRegister(result))
       step.writes.add(result);
@@ -70,9 +72,18 @@ void countRegisters(RegisterCounts& counts, Operand range, const Chip& chip) {
   else if (range.code >= code::xnackMask)
     raise(counts.reservedSgprs, 4);
   else if (range.code >= code::flatScratch)
-    raise(counts.reservedSgprs, chip.generation == Generation::Gfx7 ? 4 : 6);
+    raise(counts.reservedSgprs, chip.generation <= Generation::Gfx7 ? 4 : 6);
   else if (end > code::zero)
     report(Status::Unsupported, "a register range that runs past EXEC");
+}
+
+/// A shader may return by running off its end.
+bool endsShader(const CodeObject& object, const Step& step) {
+  const Symbol* last = object.isForPal ? object.functionAt(step.offset) : nullptr;
+  // An empty shader starts where the next one does.
+  return last &&
+         std::ranges::any_of(std::ranges::equal_range(object.symbols, last->offset, {}, &Symbol::offset),
+                             [&](const Symbol& own) { return own.offset + own.size == step.offset + step.bytes; });
 }
 
 /// How far past an instruction the processor may fetch.
@@ -111,13 +122,17 @@ const Block& Program::blockAt(uint64_t offset, const Chip& chip) {
       const Step& step = stepAt(offset + block.bytes, chip);
       block.steps.push_back({&step, step.executeFast, loaded.intersects(step.awaited)});
       block.awaited.add(step.awaited);
-      loaded.remove(step.awaited);
+      if (chip.generation > Generation::Gfx6) // where a register that is read may still await a late read
+        loaded.remove(step.awaited);
       if ((step.isVmem() || step.isSmem() || step.isDs()) && isRegister(step.results[0]))
         loaded.add(step.results[0]);
+      if (chip.generation == Generation::Gfx6 && step.isVmem() && step.info->writesMemory())
+        loaded.add(step.sources[slot::data]);
       block.bytes += step.bytes;
       block.instructions += !step.has(Flag::Wait);
       block.needs.include(step.needs);
-    } while (!block.steps.back().step->has(Flag::EndsBlock) && block.steps.size() < longestBlock);
+    } while (!block.steps.back().step->has(Flag::EndsBlock) && block.steps.size() < longestBlock &&
+             !endsShader(object, *block.steps.back().step));
   } catch (const Report&) {
     // An instruction that cannot run is reported only if a wave gets there.
     if (block.steps.empty())

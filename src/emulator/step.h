@@ -52,7 +52,7 @@ public:
   }
 
 private:
-  std::array<target::Operand, 8> ranges;
+  std::array<target::Operand, 16> ranges;
   uint8_t count = 0;
 };
 

@@ -51,6 +51,12 @@ struct Mode {
   bool keepsOutputDenormals(bool isSingle) const { return bits >> (isSingle ? 5 : 7) & 1; }
 };
 
+/// What the one wave of a shader leaves behind.
+struct ShaderRun {
+  ShaderOutput output;
+  uint64_t globalTable = 0; ///< its address, if there is one
+};
+
 /// What the waves of one dispatch share. Each thread has a copy.
 struct Run {
   Memory& memory;
@@ -64,6 +70,8 @@ struct Run {
   Garbage garbage;
   RegisterCounts granted;
   uint64_t entry = 0;
+  uint64_t exit = UINT64_MAX; ///< where a shader returns
+  ShaderRun* shaderRun = nullptr;
   uint64_t kernargAddress = 0;
   uint64_t packetAddress = 0;
   uint64_t queueAddress = 0;

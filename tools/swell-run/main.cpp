@@ -115,11 +115,48 @@ ElementType shownType(const Launch& launch, const KernelArgument& slot, unsigned
       .value_or(launch.arguments[index].bytes.size() % 4 ? ElementType::U8 : ElementType::U32);
 }
 
+/// The values of the lanes in a mask.
+std::vector<uint32_t> valuesIn(const LaneValues& values, uint64_t lanes) {
+  std::vector<uint32_t> chosen;
+  for (unsigned lane = 0; lane < values.size(); ++lane)
+    if (lanes >> lane & 1)
+      chosen.push_back(values[lane]);
+  return chosen;
+}
+
+/// A register that a shader exported or returned.
+struct ShaderResult {
+  std::string name;
+  uint64_t lanes;
+  std::vector<uint32_t> values;
+};
+
+std::vector<ShaderResult> resultsOf(const ShaderOutput& output) {
+  std::vector<ShaderResult> results;
+  for (const Export& made : output.exports)
+    for (unsigned channel = 0; channel < 4; ++channel)
+      if (made.channels >> channel & 1)
+        results.push_back({concat(exportTargetName(made.target), '.', "xyzw"[channel]), made.lanes,
+                           valuesIn(made.values[channel], made.lanes)});
+  for (auto [index, value] : llvm::enumerate(output.sgprs))
+    results.push_back({concat('s', index), output.exec, {value}});
+  for (auto [index, values] : llvm::enumerate(output.vgprs))
+    results.push_back({concat('v', index), output.exec, valuesIn(values, output.exec)});
+  return results;
+}
+
 void printBuffers(const Launch& launch, const Kernel& kernel, const LaunchResult& result) {
   std::string text =
       concat(launch.name, ": ", usesGpu ? "on the GPU" : concat(result.outcome.instructions, " instructions"), '\n');
+  for (const auto& [name, lanes, values] : resultsOf(result.outcome.shader)) {
+    append(text, "  ", name, " in lanes ", Hex{lanes}, ": [");
+    for (auto [index, value] : llvm::enumerate(values))
+      append(text, index ? ", " : "", formatElement(name[0] == 's' ? ElementType::U32 : ElementType::F32, value));
+    text += "]\n";
+  }
   unsigned next = 0;
-  for (const KernelArgument& slot : kernel.arguments) {
+  for (const KernelArgument& slot :
+       kernel.shader ? std::vector<KernelArgument>(launch.arguments.size()) : kernel.arguments) {
     if (slot.isHidden())
       continue;
     unsigned index = next++;
@@ -140,8 +177,15 @@ llvm::json::Object toJson(const Launch& launch, const LaunchResult& result) {
   for (size_t index = 0; index < launch.arguments.size(); ++index)
     if (launch.arguments[index].kind == LaunchArgument::Kind::Buffer)
       buffers[concat(index)] = llvm::toHex(result.buffers[index], /*LowerCase=*/true);
-  return llvm::json::Object{
+  llvm::json::Object entry{
       {"name", launch.name}, {"instructions", result.outcome.instructions}, {"buffers", std::move(buffers)}};
+  llvm::json::Array results;
+  for (const auto& [name, lanes, values] : resultsOf(result.outcome.shader))
+    results.push_back(
+        llvm::json::Object{{"name", name}, {"lanes", concat(Hex{lanes})}, {"values", llvm::json::Array(values)}});
+  if (launch.dispatch.shader)
+    entry["results"] = std::move(results);
+  return entry;
 }
 
 void printError(std::string_view message) {

@@ -1,6 +1,7 @@
 #include "emulator/execution/executor.h"
 
 #include "emulator/execution/trace.h"
+#include "emulator/graphics/shader_state.h"
 
 #include <algorithm>
 #include <utility>
@@ -47,6 +48,8 @@ public:
         else
           runChecked(*visit);
         wave.hazards = visit->after;
+        if (wave.pc == run.exit)
+          reachExit(wave, step);
       }
     } catch (Report& stop) {
       if (stop.status != Status::Cancelled)

@@ -1,5 +1,6 @@
 #include "emulator/execution/launch_state.h"
 
+#include "emulator/graphics/shader_state.h"
 #include "emulator/host/services.h"
 #include "support/error.h"
 
@@ -172,12 +173,9 @@ private:
   Wave& wave;
 };
 
-/// A swizzled resource that adds the lane's number to the index.
 void addScratchResource(SgprWriter& sgprs, bool enabled, const Wave& wave) {
-  uint32_t indexStride = wave.size == 64 ? 3 : 2;
-  sgprs.add(enabled, layout::queueScratch | uint64_t(1) << 63, 2);
-  sgprs.add(enabled, UINT32_MAX);
-  sgprs.add(enabled, 1 << 23 | indexStride << 21 | (wave.chip.generation <= Generation::Gfx8 ? 1 << 19 : 0));
+  for (uint32_t word : scratchResource(layout::queueScratch, wave.chip, wave.size))
+    sgprs.add(enabled, word);
 }
 
 /// Firmware that preloads skips the prologue that does the same. Work-groups take turns, so both ways are tried.
@@ -277,6 +275,12 @@ Mode initialMode(uint32_t resources1, const Chip& chip) {
 
 } // namespace
 
+std::array<uint32_t, 4> scratchResource(uint64_t base, const Chip& chip, unsigned lanes) {
+  uint32_t indexStride = lanes == 64 ? 3 : 2;
+  return {uint32_t(base), uint32_t(base >> 32) | 1u << 31, UINT32_MAX,
+          1 << 23 | indexStride << 21 | (chip.generation <= Generation::Gfx8 ? 1 << 19 : 0)};
+}
+
 void prepareRun(Run& run, uint64_t loadAddress) {
   const KernelDescriptor& descriptor = run.kernel.descriptor;
   checkDispatch(run);
@@ -288,6 +292,10 @@ void prepareRun(Run& run, uint64_t loadAddress) {
     fail(run.kernel.name, " needs ", scratchBytes, " bytes of scratch for each work-item, which is too much");
   run.scratchBytes = field(descriptor.resources2, 0) ? uint32_t(llvm::alignTo(scratchBytes, 4)) : 0;
   run.entry = loadAddress + run.kernel.descriptorOffset + descriptor.entryOffset;
+  if (run.kernel.shader)
+    return prepareShader(run);
+  if (run.dispatch.shader)
+    fail(run.kernel.name, " is a kernel, which takes a grid and no registers");
   if (run.entry % 256 || run.kernel.descriptorOffset % 64)
     fail("the code of ", run.kernel.name, " must be aligned to 256 bytes, and its descriptor to 64");
   run.queueAddress = makeQueue(run);
@@ -297,7 +305,8 @@ void prepareRun(Run& run, uint64_t loadAddress) {
 }
 
 void finishRun(Run& run) {
-  for (uint64_t address : {run.queueAddress, run.gridSyncAddress, run.kernargAddress, run.packetAddress})
+  for (uint64_t address :
+       {run.queueAddress, run.gridSyncAddress, run.kernargAddress, run.packetAddress, run.shaderRun->globalTable})
     if (address)
       run.memory.unmap(address);
   run.host.finishDispatch();
@@ -314,6 +323,8 @@ void startWave(Wave& wave) {
   run.garbage.fill(wave.scalars.data(), sizeof wave.scalars);
   wave.scc = wave.scalars[code::scc] & 1;
 
+  if (run.kernel.shader)
+    return startShader(wave);
   SgprWriter sgprs(wave);
   setUserSgprs(sgprs, wave);
   setSystemSgprs(sgprs, wave);

@@ -12,6 +12,9 @@ void prepareRun(Run& run, uint64_t loadAddress);
 /// Takes those away again.
 void finishRun(Run& run);
 
+/// A swizzled resource that adds the lane's number to the index.
+std::array<uint32_t, 4> scratchResource(uint64_t base, const Chip& chip, unsigned lanes);
+
 /// The hardware's part: gives a wave the registers that the descriptor asks for, and garbage in the rest.
 void startWave(Wave& wave);
 

@@ -45,10 +45,12 @@ WaitCounts::WaitCounts(Generation generation, uint32_t immediate) {
   if (generation >= Generation::Gfx11) {
     vm = immediate >> 10 & 63;
     lgkm = immediate >> 4 & 63;
+    exports = immediate & 7;
     return;
   }
   vm = (immediate & 15) | (generation >= Generation::Gfx9 ? (immediate >> 14 & 3) << 4 : 0);
   lgkm = immediate >> 8 & (generation >= Generation::Gfx10 ? 63 : 15);
+  exports = immediate >> 4 & 7;
 }
 
 } // namespace swell::emulator

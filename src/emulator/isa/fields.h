@@ -19,6 +19,7 @@ struct WaitCounts {
 
   unsigned vm;
   unsigned lgkm;
+  unsigned exports;
 };
 
 /// A part of a hardware register, as `s_getreg` and `s_setreg` name it.

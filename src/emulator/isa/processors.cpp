@@ -44,9 +44,17 @@ void addFamily(std::vector<Processor>& table, std::string_view name, unsigned el
 void addGcn(std::vector<Processor>& table) {
   Processor gcn2{.generation = Generation::Gfx7,
                  .traits = {IeeeModeBit, TrigReducedRange, DppPermutesShiftedValue, DsNeedsM0, VmemWritesInOrder}};
-  Processor gcn3 = gcn2;
+  Processor gcn1 = gcn2;
+  gcn1.generation = Generation::Gfx6;
+  gcn1.ldsBytes = 32 * 1024;
+  Processor stoney = with(gcn2, {Xnack});
+  stoney.generation = Generation::Gfx8;
+  Processor gcn3 = with(gcn2, {UnpackedD16});
   gcn3.generation = Generation::Gfx8;
   table.insert(table.end(), {
+                                named("gfx600", EF_AMDGPU_MACH_AMDGCN_GFX600, gcn1),
+                                named("gfx601", EF_AMDGPU_MACH_AMDGCN_GFX601, gcn1),
+                                named("gfx602", EF_AMDGPU_MACH_AMDGCN_GFX602, gcn1),
                                 named("gfx700", EF_AMDGPU_MACH_AMDGCN_GFX700, gcn2),
                                 named("gfx701", EF_AMDGPU_MACH_AMDGCN_GFX701, gcn2),
                                 named("gfx702", EF_AMDGPU_MACH_AMDGCN_GFX702, gcn2),
@@ -57,7 +65,7 @@ void addGcn(std::vector<Processor>& table) {
                                 named("gfx802", EF_AMDGPU_MACH_AMDGCN_GFX802, gcn3),
                                 named("gfx803", EF_AMDGPU_MACH_AMDGCN_GFX803, gcn3),
                                 named("gfx805", EF_AMDGPU_MACH_AMDGCN_GFX805, gcn3),
-                                named("gfx810", EF_AMDGPU_MACH_AMDGCN_GFX810, with(gcn3, {Xnack})),
+                                named("gfx810", EF_AMDGPU_MACH_AMDGCN_GFX810, stoney),
                             });
 }
 

@@ -8,7 +8,7 @@
 
 namespace swell::emulator {
 
-enum class Generation : uint8_t { Gfx7 = 7, Gfx8, Gfx9, Gfx10, Gfx11, Gfx12 };
+enum class Generation : uint8_t { Gfx6 = 6, Gfx7, Gfx8, Gfx9, Gfx10, Gfx11, Gfx12 };
 
 /// What a processor has or does. Code for a generic target may count only on what all its members have.
 enum class Trait : uint8_t {
@@ -44,6 +44,7 @@ enum class Trait : uint8_t {
   VmemWritesInOrder,
   StoreCounter,
   SplitCounters,
+  UnpackedD16, ///< each channel of a formatted access with 16-bit data has a register to itself
 
   // Pipelines, each with the wait states of its manual
   Cdna3Pipeline, ///< CDNA 3 and later

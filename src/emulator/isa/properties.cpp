@@ -50,14 +50,17 @@ constexpr Row aluRows[] = {
     {Flag::ReversedSubtract, "v_subrev_nc_* v_subrev_co_*"},
     {Flag::ReversedShift, "v_lshlrev_* v_lshrrev_* v_ashrrev_*"},
     {Flag::EndsBlock, "s_branch s_cbranch_* s_call_b64 s_*pc_b64 s_endpgm* s_barrier* s_getreg_b32 s_sendmsg*"},
+    {Flag::EndsBlock, "exp lds_*_load"},
     {Flag::ReadsResult, "s_cmov* s_bitset* s_addk_i32 s_mulk_i32 v_smfmac_* v_swmmac_* v_writelane_b32 v_*_mixlo_f16 "
                         "v_*_mixhi_f16 v_permlane16_b32 v_permlanex16_b32 v_permlane*_var_b32"},
     // The conversions that fill a byte or a half of their result.
     {Flag::ReadsResult, "v_cvt_sr_* v_cvt_*pk_fp8_* v_cvt_*pk_bf8_* v_cvt_*pk_fp4_* v_cvt_scalef32_sr_fp8_* "
                         "v_cvt_scalef32_sr_bf8_* v_cvt_scalef32_f16_*"},
+    {Flag::ReadsResult, "v_interp_p2_attr_f32"},
     {Flag::ReadsVcc, "s_cbranch_vcc*"},
     {Flag::ReadsExec, "s_cbranch_exec* s_*_saveexec_* s_*_wrexec_*"},
     {Flag::ReadsM0, "s_movrel* v_movrel* s_sendmsg s_sendmsghalt s_ttracedata s_set_gpr_idx_on s_barrier_init"},
+    {Flag::ReadsM0, "lds_*_load"},
     {Flag::WritesM0, "s_set_gpr_idx_on"},
     {Flag::WritesExec, "v_cmpx_* s_*_saveexec_* s_*_wrexec_*"},
     {Flag::WritesScc, "s_cmp* s_bitcmp* s_abs* s_bcnt* s_quadmask_* s_wqm_* s_not_* s_and_* s_or_* s_xor_* s_nand_* "
@@ -67,8 +70,8 @@ constexpr Row aluRows[] = {
 };
 
 constexpr Row memoryRows[] = {
-    {Flag::Load, "*_load_*"},
-    {Flag::Store, "*_store_*"},
+    {Flag::Load, "*_load_* image_*load image_sample* image_gather4* image_get_* image_bvh*"},
+    {Flag::Store, "*_store_* image_store"},
     {Flag::Atomic, "*_atomic_* ds_add_* ds_sub_* ds_rsub_* ds_inc_* ds_dec_* ds_min_* ds_max_* ds_and_* ds_or_* "
                    "ds_xor_* ds_mskor_* ds_cmpstore_* ds_storexchg_* ds_cond_sub_* ds_pk_add_* ds_append ds_consume"},
     {Flag::EndsBlock, "s_memtime s_memrealtime ds_gws_*"},
@@ -113,8 +116,9 @@ std::vector<Properties> describeOpcodes() {
     Properties& properties = table.emplace_back(Properties{signatureOf(Opcode(number))});
     Format format = properties.format;
     properties.flags.set(Flag::Salu, isAnyOf(format, {Sop1, Sop2, Sopk, Sopc}));
-    properties.flags.set(Flag::Valu, isAnyOf(format, {Vop1, Vop2, Vopc, Vop3, Vop3p}));
-    properties.flags.set(Flag::Vmem, isAnyOf(format, {Flat, Global, Scratch, Mubuf, Mtbuf}));
+    properties.flags.set(Flag::Valu, isAnyOf(format, {Vop1, Vop2, Vopc, Vop3, Vop3p, Vintrp, Vop3Intrp, Vinterp}));
+    properties.flags.set(Flag::ReadsM0, isAnyOf(format, {Vintrp, Vop3Intrp}));
+    properties.flags.set(Flag::Vmem, isAnyOf(format, {Flat, Global, Scratch, Mubuf, Mtbuf, Mimg}));
     (properties.has(Flag::Vmem) || isAnyOf(format, {Smem, Ds}) ? memory : others).push_back(Opcode(number));
   }
   markByName(table, memoryRows, memory);

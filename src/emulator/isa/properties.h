@@ -19,7 +19,7 @@ enum class Flag : uint8_t {
   IgnoresExec,
   ReversedSubtract, ///< of integers
   ReversedShift,
-  EndsBlock, ///< may jump or stop the wave, reads its PC or its clock, or releases its registers
+  EndsBlock, ///< may jump or stop the wave, reads its PC or its clock, releases its registers, or counts as an export
 
   ReadsResult, ///< keeps a part of it, or adds to it
   ReadsVcc,

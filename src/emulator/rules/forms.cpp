@@ -63,7 +63,7 @@ bool namesMissingOperand(const Chip& chip, Code step) {
       return chip.generation < Generation::Gfx10;
     bool isXnackMask = operand.code == code::xnackMask || operand.code == code::xnackMask + 1;
     bool isAperture = operand.code >= code::sharedBase && operand.code <= code::privateLimit;
-    return (operand.code == code::lastInlineFloat && chip.generation == Generation::Gfx7) ||
+    return (operand.code == code::lastInlineFloat && chip.generation <= Generation::Gfx7) ||
            (isXnackMask && !chip.has(Trait::Xnack)) || (isAperture && chip.generation < Generation::Gfx9);
   });
 }
@@ -159,7 +159,7 @@ bool extendsFloat(const Chip&, Code step) {
 }
 
 bool clampsIntegerTooEarly(const Chip& chip, Code step) {
-  return step.modifiers.clamp && !step.info->results[0].isFloat() && chip.generation == Generation::Gfx7;
+  return step.modifiers.clamp && !step.info->results[0].isFloat() && chip.generation <= Generation::Gfx7;
 }
 
 bool selectsHalfTooEarly(const Chip& chip, Code step) {

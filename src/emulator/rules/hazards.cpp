@@ -120,13 +120,13 @@ void Hazards::checkClause(const Chip& chip, const Step& step) const {
   }
 }
 
-/// The bit that says whether VCC is zero follows only writes to the whole of it. On gfx7, a scalar load spoils it.
+/// The bit that says whether VCC is zero follows only writes to the whole of it. Up to gfx7, a scalar load spoils it.
 void Hazards::checkVccZero(const Chip& chip, const Step& step) {
   constexpr Operand vcc = Operand::registers(code::vcc, 2);
   if (step.has(Flag::ReadsVcc) && spoiledVccZero)
     report(Status::BrokenRule, "hazard: VCCZ is stale after '", toString(chip, *spoiledVccZero),
            "', until all of VCC is written [Mesa: SMEM corrupts VCCZ; LLVM: SIInsertWaitcnts]");
-  if (chip.generation == Generation::Gfx7 && step.isSmem()) {
+  if (chip.generation <= Generation::Gfx7 && step.isSmem()) {
     hasScalarLoadInFlight |= step.results[0].isPresent();
     spoiledVccZero = step.has(Flag::Load) ? &step : spoiledVccZero;
   }

@@ -98,19 +98,22 @@ unsigned afterSetreg(Design chip, Code first, Code second) {
   auto idOf = [](Code step) { return HardwareField::of(step.modifiers.immediate).id; };
   if (!isSetreg(first) || idOf(first) != idOf(second))
     return 0;
-  return isSetreg(second) && chip.generation == Generation::Gfx7 ? 1 : 2;
+  return isSetreg(second) && chip.generation <= Generation::Gfx7 ? 1 : 2;
 }
 
 bool needsM0Early(Design chip, Code step) {
   if (step.opcode == s_sendmsg || step.opcode == s_sendmsghalt || step.opcode == s_ttracedata)
     return chip.generation >= Generation::Gfx8;
   std::string_view name = nameOf(step.opcode);
-  return chip.generation == Generation::Gfx9 &&
-         (name.starts_with("s_movrel") || name.ends_with("addtid_b32") || step.has(Flag::ToLds));
+  return chip.generation == Generation::Gfx9 && (name.starts_with("s_movrel") || name.starts_with("v_interp") ||
+                                                 name.ends_with("addtid_b32") || step.has(Flag::ToLds));
 }
 
 unsigned afterWideStore(Design chip, Code first, Code second) {
   Operand data = first.sources[slot::data];
+  // Images with resources of 256 bits are exempt, and gfx6 has its counter of exports [LLVM: createsVALUHazard].
+  if (first.info->format == Format::Mimg || chip.generation == Generation::Gfx6)
+    return 0;
   if (!first.isVmem() || data.dwords <= 2 || !second.writes.overlaps(data))
     return 0;
   // The manuals exempt a store with an SGPR offset, but gfx950 was seen to need one wait state [LLVM PR 197267].
@@ -242,7 +245,16 @@ constexpr WaitStateRule rules[] = {
     {"VALU writes an SGPR that a vector memory instruction reads", vega, 5,
      [](Design chip, Code second) { return second.isVmem() && chip.generation >= Generation::Gfx8; },
      [](Design, Code first, Code second) { return when(first.isValu() && feeds(first, second, isScalar), 5); }},
-    {"SALU writes the M0 that a message, an indexed move or a transfer to LDS reads", vega, 1, needsM0Early,
+    {"VALU writes an SGPR that a scalar load reads", "LLVM: checkSMRDHazards", 4,
+     [](Design chip, Code second) { return second.isSmem() && chip.generation == Generation::Gfx6; },
+     [](Design, Code first, Code second) { return when(first.isValu() && feeds(first, second, isScalar), 4); }},
+    {"SALU writes the resource of a scalar load", "LLVM: checkSMRDHazards", 4,
+     [](Design chip, Code second) {
+       return second.isSmem() && second.sources[slot::address].dwords > 2 && chip.generation == Generation::Gfx6;
+     },
+     [](Design, Code first, Code second) { return when(first.has(Flag::Salu) && feeds(first, second, isScalar), 4); }},
+    {"SALU writes the M0 that a message, an indexed move, an interpolation or a transfer to LDS reads", vega, 1,
+     needsM0Early,
      [](Design, Code first, Code) { return when(first.has(Flag::Salu) && first.writes.overlaps(m0), 1); }},
     {"VALU writes a VGPR that DPP reads", vega, 2, [](Design, Code second) { return second.isDpp(); },
      [](Design, Code first, Code second) { return when(first.isValu() && feeds(first, second, isVgpr), 2); }},

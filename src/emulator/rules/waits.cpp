@@ -1,6 +1,7 @@
 #include "emulator/rules/waits.h"
 
 #include "emulator/wave.h"
+#include "target/encoding/graphics.h"
 
 namespace swell::emulator {
 
@@ -9,7 +10,8 @@ using namespace target;
 namespace {
 
 std::string_view counterName(const Chip& chip, Queue queue) {
-  constexpr std::string_view names[2][3] = {{"vmcnt", "lgkmcnt", "lgkmcnt"}, {"loadcnt", "dscnt", "kmcnt"}};
+  constexpr std::string_view names[2][5] = {{"vmcnt", "lgkmcnt", "lgkmcnt", "vmcnt", "expcnt"},
+                                            {"loadcnt", "dscnt", "kmcnt", "samplecnt", "expcnt"}};
   return names[chip.has(Trait::SplitCounters)][size_t(queue)];
 }
 
@@ -26,7 +28,7 @@ void Waits::issue(const Wave& wave, const Step& step, QueueSet queues) {
     if (queue == Queue::Lds || (queue == Queue::Vector && chip.has(Trait::VmemWritesInOrder)))
       arrived[size_t(queue)] = UINT32_MAX;
     if (wave.exec() || queue == Queue::Scalar)
-      checkArrived(chip, result, arrived, "overwritten");
+      checkArrived(chip, result, arrived, Use::Write);
   }
 
   // Before gfx10, a FLAT instruction leaves at once the counter of the path that it does not take.
@@ -34,9 +36,9 @@ void Waits::issue(const Wave& wave, const Step& step, QueueSet queues) {
   bool countsAsLoad =
       step.has(Flag::Load) || result.isPresent() || !step.info->writesMemory() || !chip.has(Trait::StoreCounter);
   Pending pending{.load = &step};
-  for (Queue queue : {Queue::Vector, Queue::Lds, Queue::Scalar}) {
+  for (Queue queue : {Queue::Vector, Queue::Lds, Queue::Scalar, Queue::Sample, Queue::Export}) {
     bool isTaken = std::ranges::find(queues, queue) != queues.end();
-    if ((isTaken || (countsInBoth && queue != Queue::Scalar)) && (queue != Queue::Vector || countsAsLoad))
+    if ((isTaken || (countsInBoth && queue <= Queue::Lds)) && (queue != Queue::Vector || countsAsLoad))
       ++issuedCounts[size_t(queue)];
     if (isTaken)
       pending.tickets[size_t(queue)] = issued(queue);
@@ -46,12 +48,32 @@ void Waits::issue(const Wave& wave, const Step& step, QueueSet queues) {
     std::fill_n(&registers[result.code], result.dwords, pending);
     unchecked.add(result);
   }
+  // gfx6 reads the data of a store as late as those of an export [LLVM: vmemWriteNeedsExpWaitcnt].
+  if (chip.generation == Generation::Gfx6 && step.isVmem() && step.info->writesMemory())
+    issueLateRead(wave, step, {&step.sources[slot::data], 1});
+}
+
+void Waits::issueLateRead(const Wave& wave, const Step& step, std::span<const Operand> ranges) {
+  Pending pending{.load = &step, .isLateRead = true};
+  pending.tickets[size_t(Queue::Export)] = ++issuedCounts[size_t(Queue::Export)];
+  for (Operand range : ranges) {
+    if (!wave.run.options.checkRules || !isRegister(range))
+      continue;
+    // An atomic's result may be on its way to the same registers.
+    for (unsigned name = range.code; name < unsigned(range.code + range.dwords); ++name)
+      if (!unchecked.has(name) || registers[name].load != &step || registers[name].isLateRead)
+        registers[name] = pending;
+    unchecked.add(range);
+    readLate.add(range);
+  }
 }
 
 void Waits::await(Queue queue, unsigned count) {
   uint32_t& done = completedCounts[size_t(queue)];
   if (issued(queue) - done > count && (queue != Queue::Scalar || count == 0))
     done = issued(queue) - count;
+  if (queue == Queue::Export && done == issued(queue))
+    readLate = {};
 }
 
 RegisterSet registersAwaitedBy(const Step& step) {
@@ -65,26 +87,30 @@ RegisterSet registersAwaitedBy(const Step& step) {
 }
 
 void Waits::checkEach(const Chip& chip, const Step& step) {
+  if (step.info->format == Format::Vinterp)
+    await(Queue::Export, controlsOf<InterpolationControls>(step.modifiers).outstanding);
   for (Operand range : step.reads)
-    checkArrived(chip, range, completedCounts, "read");
+    checkArrived(chip, range, completedCounts, Use::Read);
   if (step.isValu() || step.has(Flag::Salu))
     for (Operand range : step.writes)
-      checkArrived(chip, range, completedCounts, "overwritten");
+      checkArrived(chip, range, completedCounts, Use::Write);
   unchecked.remove(step.awaited);
+  unchecked.add(readLate);
 }
 
-void Waits::checkArrived(const Chip& chip, Operand range, Tickets arrived, const char* use) const {
+void Waits::checkArrived(const Chip& chip, Operand range, Tickets arrived, Use use) const {
   for (unsigned name = range.code; name < unsigned(range.code + range.dwords); ++name) {
-    if (!unchecked.has(name))
+    if (!unchecked.has(name) || (registers[name].isLateRead && use == Use::Read))
       continue;
     const Pending& pending = registers[name];
     for (size_t index = 0; index < arrived.size(); ++index) {
       if (pending.tickets[index] <= arrived[index])
         continue;
       auto queue = Queue(index);
-      report(Status::BrokenRule, "missing wait: ", toString(Operand::registers(OperandCode(name))), " is ", use,
-             " before '", toString(chip, *pending.load), "' has surely written it; it needs ", counterName(chip, queue),
-             '(', queue == Queue::Scalar ? 0 : issued(queue) - pending.tickets[index],
+      report(Status::BrokenRule, "missing wait: ", toString(Operand::registers(OperandCode(name))), " is ",
+             use == Use::Read ? "read" : "overwritten", " before '", toString(chip, *pending.load), "' has surely ",
+             pending.isLateRead ? "read" : "written", " it; it needs ", counterName(chip, queue), '(',
+             queue == Queue::Scalar ? 0 : issued(queue) - pending.tickets[index],
              ") [ISA manuals: Data Dependency Resolution]");
     }
   }

@@ -7,8 +7,14 @@
 
 namespace swell::emulator {
 
-/// A path along which results return. Vector and LDS results return in order, scalar ones in any order.
-enum class Queue : uint8_t { Vector, Lds, Scalar };
+/// A path along which results return. Scalar results return in any order, and the others in order.
+enum class Queue : uint8_t {
+  Vector,
+  Lds,
+  Scalar,
+  Sample, ///< from gfx12
+  Export, ///< also loads of attributes, and on gfx6 the data of stores
+};
 using QueueSet = std::initializer_list<Queue>;
 
 /// What a wave has in flight. Nothing counts as having arrived until a wait proves that it has.
@@ -16,6 +22,8 @@ class Waits {
 public:
   /// Notes an instruction whose result comes along all of `queues`.
   void issue(const Wave& wave, const Step& step, QueueSet queues);
+  /// Notes an instruction that reads some registers late, until the counter of exports says that it has.
+  void issueLateRead(const Wave& wave, const Step& step, std::span<const target::Operand> ranges);
   /// The wave waited until at most `count` operations were left on the queue's counter.
   void await(Queue queue, unsigned count);
   /// Reports a use of a register whose load may not have arrived.
@@ -24,6 +32,10 @@ public:
       checkEach(chip, step);
   }
 
+  /// Likewise for a read that the instruction does not spell out.
+  void checkRead(const Chip& chip, target::Operand range) const {
+    checkArrived(chip, range, completedCounts, Use::Read);
+  }
   /// Whether `check` could find anything among these registers.
   bool concerns(const RegisterSet& set) const { return unchecked.intersects(set); }
 
@@ -32,19 +44,23 @@ public:
   uint32_t completed(Queue queue) const { return completedCounts[size_t(queue)]; }
 
 private:
-  using Tickets = std::array<uint32_t, 3>;
+  using Tickets = std::array<uint32_t, 5>;
+
+  enum class Use : uint8_t { Read, Write };
 
   struct Pending {
     Tickets tickets;
     const Step* load;
+    bool isLateRead; ///< rather than a load
   };
 
   void checkEach(const Chip& chip, const Step& step);
-  void checkArrived(const Chip& chip, target::Operand range, Tickets arrived, const char* use) const;
+  void checkArrived(const Chip& chip, target::Operand range, Tickets arrived, Use use) const;
 
   Tickets issuedCounts{};
   Tickets completedCounts{};
   RegisterSet unchecked; ///< those that a load has written since they were last found to have arrived
+  RegisterSet readLate;  ///< these stay unchecked until all late reads are over
   std::array<Pending, target::code::end> registers; ///< set only where `unchecked` says so
 };
 

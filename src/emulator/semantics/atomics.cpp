@@ -116,6 +116,13 @@ const Operation operations[] = {
 
 } // namespace
 
+AtomicUpdate findAtomic(std::string_view name, std::string_view type) {
+  for (const Operation& operation : operations)
+    if (llvm::StringRef(name) == operation.name && type.starts_with(operation.type))
+      return operation.update;
+  return nullptr;
+}
+
 void addAtomicSemantics(SemanticsTable& table) {
   table.forEachOpcode([](Opcode opcode, Semantics& semantics) {
     if (!propertiesOf(opcode).has(Flag::Atomic))
@@ -124,9 +131,7 @@ void addAtomicSemantics(SemanticsTable& table) {
     name.consume_front("atomic_");
     for (const char* suffix : {"_rtn", "_stride64", "_2addr"})
       name.consume_back(suffix);
-    for (const Operation& operation : operations)
-      if (name == operation.name && type.starts_with(operation.type))
-        semantics.atomic = operation.update;
+    semantics.atomic = findAtomic(name, type);
     if (semantics.atomic == addFloats<float>)
       semantics.denormals = Denormals::Flushed;
   });

@@ -76,7 +76,7 @@ void barrier(Wave& wave, const Step& step) {
 }
 
 void waitForAll(Wave& wave, const Step&) {
-  for (Queue queue : {Queue::Vector, Queue::Lds, Queue::Scalar})
+  for (Queue queue : {Queue::Vector, Queue::Lds, Queue::Scalar, Queue::Sample, Queue::Export})
     wave.waits.await(queue, 0);
 }
 
@@ -90,6 +90,7 @@ void waitForCounts(Wave& wave, const Step& step) {
     return waitForAll(wave, step);
   WaitCounts counts(wave.chip.generation, step.modifiers.immediate);
   wave.waits.await(Queue::Vector, counts.vm);
+  wave.waits.await(Queue::Export, counts.exports);
   waitForLgkm(wave, counts.lgkm);
 }
 
@@ -220,6 +221,9 @@ void addControlSemantics(SemanticsTable& table) {
       {s_waitcnt_vmcnt, waitFor<Queue::Vector>},
       {s_waitcnt_lgkmcnt, [](Wave& wave, const Step& step) { waitForLgkm(wave, countOf(wave, step)); }},
       {s_wait_loadcnt, waitFor<Queue::Vector>},
+      {s_wait_samplecnt, waitFor<Queue::Sample>},
+      {s_wait_expcnt, waitFor<Queue::Export>},
+      {s_waitcnt_expcnt, waitFor<Queue::Export>},
       {s_wait_dscnt, waitFor<Queue::Lds>},
       {s_wait_kmcnt, waitFor<Queue::Scalar>},
       {s_wait_loadcnt_dscnt, waitForLoadsAndLds},
@@ -260,11 +264,8 @@ void addControlSemantics(SemanticsTable& table) {
                         s_prefetch_data,
                         s_buffer_prefetch_data,
                         s_waitcnt_vscnt,
-                        s_waitcnt_expcnt,
                         s_wait_storecnt,
-                        s_wait_samplecnt,
-                        s_wait_bvhcnt,
-                        s_wait_expcnt})
+                        s_wait_bvhcnt})
     table[opcode].handler = nothing;
 }
 

@@ -138,6 +138,10 @@ void accessLds(Wave& wave, const Step& step) {
   transfer.forEachLane([&] {
     bool addsLane = !step.sources[slot::address].isPresent();
     auto address = uint32_t(addsLane ? (wave.m0() & 0xffff) + 4 * transfer.lane : transfer.operand(slot::address));
+    if (wave.chip.generation == Generation::Gfx6 && int32_t(address) < 0 && step.modifiers.immediate &&
+        !wave.run.options.forgivesStrayAccesses)
+      report(Status::BrokenRule, "gfx6 checks the range of a negative LDS address before it adds the offset "
+                                 "[LLVM: isDSOffsetLegal]");
     if (!step.has(Flag::TwoAddress))
       return transfer.perform({Space::Lds, uint32_t(address + step.modifiers.immediate)});
     unsigned unit = transfer.size * (step.has(Flag::Stride64) ? 64 : 1);
@@ -337,7 +341,8 @@ void addMemorySemantics(SemanticsTable& table) {
   for (Opcode opcode :
        {s_dcache_wb, s_dcache_wb_vol, s_gl1_inv, buffer_gl0_inv, buffer_gl1_inv, global_wb, global_wbinv})
     table[opcode].handler = [](Wave&, const Step&) {};
-  for (Opcode opcode : {buffer_wbinvl1, buffer_wbinvl1_vol, buffer_invl2, buffer_wbl2, buffer_inv, global_inv})
+  for (Opcode opcode :
+       {buffer_wbinvl1, buffer_wbinvl1_sc, buffer_wbinvl1_vol, buffer_invl2, buffer_wbl2, buffer_inv, global_inv})
     table[opcode].handler = [](Wave& wave, const Step& step) { wave.waits.issue(wave, step, {Queue::Vector}); };
 }
 

@@ -5,9 +5,10 @@ namespace swell::emulator {
 using target::Opcode;
 
 SemanticsTable::SemanticsTable() : entries(target::opcodeCount) {
-  for (auto addTopic : {addScalarSemantics, addControlSemantics, addIntegerSemantics, addFloatSemantics,
-                        addApproximateSemantics, addConversionSemantics, addSmallFloatSemantics, addCompareSemantics,
-                        addCrossLaneSemantics, addMatrixSemantics, addAtomicSemantics, addMemorySemantics})
+  for (auto addTopic :
+       {addScalarSemantics, addControlSemantics, addIntegerSemantics, addFloatSemantics, addApproximateSemantics,
+        addConversionSemantics, addSmallFloatSemantics, addCompareSemantics, addCrossLaneSemantics, addMatrixSemantics,
+        addAtomicSemantics, addMemorySemantics, addFormattedSemantics, addStageSemantics})
     addTopic(*this);
 }
 

@@ -81,6 +81,11 @@ void addCrossLaneSemantics(SemanticsTable& table);
 void addMatrixSemantics(SemanticsTable& table);
 void addMemorySemantics(SemanticsTable& table);
 void addAtomicSemantics(SemanticsTable& table);
+void addFormattedSemantics(SemanticsTable& table);
+void addStageSemantics(SemanticsTable& table);
+
+/// By the parts of a mnemonic, such as `min` and `i32`. Null if there is none.
+AtomicUpdate findAtomic(std::string_view name, std::string_view type);
 
 /// Its handler is null where the emulator does not model the opcode.
 const Semantics& semanticsOf(target::Opcode opcode);

@@ -10,12 +10,10 @@ using namespace target;
 /// As docs/emulator.md lists them.
 bool isLeftOut(Opcode opcode) {
   using enum Opcode;
-  const Format format = signatureOf(opcode).format;
-  if (format == Format::Mimg || (format >= Format::Exp && format <= Format::Vinterp) || opcode == s_wait_event ||
-      opcode == buffer_wbinvl1_sc || nameOf(opcode).ends_with("gs_reg_rtn"))
-    return true;
-  return propertiesOf(opcode).has(Flag::Formatted) || nameOf(opcode).starts_with("ds_gws_sema") ||
-         opcode == ds_gws_init || opcode == ds_ordered_count || opcode == s_barrier_init || opcode == s_barrier_leave ||
+  for (std::string_view part : {"_pck", "image_bvh", "gather4h", "gs_reg_rtn", "ds_gws_sema"})
+    if (nameOf(opcode).find(part) != std::string_view::npos)
+      return true;
+  return opcode == ds_gws_init || opcode == ds_ordered_count || opcode == s_barrier_init || opcode == s_barrier_leave ||
          opcode == s_get_barrier_state || opcode == global_load_tr_b64;
 }
 
