@@ -22,8 +22,9 @@ constexpr unsigned mostLeadsToSide = 4;
 class Session {
 public:
   Session(const Program& program, const Subject& subject, const Machine& machine, const Options& options)
-      : program(program), subject(subject), machine(machine), options(options), survey(program, *subject.kernel),
-        covered(program.blockCount), explored(program.blockCount) {
+      : program(program), subject(subject), machine(machine), options(options),
+        survey(program, *subject.kernel, machine.hardware()), covered(program.blockCount),
+        explored(program.blockCount) {
     result.name = subject.name;
   }
 
@@ -31,7 +32,7 @@ public:
     for (const emulator::Launch& launch : options.launches) {
       if (launch.kernel != subject.kernel->name || result.verdict == Verdict::Differ)
         continue;
-      Input input = inputOf(launch, program);
+      Input input = inputOf(launch, program, *subject.kernel, machine.hardware());
       auto limit = static_cast<uint64_t>(launchAllowance * options.effort * 1e6);
       Outcome outcome = interpret(program, *subject.kernel, input, machine.hardware(), limit);
       judge(input, outcome, true);
@@ -246,6 +247,32 @@ private:
   std::map<uint32_t, unsigned> leadsFollowed;
 };
 
+Result checkKernel(const Program& program, const Subject& subject, const Machine& machine, const Options& options) {
+  Session session(program, subject, machine, options);
+  // The launch of a shader gives registers, from which its arguments cannot be told.
+  if (!subject.kernel->entry &&
+      llvm::is_contained(llvm::map_range(options.launches, std::mem_fn(&emulator::Launch::kernel)),
+                         subject.kernel->name)) {
+    session.runLaunches();
+    return session.finish();
+  }
+  session.search(false);
+  Result result = session.finish();
+  if (result.verdict != Verdict::Undecided || options.gpu)
+    return result;
+
+  // The last resort counts only if the code matches on every input.
+  Session lenient(program, subject, machine, options);
+  lenient.search(true);
+  const Result second = lenient.finish();
+  result.lacksSymbol |= second.lacksSymbol;
+  if (!lenient.lenientMismatch.empty())
+    append(result.report, "\n  on a lenient input: ", lenient.lenientMismatch);
+  else if (second.verdict == Verdict::Agree)
+    return second;
+  return result;
+}
+
 } // namespace
 
 std::string_view nameOf(Verdict verdict) {
@@ -263,31 +290,24 @@ Result check(const Source& source, const Subject& subject, const std::shared_ptr
     return {.name = subject.name, .report = subject.obstacle};
   if (!subject.kernel->lacks.empty())
     return {.name = subject.name, .report = "the interpreter lacks " + subject.kernel->lacks};
-  const emulator::Kernel* kernel = emulator::codeObjectOf(*code).findKernel(subject.kernel->name);
+  const emulator::CodeObject& object = emulator::codeObjectOf(*code);
+  if (subject.kernel->entry && !object.isForPal)
+    return {.name = subject.name, .report = "a shader can be launched only from a code object for amdpal"};
+  std::optional<PalEntry> entry =
+      object.isForPal ? findPalEntry(object, *subject.kernel, options.isAlone || !subject.sharesStage) : std::nullopt;
+  const emulator::Kernel* kernel = entry ? &entry->kernel : object.findKernel(subject.kernel->name);
   if (!kernel)
     return {.name = subject.name,
             .report = subject.kernel == subject.function ? "the code object lacks this kernel"
                                                          : "the code object has no kernel that calls it"};
-  Machine machine(code, *kernel, source.program());
-  Session session(source.program(), subject, machine, options);
-  if (llvm::is_contained(llvm::map_range(options.launches, std::mem_fn(&emulator::Launch::kernel)), kernel->name)) {
-    session.runLaunches();
-    return session.finish();
-  }
-  session.search(false);
-  Result result = session.finish();
-  if (result.verdict != Verdict::Undecided || options.gpu)
-    return result;
+  std::optional<ShaderConvention> convention;
+  if (subject.kernel->entry && !convention.emplace(*subject.kernel, *kernel).obstacle.empty())
+    return {.name = subject.name, .report = convention->obstacle};
 
-  // The last resort counts only if the code matches on every input.
-  Session lenient(source.program(), subject, machine, options);
-  lenient.search(true);
-  const Result second = lenient.finish();
-  result.lacksSymbol |= second.lacksSymbol;
-  if (!lenient.lenientMismatch.empty())
-    append(result.report, "\n  on a lenient input: ", lenient.lenientMismatch);
-  else if (second.verdict == Verdict::Agree)
-    return second;
+  Machine machine(code, *kernel, source.program(), convention ? &*convention : nullptr);
+  Result result = checkKernel(source.program(), subject, machine, options);
+  if (result.verdict == Verdict::Differ && entry && !entry->assumption.empty())
+    return {.name = subject.name, .report = concat(entry->assumption, "\n  on that assumption: ", result.report)};
   return result;
 }
 

@@ -21,6 +21,8 @@ struct Options {
   unsigned fewestInputs = 9;
   /// A kernel that has launches here runs on those alone.
   std::vector<emulator::Launch> launches;
+  /// Whether the code was compiled from `Source::textOf` the subject.
+  bool isAlone = false;
   /// Gets a line for each attempt.
   std::function<void(std::string_view)> log;
   /// Gets a line for each instruction that the machine code runs.

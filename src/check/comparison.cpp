@@ -28,19 +28,10 @@ std::string decimal(double number, Format format) {
   return {text, end};
 }
 
-std::string describeValue(uint64_t bits, unsigned bytes, Format format) {
-  if (format != Format::None && infoOf(format).bits == 8 * bytes)
+std::string describeValue(uint64_t bits, unsigned width, Format format) {
+  if (format != Format::None && infoOf(format).bits == width)
     return concat(Hex{bits}, " (", decimal(decode(bits, format), format), ")");
-  return concat(Hex{bits}, " (", llvm::SignExtend64(bits, 8 * bytes), ")");
-}
-
-/// Whether some value in the machine's memory would count as wrong.
-bool isCheckable(const Stored& stored) {
-  const Scalar& value = stored.value;
-  if (value.object)
-    return false;
-  return value.unknown != lowMask(8 * stored.bytes) ||
-         (value.format != Format::None && value.high - value.low < infinity);
+  return concat(Hex{bits}, " (", llvm::SignExtend64(bits, width), ")");
 }
 
 std::vector<Stored> storedInPages(Memory& memory, llvm::function_ref<bool(uint64_t page)> isWanted) {
@@ -74,6 +65,23 @@ std::vector<Stored> storedInPages(Memory& memory, llvm::function_ref<bool(uint64
 
 } // namespace
 
+bool isCheckable(const Scalar& value, unsigned bits) {
+  if (value.object)
+    return false;
+  return value.unknown != lowMask(bits) || (value.format != Format::None && value.high - value.low < infinity);
+}
+
+std::string describeValues(const Scalar& expected, uint64_t actual, unsigned bits, Format format) {
+  format = expected.format != Format::None ? expected.format : format;
+  std::string text = concat("  the code leaves ", describeValue(actual, bits, format), "\n");
+  append(text, "  the IR gives    ", describeValue(expected.bits, bits, format));
+  if (expected.unknown && expected.format != Format::None && expected.low <= expected.high)
+    append(text, ", or any of ", decimal(expected.low, format), " to ", decimal(expected.high, format));
+  else if (expected.unknown)
+    append(text, ", but for the bits ", Hex{expected.unknown});
+  return text;
+}
+
 const Symbol* symbolAt(const Program& program, uint64_t address) {
   auto found = llvm::find_if(
       program.symbols, [&](const Symbol& symbol) { return address - symbol.object.address < symbol.object.size; });
@@ -82,14 +90,26 @@ const Symbol* symbolAt(const Program& program, uint64_t address) {
 
 Expected::Expected(const Program& program, const Input& input, Outcome& outcome) {
   auto checkable = [&](std::vector<Stored> values) {
-    hasOpenValues |= std::erase_if(values, std::not_fn(isCheckable)) != 0;
+    hasOpenValues |=
+        std::erase_if(values, [](const Stored& stored) { return !isCheckable(stored.value, 8 * stored.bytes); }) != 0;
     return values;
   };
   visible = checkable(storedInPages(outcome.memory, [&](uint64_t page) {
     const Symbol* symbol = isInputAddress(page) ? nullptr : symbolAt(program, page);
     return isInputAddress(page) || (symbol && symbol->visible);
   }));
-  if (!input.lenient || !visible.empty())
+  auto addOutput = [&](const Scalar& value, unsigned bits) {
+    (isCheckable(value, bits) ? hasShaderOutput : hasOpenValues) = true;
+  };
+  for (const Exported& made : outcome.exports)
+    for (unsigned index = 0; index < 4; ++index)
+      if (const Type& type = made.source->operands[2].type; made.channels >> index / type.count & 1)
+        addOutput(made.values[index], type.bits);
+  // Without their types, values count only if all their bits are known, or they have a range.
+  for (const Returned& returned : outcome.returns)
+    for (const Scalar& value : returned.values)
+      addOutput(value, value.format == Format::None && value.unknown ? std::bit_width(value.unknown) : 64);
+  if (!input.lenient || !visible.empty() || hasShaderOutput)
     return;
   inLds = checkable(storedInPages(outcome.memory, isLocalAddress));
   unplaced = checkable(outcome.unplacedStores);
@@ -106,15 +126,8 @@ std::string describeAddress(uint64_t address, const Program& program, const Inpu
 }
 
 std::string describeMismatch(const Stored& stored, uint64_t actual, const Program& program, const Input& input) {
-  const Scalar& value = stored.value;
-  Format format = value.format != Format::None ? value.format : storedType(*stored.store).format;
-  std::string text = concat("at ", describeAddress(stored.address, program, input), "\n");
-  append(text, "  the code leaves ", describeValue(actual, stored.bytes, format), "\n");
-  append(text, "  the IR gives    ", describeValue(value.bits, stored.bytes, format));
-  if (value.unknown && value.format != Format::None && value.low <= value.high)
-    append(text, ", or any of ", decimal(value.low, format), " to ", decimal(value.high, format));
-  else if (value.unknown)
-    append(text, ", but for the bits ", Hex{value.unknown});
+  std::string text = concat("at ", describeAddress(stored.address, program, input), "\n",
+                            describeValues(stored.value, actual, 8 * stored.bytes, storedType(*stored.store).format));
   append(text, "\n  stored by work-item ", stored.item % Wave::itemsPerGroup, " of group ",
          stored.item / Wave::itemsPerGroup);
   return concat(text, " in: ", describe(*stored.store));
@@ -123,11 +136,13 @@ std::string describeMismatch(const Stored& stored, uint64_t actual, const Progra
 std::string describeInput(const Input& input, const Function& kernel) {
   auto sizes = [](const std::array<uint32_t, 3>& size) { return concat(size[0], "x", size[1], "x", size[2]); };
   std::string text = concat(input.name, ": grid ", sizes(input.grid), ", block ", sizes(input.block));
+  if (kernel.entry)
+    text = concat(input.name, ": lanes ", Hex{input.liveLanes});
   for (const auto& [index, parameter] : llvm::enumerate(kernel.parameters)) {
     const Type& type = parameter.value.type;
     const std::vector<uint8_t>& bytes = input.arguments[index].bytes;
     if (type.kind == Type::Pointer || type.kind == Type::Aggregate || type.scalars() != 1 ||
-        bytes.size() < type.bytes())
+        bytes.size() < type.bytes() || parameter.perLane)
       continue;
     uint64_t bits = 0;
     for (unsigned byte = 0; byte < type.bytes(); ++byte)

@@ -8,14 +8,21 @@ namespace swell::check {
 struct Expected {
   Expected(const Program& program, const Input& input, Outcome& outcome);
 
-  bool isEmpty() const { return visible.empty() && inLds.empty() && unplaced.empty(); }
+  bool isEmpty() const { return visible.empty() && inLds.empty() && unplaced.empty() && !hasShaderOutput; }
 
   std::vector<Stored> visible; ///< to the host
   // Only for a lenient input that stores nothing visible:
   std::vector<Stored> inLds;
   std::vector<Stored> unplaced;
-  bool hasOpenValues = false; ///< whether it also stored what the IR does not fix
+  bool hasShaderOutput = false; ///< among its exports and results
+  bool hasOpenValues = false;   ///< whether it also stored what the IR does not fix
 };
+
+/// Whether some value of so many bits would count as wrong.
+bool isCheckable(const Scalar& value, unsigned bits);
+
+/// Two lines that show what the code gives, and what the IR permits.
+std::string describeValues(const Scalar& expected, uint64_t actual, unsigned bits, Format format);
 
 /// An address, as in "argument 1 + 24".
 std::string describeAddress(uint64_t address, const Program& program, const Input& input);

@@ -4,6 +4,7 @@
 #include "check/store_log.h"
 #include "support/error.h"
 
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/MathExtras.h>
 
 #include <algorithm>
@@ -102,12 +103,18 @@ Hardware Machine::hardware() const {
           .fnuzFloat8 = !processor.has(emulator::Trait::OcpFloat8)};
 }
 
-emulator::Launch Machine::launchOf(const Input& input, const Outcome& outcome) const {
+emulator::Launch Machine::launchOf(const Input& input, const Outcome& outcome,
+                                   std::vector<uint64_t>* ldsAddresses) const {
   emulator::Launch launch{.name = input.name, .kernel = kernel.name};
   launch.dispatch = {input.grid, input.block, input.dimensions, input.offset, input.dynamicLds};
   for (const Input::Argument& argument : input.arguments) {
     auto kind = argument.localBytes ? LaunchArgument::Kind::Local : LaunchArgument::Kind::Value;
     launch.arguments.push_back({kind, argument.bytes, argument.localBytes});
+  }
+  if (convention) {
+    std::vector<uint64_t> addresses = convention->fill(input, launch);
+    if (ldsAddresses)
+      *ldsAddresses = std::move(addresses);
   }
   for (const Input::Buffer& buffer : input.buffers) {
     if (const Symbol* symbol = symbolAt(program, buffer.address))
@@ -149,12 +156,13 @@ Trial Machine::run(const Input& input, const Outcome& outcome, const Expected& e
                    emulator::Options options) const {
   StoreLog log;
   std::vector<uint64_t> addresses;
-  emulator::Device device;
+  // A shader's first SGPR also locates PAL's global table, which small values must not put on top of the code.
+  emulator::Device device({.first = emulator::layout::firstAllocation + (convention ? 0x7654'0000 : 0)});
   emulator::LoadedProgram loaded;
   emulator::Outcome ran;
   try {
     loaded = device.load(code, [](std::string_view) { return undefinedSymbolAddress; });
-    emulator::Launch launch = launchOf(input, outcome);
+    emulator::Launch launch = launchOf(input, outcome, &addresses);
     emulator::setVariables(launch, loaded, device.memory);
     emulator::BoundLaunch bound = emulator::bindArguments(launch, kernel, device.memory);
     if (input.invent)
@@ -162,7 +170,8 @@ Trial Machine::run(const Input& input, const Outcome& outcome, const Expected& e
         for (uint8_t& byte : page)
           byte = outcome.memory.initialByte(address++);
       });
-    addresses = bound.addresses;
+    if (!convention)
+      addresses = bound.addresses;
     options.checkLdsRaces = !outcome.storesRaced && !input.lenient;
     options.forgivesStrayAccesses = input.lenient;
     if (input.lenient)
@@ -173,6 +182,8 @@ Trial Machine::run(const Input& input, const Outcome& outcome, const Expected& e
   } catch (const Error& refusal) {
     return {Trial::Result::CannotRun, concat("the emulator refuses the launch: ", refusal.what())};
   }
+  if (llvm::StringRef report = ran.report; report.contains("the global table") && report.contains("must be aligned"))
+    return {Trial::Result::CannotRun, "the argument that also locates PAL's global table is not aligned"};
   if (!ran.completed())
     return {ran.status == Status::Unsupported ? Trial::Result::CannotRun : Trial::Result::Differs, ran.report};
 
@@ -180,26 +191,41 @@ Trial Machine::run(const Input& input, const Outcome& outcome, const Expected& e
   comparison.checkStored(expected.visible);
   comparison.checkLogged(expected, log, addresses);
   comparison.checkUntouched(outcome.memory, outcome.wildBytes);
+  if (auto difference =
+          convention ? convention->findDifference(outcome, ran.shader, comparison.trial.compared) : std::nullopt;
+      difference && ++comparison.wrong == 1)
+    comparison.trial.report = *difference;
   comparison.trial.instructions = ran.instructions;
   comparison.trial.result = comparison.wrong ? Trial::Result::Differs : Trial::Result::Matches;
   return comparison.trial;
 }
 
-Input inputOf(const emulator::Launch& launch, const Program& program) {
+Input inputOf(const emulator::Launch& launch, const Program& program, const Function& kernel,
+              const Hardware& hardware) {
   const emulator::Dispatch& dispatch = launch.dispatch;
   Input input{launch.name,           dispatch.grid,       dispatch.block,
               dispatch.globalOffset, dispatch.dimensions, dispatch.dynamicLdsBytes};
+  std::vector<emulator::MemoryContents> memory = launch.memory;
   for (const LaunchArgument& argument : launch.arguments) {
+    size_t index = input.arguments.size();
+    uint64_t address = argument.address.value_or(bufferAddress(index));
+    if (argument.texture) {
+      size_t bytes = index < kernel.parameters.size() ? kernel.parameters[index].bytes : 0;
+      input.arguments.push_back(
+          {describeTexture(*argument.texture, address, bytes, emulator::Generation(hardware.generation), memory)});
+      if (argument.texture->image)
+        input.buffers.push_back({address, argument.bytes});
+      continue;
+    }
     if (argument.kind != LaunchArgument::Kind::Buffer) {
       input.arguments.push_back({argument.bytes, argument.localBytes});
       continue;
     }
-    uint64_t address = argument.address.value_or(bufferAddress(input.arguments.size()));
     auto pointer = std::bit_cast<std::array<uint8_t, 8>>(address);
     input.arguments.push_back({{pointer.begin(), pointer.end()}});
     input.buffers.push_back({address, argument.bytes});
   }
-  for (const emulator::MemoryContents& contents : launch.memory)
+  for (const emulator::MemoryContents& contents : memory)
     input.buffers.push_back({contents.address, contents.bytes});
   for (const emulator::Variable& variable : launch.variables)
     for (const Symbol& symbol : program.symbols)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "check/comparison.h"
+#include "check/shader_convention.h"
 #include "emulator/launch.h"
 
 namespace swell::check {
@@ -18,8 +19,9 @@ struct Trial {
 /// A kernel's machine code, on the emulator.
 class Machine {
 public:
-  Machine(std::shared_ptr<emulator::Program> code, const emulator::Kernel& kernel, const Program& program)
-      : code(std::move(code)), kernel(kernel), program(program) {}
+  Machine(std::shared_ptr<emulator::Program> code, const emulator::Kernel& kernel, const Program& program,
+          const ShaderConvention* convention)
+      : code(std::move(code)), kernel(kernel), program(program), convention(convention) {}
 
   Hardware hardware() const;
   /// Runs an input that has the given outcome in the interpreter, and compares what the two store.
@@ -30,12 +32,14 @@ public:
   const std::shared_ptr<emulator::Program> code;
   const emulator::Kernel& kernel;
   const Program& program;
+  const ShaderConvention* convention; ///< null for a kernel
 
 private:
-  emulator::Launch launchOf(const Input& input, const Outcome& outcome) const;
+  emulator::Launch launchOf(const Input& input, const Outcome& outcome,
+                            std::vector<uint64_t>* ldsAddresses = nullptr) const;
 };
 
 /// The input that an entry of a launch file describes.
-Input inputOf(const emulator::Launch& launch, const Program& program);
+Input inputOf(const emulator::Launch& launch, const Program& program, const Function& kernel, const Hardware& hardware);
 
 } // namespace swell::check

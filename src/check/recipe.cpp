@@ -1,5 +1,6 @@
 #include "check/recipe.h"
 
+#include "check/descriptor_recipes.h"
 #include "check/reference/addresses.h"
 #include "check/reference/buffers.h"
 #include "check/reference/real.h"
@@ -60,14 +61,34 @@ uint64_t drawBuffer(uint64_t base, const Type& type, unsigned limb, Random rando
   return (type.space == Space::Resource ? resource[limb] : fat[limb]).bits;
 }
 
-/// A limb of the value of a type at an address.
-uint64_t draw(const Flavour& flavour, const Survey& survey, uint64_t address, const Type& type, unsigned limb) {
+uint64_t drawAddress(const Survey& survey, Random& random) {
+  uint64_t region = survey.kernel.parameters.size() + random.below(regionCount / 2);
+  return bufferAddress(region) + (uint64_t(random.below(1 << 12)) << 20);
+}
+
+/// A scalar of a value that the code takes for a descriptor, or for texels.
+uint64_t drawForRole(const Survey& survey, const Type& type, unsigned index, Random random) {
+  if (type.role == Role::Texels)
+    return type.kind == Type::Float ? drawFloat(Floats::Moderate, type.format, random) : random.next();
+  uint64_t base = drawAddress(survey, random);
+  auto words =
+      std::bit_cast<std::array<uint64_t, 4>>(drawDescriptor(type.role, base, survey.hardware.generation, random));
+  unsigned position = index * std::min(type.bits, 64u);
+  return words[position / 64 % words.size()] >> position % 64;
+}
+
+/// A scalar of the value of a type at an address.
+uint64_t draw(const Flavour& flavour, const Survey& survey, uint64_t address, const Type& type, unsigned index) {
+  unsigned limb = index % type.limbs();
+  if (type.role != Role::None) {
+    uint64_t start = type.role == Role::Texels ? address : address - index * std::min(type.bits, 64u) / 8;
+    return drawForRole(survey, type, index, Random(flavour.salt, start));
+  }
   Random random(flavour.salt, holdsResource(type) ? address - 8 * limb : address);
   if (type.kind == Type::Float)
     return drawFloat(flavour.floats, type.format, random);
   if (type.kind == Type::Pointer) {
-    uint64_t region = survey.kernel.parameters.size() + random.below(regionCount / 2);
-    uint64_t base = bufferAddress(region) + (uint64_t(random.below(1 << 12)) << 20);
+    uint64_t base = drawAddress(survey, random);
     return holdsResource(type) ? drawBuffer(base, type, limb, random) : base;
   }
   switch (flavour.integers) {
@@ -97,6 +118,11 @@ uint64_t draw(const Flavour& flavour, const Survey& survey, uint64_t address, co
 
 bool isPointer(const Parameter& parameter) {
   return parameter.value.type.kind == Type::Pointer && !parameter.indirect;
+}
+
+/// Whether it stands for many values, rather than for one that may be a size.
+bool isData(const Parameter& parameter) {
+  return isPointer(parameter) || parameter.perLane;
 }
 
 Flavour anyFlavour(bool inMemory, Random& random) {
@@ -136,9 +162,49 @@ void chooseAnyShape(Recipe& recipe, const Survey& survey, Random& random) {
   chooseShape(recipe, survey, items, random.oneIn(5), random);
 }
 
+/// A shader has one wave. In half the inputs of a pixel shader, some of the pixels are not covered.
+void shapeAsShader(Input& input, const Entry& entry, const Survey& survey, Random random) {
+  unsigned lanes = std::min(input.block[0] * input.block[1] * input.block[2], survey.hardware.waveSize);
+  if (entry.setsExec)
+    lanes = survey.hardware.waveSize;
+  input.liveLanes = lowMask(lanes);
+  if (entry.stage == emulator::Stage::Pixel && !entry.setsExec && random.oneIn(2))
+    input.liveLanes =
+        lanes == 1 ? 1 << random.below(4) : (random.next() & lowMask(lanes)) | uint64_t(1) << random.below(lanes);
+  input.grid = input.block = {uint32_t(llvm::alignTo(lanes, 4)), 1, 1};
+  if (entry.readsAttributes)
+    input.attributes = drawAttributes(random);
+}
+
+/// Fills in the value of an argument for one lane. Lanes have their own memory behind a pointer, and share descriptors
+/// with some of the others.
+void drawArgument(const Flavour& flavour, const Survey& survey, size_t index, unsigned lane, uint8_t* bytes) {
+  constexpr uint64_t laneStride = 1 << 20;
+  const Parameter& parameter = survey.kernel.parameters[index];
+  for (const Field& field : parameter.fields) {
+    const Type& type = field.type;
+    llvm::APInt bits(type.bits * type.count, 0);
+    for (unsigned scalar = 0, position = 0; scalar < type.scalars(); position += type.widthAt(scalar++)) {
+      uint64_t value = bufferAddress(index) + lane * laneStride;
+      if (type.role != Role::None)
+        value = drawForRole(survey, type, scalar,
+                            Random(flavour.salt, 3 * index + (type.role == Role::Primitives ? 0 : lane % 3)));
+      else if (holdsResource(type))
+        value = drawBuffer(value, type, scalar % type.limbs(), Random(flavour.salt));
+      else if (!isPointer(parameter) || scalar != 0)
+        value = draw(flavour, survey,
+                     field.offset + position + (survey.kernel.entry ? (64 * index + lane) * laneStride + lane * 4 : 0),
+                     type, scalar);
+      bits.insertBits(value & lowMask(type.widthAt(scalar)), position, type.widthAt(scalar));
+    }
+    llvm::StoreIntToMemory(bits, bytes + field.offset, type.bytes());
+  }
+}
+
 } // namespace
 
-Survey::Survey(const Program& program, const Function& kernel) : kernel(kernel), functions{&kernel} {
+Survey::Survey(const Program& program, const Function& kernel, const Hardware& hardware)
+    : kernel(kernel), hardware(hardware), functions{&kernel} {
   std::vector<bool> seen(program.symbols.size());
   for (size_t index = 0; index < functions.size(); ++index) {
     const Function& function = *functions[index];
@@ -177,8 +243,7 @@ Recipe freshRecipe(const Survey& survey, unsigned attempt, Random& random) {
     recipe.elsewhere = anyFlavour(true, random);
     bool alike = random.oneIn(2);
     for (const Parameter& parameter : survey.kernel.parameters) {
-      recipe.arguments.push_back(alike && isPointer(parameter) ? recipe.elsewhere
-                                                               : anyFlavour(isPointer(parameter), random));
+      recipe.arguments.push_back(alike && isData(parameter) ? recipe.elsewhere : anyFlavour(isData(parameter), random));
       recipe.arguments.back().salt = random.next();
     }
     return recipe;
@@ -187,7 +252,7 @@ Recipe freshRecipe(const Survey& survey, unsigned attempt, Random& random) {
   chooseShape(recipe, survey, opening.items, opening.severalGroups, random);
   recipe.elsewhere = {random.next(), opening.integers, opening.floats, std::clamp(opening.size, 1u, 7u)};
   for (const Parameter& parameter : survey.kernel.parameters) {
-    bool isSize = !isPointer(parameter) && opening.size;
+    bool isSize = !isData(parameter) && opening.size;
     recipe.arguments.push_back(isSize ? Flavour{random.next(), Integers::Constant, opening.floats, opening.size}
                                       : recipe.elsewhere);
   }
@@ -201,7 +266,7 @@ Recipe varied(Recipe recipe, const Survey& survey, Random& random) {
     if (choice < count && random.oneIn(4))
       recipe.arguments[choice].salt = random.next();
     else if (choice < count)
-      recipe.arguments[choice] = anyFlavour(isPointer(survey.kernel.parameters[choice]), random);
+      recipe.arguments[choice] = anyFlavour(isData(survey.kernel.parameters[choice]), random);
     else if (choice == count)
       recipe.elsewhere = anyFlavour(true, random);
     else
@@ -223,6 +288,9 @@ Input makeInput(const Recipe& recipe, const Survey& survey) {
     if (input.grid[axis] > 1)
       input.dimensions = std::max(input.dimensions, axis + 1);
   }
+  if (survey.kernel.entry)
+    shapeAsShader(input, *survey.kernel.entry, survey, Random(recipe.elsewhere.salt));
+
   auto isLocal = [](const Parameter& parameter) {
     return isPointer(parameter) && parameter.value.type.space == Space::Local && parameter.value.type.count == 1;
   };
@@ -233,29 +301,17 @@ Input makeInput(const Recipe& recipe, const Survey& survey) {
       argument.localBytes = std::bit_floor<uint32_t>(generatedLdsBytes / llvm::count_if(parameters, isLocal));
       continue;
     }
-    argument.bytes.resize(parameter.bytes);
-    for (const Field& field : parameter.fields) {
-      const Type& type = field.type;
-      llvm::APInt bits(type.bits * type.count, 0);
-      for (unsigned scalar = 0, position = 0; scalar < type.scalars(); position += type.widthAt(scalar++)) {
-        const Flavour& flavour = recipe.arguments[index];
-        unsigned limb = scalar % type.limbs();
-        uint64_t value = bufferAddress(index);
-        if (holdsResource(type))
-          value = drawBuffer(value, type, limb, Random(flavour.salt));
-        else if (!isPointer(parameter) || scalar != 0)
-          value = draw(flavour, survey, field.offset + position, type, limb);
-        bits.insertBits(value & lowMask(type.widthAt(scalar)), position, type.widthAt(scalar));
-      }
-      llvm::StoreIntToMemory(bits, argument.bytes.data() + field.offset, type.bytes());
-    }
+    unsigned lanes = parameter.perLane ? input.block[0] : 1;
+    argument.bytes.resize(lanes * parameter.bytes);
+    for (unsigned lane = 0; lane < lanes; ++lane)
+      drawArgument(recipe.arguments[index], survey, index, lane, argument.bytes.data() + lane * parameter.bytes);
   }
-  input.invent = [recipe, &survey](uint64_t address, const Type& type, unsigned limb) {
+  input.invent = [recipe, &survey](uint64_t address, const Type& type, unsigned index) {
     if (auto pin = recipe.pins.find(address); pin != recipe.pins.end())
       return pin->second;
     uint64_t region = (address >> regionBits) - firstRegion;
     return draw(region < recipe.arguments.size() ? recipe.arguments[region] : recipe.elsewhere, survey, address, type,
-                limb);
+                index);
   };
   return input;
 }

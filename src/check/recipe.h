@@ -7,9 +7,10 @@ namespace swell::check {
 
 /// What the code that a kernel can reach says about the inputs that suit it.
 struct Survey {
-  Survey(const Program& program, const Function& kernel);
+  Survey(const Program& program, const Function& kernel, const Hardware& hardware);
 
   const Function& kernel;
+  Hardware hardware;
   std::vector<const Function*> functions; ///< the kernel, and those that it names, however indirectly
   std::vector<uint64_t> comparedValues;
   unsigned dimensions = 1;

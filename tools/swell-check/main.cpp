@@ -71,6 +71,15 @@ auto withFile(const std::string& path, Use use) {
   }
 }
 
+check::Dialect dialectOf(const driver::Options& compilation, bool hasStandIns) {
+  return {compilation.contractEverywhere,
+          compilation.codeObjectVersion,
+          compilation.optimizes,
+          hasStandIns,
+          compilation.triple,
+          compilation.features};
+}
+
 check::Options checkOptions(const CommandLine& commandLine) {
   if (!(commandLine.effort > 0 && commandLine.effort <= 1000))
     fail("--effort must be above 0, and at most 1000");
@@ -141,10 +150,7 @@ void printJson(const std::vector<Result>& results) {
 class Completion {
 public:
   Completion(std::string_view bytes, const driver::Options& compilation) {
-    withRoomToRecurse(bytes.size(), [&] {
-      source.emplace(bytes, check::Dialect{compilation.contractEverywhere, compilation.codeObjectVersion,
-                                           compilation.optimizes, /*hasStandIns=*/true});
-    });
+    withRoomToRecurse(bytes.size(), [&] { source.emplace(bytes, dialectOf(compilation, /*hasStandIns=*/true)); });
     code = check::loadCode(driver::compile(source->text(), compilation).bytes);
   }
 
@@ -186,10 +192,7 @@ ExitStatus checkModule(const CommandLine& commandLine) {
       bytes = module = compilation.libraries.empty() ? std::string(bytes) : input.text();
     }
     compilation.libraries.clear();
-    withRoomToRecurse(bytes.size(), [&] {
-      source.emplace(
-          bytes, check::Dialect{compilation.contractEverywhere, compilation.codeObjectVersion, compilation.optimizes});
-    });
+    withRoomToRecurse(bytes.size(), [&] { source.emplace(bytes, dialectOf(compilation, /*hasStandIns=*/false)); });
     if (!commandLine.codeObject.empty() || !commandLine.emitModule.empty())
       return;
     compilation.fileType = driver::FileType::CodeObject;
@@ -212,7 +215,11 @@ ExitStatus checkModule(const CommandLine& commandLine) {
   for (const auto& [index, subject] : llvm::enumerate(source->subjects())) {
     if (!commandLine.functions.empty() && !llvm::is_contained(commandLine.functions, subject.name))
       continue;
-    Result& result = results.emplace_back(check::check(*source, subject, code, options));
+    // PAL's metadata has room for one shader of each stage.
+    options.isAlone = subject.sharesStage && subject.function->entry && commandLine.codeObject.empty();
+    auto own = options.isAlone ? check::loadCode(driver::compile(source->textOf(subject), compilation).bytes) : code;
+    Result& result = results.emplace_back(check::check(*source, subject, own, options));
+    options.isAlone = false;
     if (result.verdict == Verdict::Undecided && result.lacksSymbol && commandLine.codeObject.empty() && !gpu) {
       if (!completion)
         completion.emplace(module, compilation);

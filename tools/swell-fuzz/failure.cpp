@@ -18,7 +18,12 @@ output=$(timeout 10 "$@" 2>&1); ended=$?
 [ $ended = "$status" ] && case $output in *"$text"*) ;; *) false;; esac)";
 
 /// Enough for any generated program, and soon spent by the endless loops that shrinking makes.
-constexpr const char* effort = "0.02";
+const char* effortFor(const TestCase& test) {
+  return test.launch ? "0.02" : "0.15";
+}
+
+/// As many as `swell-check` makes with so little effort.
+constexpr unsigned attemptsForShader = 8;
 
 std::vector<std::string> flagsOf(const driver::Options& options) {
   std::vector<std::string> flags = {"-mcpu=" + options.processor, concat("-O", options.optimization),
@@ -51,13 +56,15 @@ std::string essenceOf(const Finding& finding) {
 Finding examine(const TestCase& test, const runtime::Gpu* gpu) {
   using Kind = Finding::Kind;
   try {
-    check::Source source(test.module, {});
+    check::Source source(test.module, {.features = test.options.features});
     std::optional<std::string> bytes =
         test.usesLlc ? compileWithLlc(test) : driver::compile(test.module, test.options).bytes;
     if (!bytes)
       return {Kind::Undecided, "llc cannot compile it"};
     auto code = check::loadCode(*bytes);
-    check::Options options{.effort = std::stod(effort), .launches = {test.launch}};
+    check::Options options{.effort = std::stod(effortFor(test)), .mostAttempts = attemptsForShader};
+    if (test.launch)
+      options.launches = {*test.launch};
     if (gpu)
       options.gpu = [&](const emulator::Launch& launch) { return gpu->run(codeObjectOf(*code), *bytes, launch); };
     check::Result result = check::check(source, source.subjects()[0], code, options);
@@ -73,12 +80,15 @@ std::string save(const TestCase& test, const Finding& finding, const std::string
                  const std::string& reducer) {
   std::string module = stem + ".ll";
   writeFile(module, test.module);
-  writeFile(stem + ".json", emulator::printLaunches({test.launch}));
   if (test.usesLlc)
     writeFile(stem + ".hsaco", compileWithLlc(test).value_or(""));
   std::vector<std::string> command =
       test.usesLlc ? std::vector{concat("--code-object=", stem, ".hsaco")} : flagsOf(test.options);
-  command.insert(command.begin(), {checker, "--launch=" + stem + ".json", concat("--effort=", effort)});
+  command.insert(command.begin(), {checker, concat("--effort=", effortFor(test))});
+  if (test.launch) {
+    writeFile(stem + ".json", emulator::printLaunches({*test.launch}));
+    command.push_back("--launch=" + stem + ".json");
+  }
   if (test.usesGpu)
     command.emplace_back("--device");
   if (!reducer.empty()) {

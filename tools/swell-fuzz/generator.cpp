@@ -1,6 +1,7 @@
 #include "generator.h"
 
 #include "body.h"
+#include "pixel_shader.h"
 #include "tiled_loop.h"
 
 namespace swell::fuzz {
@@ -164,6 +165,15 @@ TestCase generate(uint64_t seed, const std::vector<std::string>& processors, boo
   if (random.oneIn(2))
     squeeze(test.options, plan, random);
   test.launch = chooseLaunch(plan, random);
+  return test;
+}
+
+TestCase generatePixelShader(uint64_t seed, const std::vector<std::string>& processors) {
+  Random random(seed, 1);
+  TestCase test{.options = chooseOptions(random, processors)};
+  test.options.triple = "amdgcn--amdpal";
+  test.module = concat("target triple = \"", test.options.triple, "\"\n\n",
+                       writePixelShader(target::makeSubtarget(test.options.processor, test.options.features), random));
   return test;
 }
 

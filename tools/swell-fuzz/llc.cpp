@@ -41,7 +41,7 @@ std::optional<std::string> compileWithLlc(const TestCase& test) {
   llvm::scope_exit removeFolder([&] { llvm::sys::fs::remove_directories(folder); });
   const std::string stem = concat(std::string_view(folder.str()), "/case");
   // Without flat scratch, llc 22 passes such arguments in the registers of the scratch resource.
-  writeFile(stem + ".ll", llvm::join(llvm::split(test.module, " inreg"), ""));
+  writeFile(stem + ".ll", test.launch ? llvm::join(llvm::split(test.module, " inreg"), "") : test.module);
 
   std::vector<std::string> llc = {SWELL_LLVM_TOOLS "/llc",
                                   "-mcpu=" + test.options.processor,

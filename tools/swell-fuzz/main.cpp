@@ -33,6 +33,9 @@ constexpr unsigned secondsForOneProgram = 60;
 constexpr const char* usualProcessors[] = {"gfx700", "gfx803",  "gfx900",  "gfx906",  "gfx908",  "gfx90a", "gfx942",
                                            "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201"};
 
+constexpr const char* graphicsProcessors[] = {"gfx700",  "gfx803",  "gfx900",  "gfx1010",
+                                              "gfx1030", "gfx1100", "gfx1151", "gfx1201"};
+
 struct CommandLine {
   cl::OptionCategory category{"Options"};
   cl::cat listed{category};
@@ -44,6 +47,7 @@ struct CommandLine {
   cl::opt<bool> llc{"llc", cl::desc("Compile with llc, to try the emulator on code that is not swell's"), listed};
   cl::opt<bool> optimize{"optimize", cl::desc("Write programs as a front end does, and optimise them"), listed};
   cl::opt<bool> device{"device", cl::desc("Run the programs on a real GPU too, and print a report to send us"), listed};
+  cl::opt<bool> pixelShaders{"pixel-shaders", cl::desc("Make pixel shaders in place of kernels"), listed};
   cl::opt<bool> print{"print", cl::desc("Only print the first program"), listed};
   cl::opt<bool> verbose{"verbose", cl::desc("Show why a program is undecided"), listed};
   cl::opt<bool> help{"help", cl::desc("Show this text"), listed};
@@ -86,10 +90,14 @@ class Campaign {
 public:
   Campaign(const CommandLine& commandLine, const char* self)
       : commandLine(commandLine), processors(commandLine.processors.begin(), commandLine.processors.end()) {
+    if (commandLine.pixelShaders && (commandLine.device || commandLine.optimize))
+      fail("--pixel-shaders goes with neither --device nor --optimize");
     if (commandLine.device && !processors.empty())
       fail("--device takes its processor from the GPU; leave --mcpu out");
     if (commandLine.device)
       processors = {introduceGpu()};
+    if (processors.empty() && commandLine.pixelShaders)
+      processors.assign(std::begin(graphicsProcessors), std::end(graphicsProcessors));
     if (processors.empty())
       processors.assign(std::begin(usualProcessors), std::end(usualProcessors));
     for (const std::string& processor : processors)
@@ -109,7 +117,9 @@ public:
   }
 
   fuzz::TestCase next(const Progress& progress) const {
-    fuzz::TestCase test = fuzz::generate(commandLine.seed + progress.done, processors, commandLine.optimize);
+    uint64_t seed = commandLine.seed + progress.done;
+    fuzz::TestCase test = commandLine.pixelShaders ? fuzz::generatePixelShader(seed, processors)
+                                                   : fuzz::generate(seed, processors, commandLine.optimize);
     test.usesLlc = commandLine.llc;
     test.usesGpu = commandLine.device;
     return test;

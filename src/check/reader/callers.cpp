@@ -94,7 +94,7 @@ private:
 
 std::string obstacleToCalling(const llvm::Function& function) {
   if (!llvm::isCallableCC(function.getCallingConv()))
-    return "a shader cannot be launched";
+    return "the checker cannot enter a function of this convention";
   for (llvm::Type* type : function.getFunctionType()->subtypes())
     if (!type->isVoidTy() &&
         (!type->isSized() || type->isScalableTy() || function.getDataLayout().getTypeAllocSize(type) > laneStride))

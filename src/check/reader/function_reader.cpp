@@ -1,5 +1,6 @@
 #include "check/reader/reader.h"
 
+#include "check/reader/shaders.h"
 #include "check/semantics/semantics.h"
 
 #include <llvm/IR/ConstantRange.h>
@@ -113,7 +114,15 @@ public:
   FunctionReader(ModuleReader& module, const llvm::Function& source, const Dialect& dialect, Function& function)
       : module(module), source(source), function(function), commonFlags(flagsOf(source, dialect)),
         ranks(rankBlocks(source)), steeringValues(findSteeringValues(source)),
-        wholeWave(findWholeWaveInstructions(source)) {}
+        wholeWave(findWholeWaveInstructions(source)), roles(findRoles(source)) {
+    function.assumed = assumedStateOf(source, dialect);
+    if (std::optional<emulator::Stage> stage = stageOf(source, dialect)) {
+      wholeQuadValues = findWholeQuadValues(source);
+      function.entry = entryOf(source, *stage);
+      function.entry->usesQuads = wholeQuadValues.has_value();
+      function.entry->results = module.fieldsOf(source.getReturnType());
+    }
+  }
 
   void read() {
     function.bounds = boundsOf(source);
@@ -143,6 +152,7 @@ private:
     if (auto found = places.find(value); found != places.end())
       return found->second.operand;
     Place place{{module.typeOf(value->getType())}};
+    place.operand.type.role = roles.lookup(value);
     auto* instruction = dyn_cast<llvm::Instruction>(value);
     auto* intrinsic = dyn_cast<llvm::IntrinsicInst>(value);
     bool reduces = intrinsic && intrinsic->getCalledFunction()->getName().starts_with("llvm.vector.reduce.");
@@ -180,7 +190,14 @@ private:
       parameter.fields = module.fieldsOf(type);
       parameter.bytes = module.layout.getTypeAllocSize(type);
       parameter.offset = llvm::alignTo(function.argumentBytes, alignment);
-      function.argumentBytes = parameter.offset + parameter.bytes;
+      parameter.perLane = function.entry && !argument.hasInRegAttr();
+      parameter.isUsed = !argument.use_empty();
+      parameter.extension = argument.hasSExtAttr()   ? Extension::Sign
+                            : argument.hasZExtAttr() ? Extension::Zero
+                                                     : Extension::None;
+      if (parameter.value.type.role != Role::None && !parameter.indirect)
+        parameter.fields[0].type.role = parameter.value.type.role;
+      function.argumentBytes = parameter.offset + parameter.bytes * (parameter.perLane ? 64 : 1);
       function.parameters.push_back(parameter);
       restrict(argument, argument.getRange(), argument.getNoFPClass(), source.front().front(), function.blocks[0]);
     }
@@ -209,6 +226,7 @@ private:
       Operation operation{.result = operandOf(&instruction), .flags = commonFlags, .source = &instruction};
       addFlags(instruction, operation.flags);
       readInstruction(instruction, operation);
+      adaptToShader(instruction, wholeQuadValues ? &*wholeQuadValues : nullptr, operation);
       auto* call = dyn_cast<llvm::CallInst>(&instruction);
       if (wholeWave.contains(&instruction))
         widenToWholeWave(instruction, operation, block);
@@ -297,6 +315,8 @@ private:
     llvm::AtomicOrdering ordering = llvm::AtomicOrdering::NotAtomic;
     if (auto* load = dyn_cast<llvm::LoadInst>(&instruction)) {
       operation.fields = module.fieldsOf(load->getType());
+      if (operation.result.type.role != Role::None)
+        operation.fields[0].type.role = operation.result.type.role;
       operation.alignment = load->getAlign().value();
       ordering = load->getOrdering();
       // Invented values keep to the range, unless a freeze makes the others harmless and so worth trying.
@@ -404,6 +424,8 @@ private:
   BlockRanks ranks;
   llvm::DenseSet<const llvm::Value*> steeringValues;
   llvm::DenseSet<const llvm::Instruction*> wholeWave;
+  llvm::DenseMap<const llvm::Value*, Role> roles;
+  std::optional<llvm::DenseSet<const llvm::Value*>> wholeQuadValues;
   std::vector<Operand> temporaries;
   llvm::DenseMap<const llvm::BasicBlock*, uint32_t> blockNumbers;
   llvm::DenseMap<const llvm::Value*, Place> places;

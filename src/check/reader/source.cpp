@@ -1,6 +1,7 @@
 #include "check/reader/source.h"
 
 #include "check/reader/reader.h"
+#include "check/reader/shaders.h"
 #include "downgrade/downgrade.h"
 #include "support/error.h"
 
@@ -73,9 +74,12 @@ unsigned codeObjectVersionOf(const llvm::Module& module) {
 
 } // namespace
 
-Source::Source(std::string_view bytes, const Dialect& dialect)
+Source::Source(std::string_view bytes, Dialect dialect)
     : context(std::make_unique<llvm::LLVMContext>()), module(parse(bytes, *context)) {
   rewritten = exposeUndefinedSymbols(*module);
+  llvm::Triple triple =
+      dialect.triple.empty() ? module->getTargetTriple() : llvm::Triple(llvm::Triple::normalize(dialect.triple));
+  dialect.isForPal = triple.getOS() == llvm::Triple::AMDPAL;
   std::vector<llvm::Function*> visible;
   for (llvm::Function& function : *module)
     if (!function.isDeclarationForLinker() &&
@@ -85,7 +89,7 @@ Source::Source(std::string_view bytes, const Dialect& dialect)
     rewritten |= addStandIns(*module);
   std::vector<llvm::Function*> kernels;
   for (llvm::Function* function : visible) {
-    bool isKernel = function->getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
+    bool isKernel = function->getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL || stageOf(*function, dialect);
     checked.push_back({.name = function->getName().str(), .obstacle = isKernel ? "" : obstacleToCalling(*function)});
     kernels.push_back(isKernel ? function : checked.back().obstacle.empty() ? addCallingKernel(*function) : nullptr);
     rewritten |= !isKernel && kernels.back();
@@ -107,6 +111,12 @@ Source::Source(std::string_view bytes, const Dialect& dialect)
     checked[index].function = translations[visible[index]];
     checked[index].kernel = translations.lookup(kernels[index]);
   }
+  std::map<emulator::Stage, unsigned> counts;
+  auto stageOfSubject = [](const Subject& subject) { return subject.function->entry.value_or(Entry()).stage; };
+  for (const Subject& subject : checked)
+    ++counts[stageOfSubject(subject)];
+  for (Subject& subject : checked)
+    subject.sharesStage = counts[stageOfSubject(subject)] > 1 && stageOfSubject(subject) != emulator::Stage::Function;
 }
 
 Source::~Source() = default;
@@ -115,6 +125,17 @@ std::string Source::text() const {
   std::string text;
   llvm::raw_string_ostream(text) << *module;
   return text;
+}
+
+std::string Source::textOf(const Subject& shader) const {
+  llvm::LLVMContext own;
+  std::unique_ptr<llvm::Module> copy = parseAsItIs(text(), own);
+  for (llvm::Function& function : llvm::make_early_inc_range(*copy))
+    if (function.use_empty() && llvm::GlobalValue::dropLLVMManglingEscape(function.getName()) != shader.name)
+      function.eraseFromParent();
+  std::string alone;
+  llvm::raw_string_ostream(alone) << *copy;
+  return alone;
 }
 
 std::string describe(const Operation& operation) {

@@ -90,6 +90,16 @@ bool Access::isStray(const Pointer& pointer) const {
          (address.doubt >= Doubt::Undef || (!address.object && !isInputAddress(address.bits)));
 }
 
+/// Whether a write has no effect, because a helper lane makes it.
+bool Access::isSuppressed(const Pointer& pointer) const {
+  if (!wave.helpers.has(lane) || pointer.space == Space::Private || isPrivateAddress(pointer.value.bits))
+    return false;
+  // Only the intrinsics for buffers and images promise that.
+  if (!operation.name.starts_with("llvm.amdgcn.") || pointer.space == Space::Local)
+    wave.guess("helper lanes may or may not write through a pointer");
+  return true;
+}
+
 uint64_t Access::locate(const Pointer& pointer, uint64_t offset, uint64_t bytes) {
   const Dispatch& dispatch = wave.dispatch;
   if (pointer.space == Space::Region || pointer.space >= Space::Constant32)
@@ -139,7 +149,7 @@ void Access::invent(uint64_t address, const Type& type) {
   for (unsigned index = 0; index < type.scalars(); ++index) {
     unsigned bytes = (type.widthAt(index) + 7) / 8;
     if (memory[address].fresh || memory[address + bytes - 1].fresh) {
-      uint64_t bits = inventor(address, type, index % type.limbs()) & lowMask(type.widthAt(index));
+      uint64_t bits = inventor(address, type, index) & lowMask(type.widthAt(index));
       // A load with !range has its bounds as numbers.
       if (operation.name == "load" && operation.numbers.size() == 2) {
         uint64_t low = operation.numbers[0];
@@ -280,6 +290,8 @@ void Access::load(const Pointer& pointer, llvm::ArrayRef<Field> fields, Scalar* 
 void Access::store(const Pointer& pointer, llvm::ArrayRef<Field> fields, const Scalar* value) {
   if (pointer.space == Space::Constant)
     undecided("it stores to constant memory");
+  if (isSuppressed(pointer))
+    return;
   auto storeChecked = [&](const Field& part, unsigned first) {
     if (pointer.range->admits(part.offset, part.type.bytes()))
       storeField(pointer, part, value + first);
@@ -294,7 +306,7 @@ void Access::update(const Pointer& pointer, const Type& type, bool commutes, llv
   llvm::SmallVector<Scalar, 2> value(type.scalars());
   if (pointer.range && !pointer.range->admits(0, type.bytes()))
     return change(value.data());
-  if (isStray(pointer)) {
+  if (isStray(pointer) || isSuppressed(pointer)) {
     fillUndefined(value.data(), type);
     return change(value.data());
   }
@@ -315,7 +327,7 @@ void Access::update(const Pointer& pointer, const Type& type, bool commutes, llv
 }
 
 void Access::copy(const Pointer& to, const Pointer& from, uint64_t bytes) {
-  if (!bytes)
+  if (!bytes || isSuppressed(to))
     return;
   wave.spend(std::min<uint64_t>(bytes, UINT32_MAX));
   for (const Pointer* side : {&to, &from})

@@ -30,6 +30,7 @@ public:
   void makeUndefined(const Pointer& pointer);
 
 private:
+  bool isSuppressed(const Pointer& pointer) const;
   bool isStray(const Pointer& pointer) const;
   void loadField(const Pointer& pointer, const Field& field, Scalar* result);
   void storeField(const Pointer& pointer, const Field& field, const Scalar* value);

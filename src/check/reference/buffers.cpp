@@ -16,7 +16,7 @@ struct Descriptor {
       : base(low & lowMask(48)), stride(low >> 48 & lowMask(14)), records(high & lowMask(32)), check(high >> 60 & 3),
         // Up to gfx10, bit 62 only spreads the lines over the cache.
         swizzles(low >> (generation >= 11 ? 62 : 63)), addsLane(high >> 55 & 1),
-        hasFormat(high >> (generation < 10 ? 47 : 44) & 15) {}
+        hasFormat(generation < 10 ? high >> 47 & 15 : high >> 44 & 63) {}
 
   uint64_t base;
   uint64_t stride;

@@ -32,11 +32,14 @@ struct Input {
   uint32_t dynamicLds = 0;
   std::vector<Argument> arguments;
   std::vector<Buffer> buffers; ///< and the variables that the host sets
-  /// If set, memory has no bounds, and this says what lies at an address that is first read as a limb of `type`.
-  std::function<uint64_t(uint64_t address, const Type& type, unsigned limb)> invent;
+  /// If set, memory has no bounds, and this says what lies at an address that is first read as a scalar of `type`.
+  std::function<uint64_t(uint64_t address, const Type& type, unsigned index)> invent;
   /// Whether to follow one execution past races and stray addresses, and to keep the stores that the host cannot see.
   /// The launch has one work-group, and the LDS behind its arguments starts with `Memory::filler`.
   bool lenient = false;
+  // A shader has one wave, of `block[0]` lanes.
+  uint64_t liveLanes = 0;
+  std::vector<uint32_t> attributes;
 };
 
 } // namespace swell::check

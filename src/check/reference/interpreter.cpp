@@ -57,11 +57,13 @@ void writeArguments(Dispatch& dispatch, const Function& kernel) {
     const Input::Argument& argument = input.arguments[index];
     const Parameter& parameter = kernel.parameters[index];
     uint64_t address = argumentBase + parameter.offset;
+    unsigned copies = parameter.perLane ? input.block[0] : 1;
     if (argument.localBytes) {
       Scalar pointer = dispatch.pointerTo({localArgumentAddress(index), ldsBound(input, argument.localBytes)});
-      memory.write(address, 4, castAddress(pointer, Space::Flat, Space::Local));
+      for (unsigned lane = 0; lane < copies; ++lane)
+        memory.write(address + 4 * lane, 4, castAddress(pointer, Space::Flat, Space::Local));
     }
-    for (size_t byte = 0; byte < std::min<size_t>(argument.bytes.size(), parameter.bytes); ++byte)
+    for (size_t byte = 0; byte < std::min<size_t>(argument.bytes.size(), copies * parameter.bytes); ++byte)
       memory.write(address + byte, 1, {.bits = argument.bytes[byte]});
   }
   writeLaunchFields(dispatch);

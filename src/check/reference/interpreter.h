@@ -20,6 +20,23 @@ struct Stored {
   uint32_t item = 0; ///< that stored it
 };
 
+/// What one lane of a shader exports.
+struct Exported {
+  unsigned target = 0;
+  unsigned channels = 0; ///< a bit for each dword
+  bool isDone = false;
+  unsigned lane = 0;
+  std::array<Scalar, 4> values; ///< of 32 bits, or of 16
+  const Operation* source = nullptr;
+};
+
+/// What one lane of a shader returns, which may be nothing.
+struct Returned {
+  unsigned lane = 0;
+  std::vector<Scalar> values;
+  const Operation* source = nullptr;
+};
+
 /// What the IR says that a launch does.
 struct Outcome {
   Outcome(const Program& program, const Input& input)
@@ -45,6 +62,8 @@ struct Outcome {
   std::vector<Stored> unplacedStores;
   uint64_t wildBytes = 0; ///< of those, how many went to an undefined address, which may be any
 
+  std::vector<Exported> exports;
+  std::vector<Returned> returns;
   bool storesRaced = false; ///< in LDS; the bytes concerned are undefined
   bool outOfSteps = false;
   bool lacksSymbol = false; ///< it stopped at one that the module only declares

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "check/reference/value.h"
+#include "emulator/graphics/shader.h"
 
 #include <llvm/ADT/SmallVector.h>
 
@@ -62,6 +63,7 @@ struct Flags {
   bool acquire : 1 = false;
   bool resultUsed : 1 = false;
   bool wholeWave : 1 = false; ///< it runs in every lane, active or not
+  bool wholeQuad : 1 = false; ///< helper lanes take part in it
 };
 
 struct Operation {
@@ -97,12 +99,43 @@ struct Block {
   std::vector<Edge> edges;
 };
 
+enum class Extension : uint8_t { None, Zero, Sign };
+
 struct Parameter {
   Operand value;
   llvm::SmallVector<Field, 1> fields; ///< of the value, or of what a byref or byval pointer points to
   uint64_t bytes = 0;
   uint64_t offset = 0;   ///< among a kernel's arguments
   bool indirect = false; ///< byref in a kernel, or byval
+  bool perLane = false;  ///< an argument of a shader in VGPRs; among the arguments, its lanes follow each other
+  bool isUsed = false;
+  Extension extension = Extension::None;
+};
+
+/// What is special about a function that starts with its arguments in registers, and no kernel above it.
+struct Entry {
+  emulator::Stage stage;
+  bool isGraphicsFunction = false; ///< `amdgpu_gfx`
+  bool usesQuads = false;          ///< it needs helper lanes
+  bool readsAttributes = false;
+  bool setsExec = false;
+  bool exports = false;
+  uint32_t initialInputs = 0; ///< the pixel inputs that take up VGPRs even if they are not used
+  llvm::SmallVector<Field, 1> results;
+};
+
+/// What a function's attributes say about the state that it starts in, for where the metadata is silent.
+struct AssumedState {
+  uint8_t denormals = 0; ///< as in the mode register
+  bool isIeee = false;
+  bool clampsNans = false;
+  bool asksForWave64 = false;
+  // The SGPRs of a kernel
+  bool hasPacket = false;
+  bool hasQueue = false;
+  bool hasArguments = false;
+  bool hasDispatchId = false;
+  std::array<bool, 3> hasGroupId{};
 };
 
 /// What a kernel's attributes and metadata say about its launches.
@@ -127,6 +160,8 @@ struct Function {
   uint32_t resultScalars = 0;
   uint64_t argumentBytes = 0;
   LaunchBounds bounds;
+  std::optional<Entry> entry;
+  AssumedState assumed;
   std::vector<const Operation*> definitions; ///< by position in the frame; null for a phi or a parameter
   std::multimap<uint32_t, Operand> incoming; ///< what each phi may take, by its position
   std::vector<uint16_t> symbols;             ///< the functions and variables that it names

@@ -22,6 +22,20 @@ enum class Nan : uint8_t { No, Quiet, Any };
 
 enum class Space : uint8_t { Flat, Global, Region, Local, Constant, Private, Constant32, BufferPointer, Resource };
 
+/// What the code takes a value for, so that an input can give it one that makes sense. Where two meet, the later holds.
+enum class Role : uint8_t {
+  None,
+  Texels,
+  Primitives, ///< M0, for interpolation
+  RawBuffer,
+  StructuredBuffer,
+  Sampler,
+  Offset,    ///< into a buffer
+  Image = 8, ///< these three are followed by one for each further dimension
+  AtomicImage = 16,
+  WideAtomicImage = 24,
+};
+
 constexpr uint64_t lowMask(unsigned bits) {
   return bits >= 64 ? ~uint64_t(0) : (uint64_t(1) << bits) - 1;
 }
@@ -54,6 +68,7 @@ struct Type {
   Kind kind = Void;
   Format format = Format::None;
   Space space = Space::Flat;
+  Role role = Role::None;
   uint32_t bits = 0;
   uint32_t count = 0;
 

@@ -28,7 +28,13 @@ Scalar Dispatch::pointerTo(const Object& object) {
 
 Wave::Wave(Dispatch& dispatch, const Function& kernel, unsigned firstItem, unsigned laneCount)
     : dispatch(dispatch), firstItem(firstItem), laneCount(laneCount), active{lowMask(laneCount)},
-      frameLanes(dispatch.program.usesWholeWave ? dispatch.hardware.waveSize : laneCount) {
+      entry(kernel.entry ? &*kernel.entry : nullptr), live{dispatch.input.liveLanes},
+      frameLanes(dispatch.program.usesWholeWave ? dispatch.hardware.waveSize
+                                                : llvm::alignTo(laneCount, entry ? 4 : 1)) {
+  if (entry) {
+    active = {entry->usesQuads ? emulator::wholeQuads(live.mask) : live.mask};
+    helpers = {active.mask & ~live.mask};
+  }
   enter(kernel, active);
   for (const Parameter& parameter : kernel.parameters) {
     Scalar pointer = dispatch.arguments;
@@ -38,8 +44,13 @@ Wave::Wave(Dispatch& dispatch, const Function& kernel, unsigned firstItem, unsig
       *first = pointer;
     else
       readFields(dispatch.outcome.memory, pointer.bits, parameter.fields, first);
-    for (unsigned lane = 1; lane < frameLanes; ++lane)
-      std::copy_n(first, parameter.value.type.scalars(), out(parameter.value, lane));
+    for (unsigned lane = 1; lane < frameLanes; ++lane) {
+      if (parameter.perLane)
+        readFields(dispatch.outcome.memory, pointer.bits + lane * parameter.bytes, parameter.fields,
+                   out(parameter.value, lane));
+      else
+        std::copy_n(first, parameter.value.type.scalars(), out(parameter.value, lane));
+    }
   }
 }
 
@@ -175,12 +186,36 @@ void Wave::call(const Function& callee, const Operation& operation, Lanes lanes)
 }
 
 void Wave::returnFrom(const Operation& operation) {
+  for (unsigned lane : Lanes{frames.size() == 1 && entry ? active.mask & ~helpers.mask : 0}) {
+    const Scalar* first = operation.operands.empty() ? nullptr : in(operation, 0, lane);
+    dispatch.outcome.returns.push_back({lane, {first, first + frames[0].function->resultScalars}, &operation});
+  }
   if (frames.size() == 1 || operation.operands.empty())
     return;
   Frame& caller = frames[frames.size() - 2];
   const Operand& result = caller.call->result;
   for (unsigned lane : active)
     std::copy_n(in(operation, 0, lane), result.type.scalars(), &caller.values[indexOf(result, lane)]);
+}
+
+void Wave::terminate(Lanes lanes) {
+  if (frames.size() > 1)
+    undecided("the interpreter lacks kills in a function that is called");
+  live.mask &= ~lanes.mask;
+  uint64_t kept = ~lanes.mask & emulator::wholeQuads(live.mask);
+  Frame& frame = frames.back();
+  for (Waiting& waiting : frame.waiting)
+    waiting.lanes.mask &= kept;
+  std::erase_if(frame.waiting, [](const Waiting& waiting) { return !waiting.lanes.mask; });
+  frame.lanes.mask &= kept;
+  if (!frame.lanes.mask)
+    frame.block = nullptr;
+}
+
+void Wave::demote(Lanes lanes) {
+  helpers.mask |= lanes.mask;
+  live.mask &= ~lanes.mask;
+  terminate(entry->usesQuads ? Lanes() : lanes);
 }
 
 void Wave::leave() {

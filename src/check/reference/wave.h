@@ -92,6 +92,14 @@ public:
   /// Enters a function with some of the active lanes. The operation runs again for the rest.
   void call(const Function& callee, const Operation& operation, Lanes lanes);
   void returnFrom(const Operation& operation);
+  /// Ends some of the active lanes, and the helpers of quads that have no other lane left.
+  void terminate(Lanes lanes);
+  /// Makes helpers of some of the active lanes.
+  void demote(Lanes lanes);
+  /// Whether some quad has both lanes that count and lanes that do not.
+  bool hasBrokenQuads() const { return live.mask != emulator::wholeQuads(live.mask); }
+  /// Whether the compiler must keep helper lanes going for the derivatives that sampling takes.
+  bool helpsDerivatives() const { return entry && entry->stage == emulator::Stage::Pixel && frames.size() == 1; }
   /// Reserves private memory until the function returns.
   Scalar allocate(uint64_t bytes, uint64_t alignment);
   void arriveAtBarrier();
@@ -107,6 +115,9 @@ public:
   Lanes enabled; ///< those that control has brought here
   Lanes active;  ///< those that the operation runs in: the same, but for a whole-wave operation
   Lanes missedBarrier;
+  const Entry* const entry; ///< of a shader
+  Lanes live;               ///< in a shader, those that count
+  Lanes helpers;            ///< these only compute, and have no effects outside their stack
   State state = State::Running;
   uint32_t acquireTime = 0;
   std::array<uint32_t, 64> synchronisedAt = {};

@@ -1,5 +1,7 @@
 // Buffer resources, the intrinsics that take one, and loads that go straight to LDS.
 
+#include "check/semantics/buffers.h"
+
 #include "check/semantics/atomics.h"
 #include "check/semantics/semantics.h"
 
@@ -27,12 +29,6 @@ void makeResource(Wave& wave, const Operation& operation) {
   }
 }
 
-Resource resourceAt(Wave& wave, const Operation& operation, unsigned lane, unsigned index) {
-  Resource resource;
-  reinterpret(wave.in(operation, index, lane), operation.operands[index].type, resource.data(), Type::integer(128));
-  return resource;
-}
-
 /// The operands from `first` are the index if the buffer is structured, the offset and the scalar offset.
 BufferAddress addressAt(Wave& wave, const Operation& operation, unsigned lane, unsigned first) {
   auto next = [&] { return wave.decide(*wave.in(operation, first++, lane), "a buffer offset"); };
@@ -44,15 +40,10 @@ BufferAddress addressAt(Wave& wave, const Operation& operation, unsigned lane, u
   return address;
 }
 
-/// The address follows the resource, which is the operand `index`.
-Pointer pointerAt(Wave& wave, const Operation& operation, unsigned lane, unsigned index) {
-  return pointerInto(wave, resourceAt(wave, operation, lane, index), addressAt(wave, operation, lane, index + 1));
-}
-
 void load(Access& access, Wave& wave, const Operation& operation, unsigned lane) {
   if (operation.result.type.kind == Type::Aggregate)
     lacking(wave, operation);
-  access.load(pointerAt(wave, operation, lane, 0), Field{operation.result.type}, wave.out(operation, lane));
+  access.load(bufferPointerAt(wave, operation, lane, 0), Field{operation.result.type}, wave.out(operation, lane));
 }
 
 void scalarLoad(Access& access, Wave& wave, const Operation& operation, unsigned lane) {
@@ -65,28 +56,20 @@ void scalarLoad(Access& access, Wave& wave, const Operation& operation, unsigned
 }
 
 void store(Access& access, Wave& wave, const Operation& operation, unsigned lane) {
-  access.store(pointerAt(wave, operation, lane, 1), Field{operation.operands[0].type}, wave.in(operation, 0, lane));
+  access.store(bufferPointerAt(wave, operation, lane, 1), Field{operation.operands[0].type},
+               wave.in(operation, 0, lane));
 }
 
 void atomic(Access& access, Wave& wave, const Operation& operation, unsigned lane) {
-  llvm::StringRef suffix = llvm::StringRef(operation.name).split(".buffer.atomic.").second;
-  std::string_view name = llvm::StringSwitch<llvm::StringRef>(suffix)
-                              .Case("swap", "xchg")
-                              .Case("smin", "min")
-                              .Case("smax", "max")
-                              .Case("inc", "uinc_wrap")
-                              .Case("dec", "udec_wrap")
-                              .Case("cond.sub.u32", "usub_cond")
-                              .Case("sub.clamp.u32", "usub_sat")
-                              .Default(suffix);
+  std::string_view name = atomicNameOf(llvm::StringRef(operation.name).split(".buffer.atomic.").second);
   const Type& type = operation.result.type;
   Scalar* result = wave.out(operation, lane);
   const Scalar* operand = wave.in(operation, 0, lane);
   if (name == "cmpswap")
-    exchangeIfEqual(access, wave, pointerAt(wave, operation, lane, 2), type, wave.in(operation, 1, lane), operand,
+    exchangeIfEqual(access, wave, bufferPointerAt(wave, operation, lane, 2), type, wave.in(operation, 1, lane), operand,
                     result);
   else
-    readModifyWrite(access, pointerAt(wave, operation, lane, 1), name, type, operand, result);
+    readModifyWrite(access, bufferPointerAt(wave, operation, lane, 1), name, type, operand, result);
 }
 
 /// The second operand is where in LDS the wave's data start, and the third how many bytes a lane loads. Each lane has
@@ -154,6 +137,31 @@ constexpr Meaning meanings[] = {
 };
 
 } // namespace
+
+Resource resourceAt(Wave& wave, const Operation& operation, unsigned lane, unsigned index) {
+  Resource resource;
+  reinterpret(wave.in(operation, index, lane), operation.operands[index].type, resource.data(), Type::integer(128));
+  return resource;
+}
+
+Pointer bufferPointerAt(Wave& wave, const Operation& operation, unsigned lane, unsigned index) {
+  return pointerInto(wave, resourceAt(wave, operation, lane, index), addressAt(wave, operation, lane, index + 1));
+}
+
+std::string_view atomicNameOf(std::string_view suffix) {
+  return llvm::StringSwitch<llvm::StringRef>(suffix)
+      .Case("swap", "xchg")
+      .Case("smin", "min")
+      .Case("smax", "max")
+      .Case("inc", "uinc_wrap")
+      .Case("dec", "udec_wrap")
+      .Case("cond.sub.u32", "usub_cond")
+      .Case("sub.clamp.u32", "usub_sat")
+      .Cases({"add.flt", "pk.add.f16", "pk.add.bf16"}, "fadd")
+      .Case("min.flt", "fmin")
+      .Case("max.flt", "fmax")
+      .Default(suffix);
+}
 
 std::span<const Meaning> bufferMeanings() {
   return meanings;

@@ -7,6 +7,8 @@ namespace {
 
 template <auto Query>
 void query(Wave& wave, const Operation& operation) {
+  if (wave.entry && !operation.name.ends_with("wavefrontsize"))
+    undecided("a shader has no ", operation.name);
   for (unsigned lane : wave.active)
     *wave.out(operation, lane) = Query(wave, lane);
 }

@@ -7,9 +7,9 @@ namespace swell::check {
 const Meaning* findMeaning(std::string_view name) {
   static const llvm::StringMap<const Meaning*> meanings = [] {
     llvm::StringMap<const Meaning*> all;
-    for (auto table :
-         {controlMeanings, dataMeanings, integerMeanings, floatMeanings, conversionMeanings, narrowFloatMeanings,
-          memoryMeanings, atomicMeanings, bufferMeanings, launchMeanings, crossLaneMeanings, matrixMeanings})
+    for (auto table : {controlMeanings, dataMeanings, integerMeanings, floatMeanings, conversionMeanings,
+                       narrowFloatMeanings, memoryMeanings, atomicMeanings, bufferMeanings, launchMeanings,
+                       crossLaneMeanings, matrixMeanings, imageMeanings, shaderMeanings})
       for (const Meaning& meaning : table())
         all[meaning.name] = &meaning;
     return all;

@@ -28,6 +28,11 @@ std::span<const Meaning> bufferMeanings();
 std::span<const Meaning> launchMeanings();
 std::span<const Meaning> crossLaneMeanings();
 std::span<const Meaning> matrixMeanings();
+std::span<const Meaning> imageMeanings();
+std::span<const Meaning> shaderMeanings();
+
+/// Stands in for an operation across lanes, in a shader that has helper lanes.
+void amongHelpers(Wave& wave, const Operation& operation);
 
 /// Stands in for what the interpreter lacks, which matters only if it is reached.
 void lacking(Wave& wave, const Operation& operation);
