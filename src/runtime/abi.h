@@ -196,6 +196,41 @@ struct CopyParameters {
   CopyKind kind;
 };
 
+/// `hipChannelFormatDesc`
+struct ChannelFormat {
+  enum class Kind : int { Signed, Unsigned, Float };
+
+  std::array<int, 4> bits;
+  Kind kind;
+};
+
+/// `hipResourceDesc`. Linear memory has its size in bytes as its width.
+struct ResourceDescription {
+  enum class Kind : int { Array, MipmappedArray, Linear, Pitched };
+
+  Kind resType;
+  void* pointer;
+  ChannelFormat desc;
+  size_t width;
+  size_t height;
+  size_t pitchInBytes;
+};
+
+/// `hipTextureDesc`
+struct TextureDescription {
+  std::array<unsigned, 3> addressMode;
+  int filterMode;
+  int readMode;
+  int sRGB;
+  std::array<float, 4> borderColor;
+  int normalizedCoords;
+  unsigned maxAnisotropy;
+  int mipmapFilterMode;
+  float mipmapLevelBias;
+  float minMipmapLevelClamp;
+  float maxMipmapLevelClamp;
+};
+
 /// `hipMemsetParams`
 struct FillParameters {
   void* dst;

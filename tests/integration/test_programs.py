@@ -43,6 +43,19 @@ def test_a_program_runs_unchanged(prefix: Path, tour: Path, processor: str) -> N
     assert "nothing has written" not in done.stderr
 
 
+def test_textures_give_the_values_of_the_host(prefix: Path, tmp_path: Path) -> None:
+    processors = ["gfx900", "gfx1100"]
+    program = tmp_path / "textures"
+    compiler: list[str | Path] = [prefix / "bin/swell-launch", "clang++-22", "-std=c++20", "-O2", *HIP_FLAGS]
+    call(
+        *compiler, f"--offload-arch={','.join(processors)}", "-c", HERE / "programs/textures.hip", "-o", f"{program}.o"
+    )
+    call("clang++-22", f"{program}.o", "-lamdhip64", "-o", program)
+    for processor in processors:
+        done = run(prefix, processor, program)
+        assert done.stdout == "clamped: 128 of 128\nrepeated: 128 of 128\nwritten: 128 of 128\n", done.stderr
+
+
 def line_of(text: str) -> int:
     return next(number for number, line in enumerate(TOUR.read_text().splitlines(), 1) if text in line)
 

@@ -88,7 +88,8 @@ Operation copyOf(Runtime& runtime, void* to, const void* from, size_t size) {
 }
 
 Operation copyOf(Runtime& runtime, const CopyParameters& given) {
-  require(!given.srcArray && !given.dstArray, Result::NotSupported);
+  if (given.srcArray || given.dstArray)
+    return copyOf(runtime, withoutArrays(runtime, given));
   require(given.extent.x <= std::min(given.srcPtr.pitch, given.dstPtr.pitch), Result::InvalidPitchValue);
   return {Operation::Kind::Copy, [given, &runtime] {
             for (size_t z = 0; z < given.extent.z; ++z)

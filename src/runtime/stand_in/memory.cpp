@@ -206,15 +206,6 @@ SWELL_HIP Result hipStreamAttachMemAsync(Stream*, const void* pointer) {
   return hipMemAdvise(pointer);
 }
 
-/// `hipChannelFormatDesc`. Programs make one before the call that would tell them that there are no textures.
-struct ChannelFormat {
-  int fields[5];
-};
-
-SWELL_HIP ChannelFormat hipCreateChannelDesc(int x, int y, int z, int w, int kind) {
-  return {{x, y, z, w, kind}};
-}
-
 SWELL_HIP Result hipMemGetInfo(size_t* free, size_t* total) {
   return call([&](Runtime& runtime) {
     if (free)

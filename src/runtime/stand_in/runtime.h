@@ -125,6 +125,14 @@ struct Event {
   CapturePoint capture;
 };
 
+/// `hipArray`, in linear order.
+struct Array {
+  void* data;
+  ChannelFormat format;
+  Extent extent; ///< in elements, with 0 for a dimension that it lacks
+  unsigned flags;
+};
+
 /// All that the stand-in keeps. It lasts as long as the process, since programs call HIP while they exit.
 struct Runtime {
   static constexpr emulator::AddressRange addresses = emulator::besideHostMemory;
@@ -138,6 +146,8 @@ struct Runtime {
   std::map<uint64_t, Allocation> allocations;
   uint64_t allocationCount = 0;
   size_t allocatedBytes = 0;
+  Handles<Array> arrays;
+  std::map<const void*, std::pair<ResourceDescription, TextureDescription>> textures; ///< and surfaces
   Handles<Module> modules;
   Handles<Member> members;
   std::unordered_map<const void*, Member*> registered; ///< by their addresses in the host's code
@@ -168,6 +178,10 @@ void* allocate(Runtime& runtime, size_t size, Allocation::Kind kind, unsigned fl
 Operation copyOf(Runtime& runtime, const CopyParameters& parameters);
 Operation copyOf(Runtime& runtime, void* to, const void* from, size_t size);
 Operation fillOf(Runtime& runtime, const FillParameters& parameters);
+
+// textures.cpp
+/// The same copy between pitched pointers, in bytes.
+CopyParameters withoutArrays(Runtime& runtime, CopyParameters parameters);
 
 // modules.cpp
 /// From its handle, or its address in the host's code. Its `kernel` is set.

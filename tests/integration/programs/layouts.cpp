@@ -33,6 +33,8 @@ COMPARE(Properties6, hipDeviceProp_t, PROPERTIES SAME(unifiedAddressing) SAME(sh
 COMPARE(PointerAttributes, hipPointerAttribute_t, SAME(devicePointer) SAME(hostPointer) SAME(isManaged))
 COMPARE(FunctionAttributes, hipFuncAttributes, SAME(localSizeBytes) SAME(numRegs) SAME(sharedSizeBytes))
 COMPARE(CopyParameters, hipMemcpy3DParms, SAME(srcPtr) SAME(dstPos) SAME(dstPtr) SAME(extent))
+COMPARE(ResourceDescription, hipResourceDesc, SAME(resType))
+COMPARE(TextureDescription, hipTextureDesc, SAME(filterMode) SAME(readMode) SAME(sRGB) SAME(normalizedCoords))
 COMPARE(FillParameters, hipMemsetParams, SAME(elementSize) SAME(height) SAME(pitch) SAME(value) SAME(width))
 COMPARE(KernelParameters, hipKernelNodeParams, SAME(func) SAME(gridDim) SAME(kernelParams) SAME(sharedMemBytes))
 // clang-format on
