@@ -80,7 +80,7 @@ public:
     IndexMap<Value, bool> moved(function.values.size());
     for (const Web& web : webs) {
       // The allocator spills to idle accumulation registers itself, and does it better for what vector code reads.
-      constexpr int32_t addressable = 256;
+      constexpr int32_t addressable = target::maxVgprs;
       if (peakOver(web, vectors) <= (web.copiesInLoop ? addressable : vgprGoal))
         continue;
       shift(web, 1);

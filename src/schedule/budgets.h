@@ -16,6 +16,8 @@ constexpr int32_t fragmentationShare = 24;
 constexpr int32_t vgprsForLatency = 32;
 /// Of a loop's spare registers, one in this many is left for hiding latency. The others may hold invariants.
 constexpr int32_t latencyShareOfSpare = 3;
+/// What a matrix loop needs for its addresses and its present factors, before any may wait for the next round.
+constexpr int32_t vgprsForFactors = 40;
 /// A block that spills anyway had better spill this many more than wait for each load in turn.
 constexpr int32_t slackWhenSpilling = 16;
 
@@ -24,8 +26,8 @@ constexpr int32_t slackWhenSpilling = 16;
 /// How many issue slots ahead of its deadline an instruction may start while the wave has other work. Earlier gains
 /// nothing, and takes the registers of more urgent ones.
 constexpr int32_t lookAheadSlots = 48;
-/// The look-aheads, in cycles, that a block with matrix instructions tries.
-constexpr int32_t matrixLookAheads[] = {32, 128, 512, 4096};
+/// The look-aheads, in cycles, that a loop with matrix instructions tries. The first serves other matrix blocks.
+constexpr int32_t matrixLookAheads[] = {128, 32, 512, 4096};
 /// A stall of this many slots is worth filling with work that is not due yet.
 constexpr int32_t longStallSlots = 8;
 /// The waves of a work-group run in step, and so share each unit evenly. Beyond two they drift apart.
@@ -37,6 +39,8 @@ constexpr unsigned roundsOfWaits = 3;
 
 /// A smaller block has nothing to reorder.
 constexpr unsigned smallestBlock = 3;
+/// A larger matrix loop tries the other look-aheads only on its best order.
+constexpr unsigned fullySearchedNodes = 640;
 /// How many instructions one may pass. It bounds the time that each costs, and covers a memory latency on RDNA.
 constexpr uint32_t longestJump = 768;
 /// How many earlier accesses one is compared with. It follows all the others.

@@ -9,6 +9,7 @@
 
 #include "mir/edges.h"
 #include "mir/effects.h"
+#include "schedule/budgets.h"
 #include "target/encoding/opcodes.h"
 #include "target/model/timing.h"
 
@@ -102,6 +103,18 @@ private:
     return model.pipeline.branch + model.pipeline.barrier + read.latency + 3 * read.busy * function.limits.groupWaves;
   }
 
+  /// Roughly what is left for factors that wait, beside the phis and the next tile. Only processors whose vector unit
+  /// does the matrix work are asked: the others have accumulation registers to fall back on.
+  int32_t spareVgprs() const {
+    int32_t spare = std::min<int32_t>(function.limits.vgprs, target::maxVgprs) - budgets::vgprsForFactors;
+    for (const Instruction* each : block.instructions) {
+      const bool holds = each->isReal() ? target::info(each->opcode).has(target::Flag::Vmem) : each->is(Pseudo::Phi);
+      if (holds && each->resultCount && function.bankOf(each->result()) == Bank::Vector)
+        spare -= each->result().dwords;
+    }
+    return spare;
+  }
+
   /// The last multiplies, in their order: enough to cover the start of a round, but a small part of all.
   std::vector<Instruction*> choose() {
     for (Instruction* phi : block.phis()) {
@@ -113,11 +126,13 @@ private:
                                               [](const Instruction* each) { return matrixAccumulator(*each); });
     size_t most = std::distance(multiplies.begin(), multiplies.end()) / 3;
     int32_t uncovered = startUpCycles();
+    int32_t room = model.pipeline.matrixIsVector ? spareVgprs() : INT32_MAX;
     std::vector<Instruction*> chosen;
     for (Instruction* multiply : multiplies) {
       unsigned accumulator = *matrixAccumulator(*multiply);
       Instruction* phi = values[multiply->result().payload].phi;
-      if (uncovered <= 0 || chosen.size() == most || !phi || !hasFreshFactors(*multiply, accumulator))
+      room -= multiply->source(0).dwords + multiply->source(1).dwords;
+      if (uncovered <= 0 || room < 0 || chosen.size() == most || !phi || !hasFreshFactors(*multiply, accumulator))
         break;
       values[multiply->result().payload].isDeferred = true;
       if (ValueFacts& sum = values[multiply->source(accumulator).payload]; sum.uses == 1)

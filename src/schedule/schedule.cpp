@@ -9,6 +9,8 @@
 #include "schedule/orders.h"
 #include "target/model/occupancy.h"
 
+#include <llvm/ADT/DenseSet.h>
+
 #include <algorithm>
 #include <optional>
 
@@ -18,7 +20,7 @@ using namespace mir;
 
 namespace {
 
-constexpr int32_t addressableVgprs = 256;
+constexpr int32_t addressableVgprs = target::maxVgprs;
 
 class Scheduler {
 public:
@@ -28,7 +30,7 @@ public:
         budget{function.limits.sgprs - budgets::reservedScalars, vectorBudget(0), addressableVgprs} {
     for (BlockId id : function.blockIds()) {
       arrangeGroups(function, graph, id);
-      if (llvm::is_contained(function.blocks[id].successors, id)) {
+      if (carriesLoads(id)) {
         graph.build(id, true);
         sinkCarriedLoads(graph, function.blocks[id]);
       }
@@ -88,15 +90,30 @@ public:
       if (block.instructions.size() < budgets::smallestBlock)
         continue;
       graph.build(id, true);
-      graph.apply(bestOrder(room - hoisted[id]), block);
+      graph.apply(bestOrder(room - hoisted[id], bool(analyses.loops().loopOf(id))), block);
     }
     if (std::ranges::any_of(hoisted, [](Pressure taken) { return taken != Pressure(); }))
       analyses.keepOnly(Preserved::ControlFlow);
   }
 
 private:
-  /// A block with matrix instructions is worth several tries, of which the model picks the fastest.
-  Order bestOrder(Pressure room) const {
+  /// Whether the block is a whole loop in which a phi's next value is loaded, or joined.
+  bool carriesLoads(BlockId id) const {
+    const Block& block = function[id];
+    if (!llvm::is_contained(block.successors, id))
+      return false;
+    llvm::SmallDenseSet<uint32_t, 16> carried;
+    for (const Instruction* phi : block.phis())
+      if (const Operand& next = phi->source(block.indexOfPredecessor(id)); next.isValue())
+        carried.insert(next.payload);
+    return std::ranges::any_of(block.instructions, [&](const Instruction* each) {
+      const bool fetches = each->isReal() ? target::info(each->opcode).has(target::Flag::Load) : each->is(Pseudo::Join);
+      return fetches && each->resultCount && each->result().isValue() && carried.contains(each->result().payload);
+    });
+  }
+
+  /// A loop with matrix instructions is worth several tries, of which the model picks the fastest.
+  Order bestOrder(Pressure room, bool isInLoop) const {
     int32_t slot = graph.model.pipeline.slot;
     LatencyGoal goal{room,
                      vectorBudget(addressableVgprs),
@@ -108,18 +125,32 @@ private:
     if (std::ranges::none_of(given, [&](NodeId id) { return graph.node(id).timing.unit == target::Unit::Matrix; }))
       return orderForLatency(graph, given, goal).order;
     goal.waves = std::min<unsigned>(function.limits.groupWaves, budgets::wavesInStep);
-    TimedOrder best{{}, INT32_MAX};
-    Pressure allowed = room.max(graph.measure(given));
-    for (const Order& base : {given, orderForPressure(graph, Sweep::AsGiven), orderForPressure(graph, Sweep::ByDepth),
-                              orderMatrixFirst(graph)}) {
-      if (!graph.measure(base).fitsIn(allowed))
+    goal.lookAhead = budgets::matrixLookAheads[0];
+    TimedOrder best = orderForLatency(graph, given, goal);
+    const Pressure pressure = graph.measure(given);
+    if (!isInLoop || pressure.vector > goal.vgprLimit)
+      return best.order;
+    auto improves = [&](const Order& base) {
+      TimedOrder found = orderForLatency(graph, base, goal);
+      const bool isFaster = found.cycles < best.cycles;
+      if (isFaster)
+        best = std::move(found);
+      return isFaster;
+    };
+    std::vector<Order> bases{std::move(given)};
+    size_t bestBase = 0;
+    for (const Order& base :
+         {orderForPressure(graph, Sweep::AsGiven), orderForPressure(graph, Sweep::ByDepth), orderMatrixFirst(graph)}) {
+      if (!graph.measure(base).fitsIn(room.max(pressure)))
         continue;
-      for (int32_t lookAhead : budgets::matrixLookAheads) {
-        goal.lookAhead = lookAhead;
-        TimedOrder found = orderForLatency(graph, base, goal);
-        if (found.cycles < best.cycles)
-          best = std::move(found);
-      }
+      bases.push_back(base);
+      bestBase = improves(base) ? bases.size() - 1 : bestBase;
+    }
+    for (int32_t lookAhead : llvm::drop_begin(budgets::matrixLookAheads)) {
+      goal.lookAhead = lookAhead;
+      for (auto [index, base] : llvm::enumerate(bases))
+        if (index == bestBase || graph.size() <= budgets::fullySearchedNodes)
+          improves(base);
     }
     return best.order;
   }
