@@ -109,13 +109,42 @@ Value foldConversion(Rewriter& rewriter, Value value) {
   return fits ? function.constant(type, integer.getZExtValue()) : Value();
 }
 
+/// Compares a number, or a choice between two, with a number.
 Value foldComparison(Rewriter& rewriter, Value value) {
-  const std::optional<APFloat> a = numberOf(rewriter.function, rewriter.operand(value, 0));
-  const std::optional<APFloat> b = a ? numberOf(rewriter.function, rewriter.operand(value, 1)) : std::nullopt;
-  if (!b)
+  const Function& function = rewriter.function;
+  const Value left = rewriter.operand(value, 0);
+  const std::optional<APFloat> right = numberOf(function, rewriter.operand(value, 1));
+  auto resultFor = [&](Value operand) {
+    const std::optional<APFloat> number = right ? numberOf(function, operand) : std::nullopt;
+    if (!number)
+      return Value();
+    const unsigned outcome = *number == *right ? 1 : *number > *right ? 2 : 4;
+    return rewriter.builder.boolean(unsigned(function[value].predicate()) & outcome);
+  };
+  if (function.op(left) != Op::Select)
+    return resultFor(left);
+  const Value ifTrue = resultFor(rewriter.operand(left, 1));
+  const Value ifFalse = ifTrue ? resultFor(rewriter.operand(left, 2)) : Value();
+  return ifFalse ? rewriter.builder.select(rewriter.operand(left, 0), ifTrue, ifFalse) : Value();
+}
+
+/// Whether `value` is a constant, or a choice among constants, whose sign bit is clear.
+bool hasClearSign(const Function& function, Value value, unsigned depth = 2) {
+  if (function.op(value) == Op::Select)
+    return depth > 0 && !function[value].has(flag::NoSignedZeros) &&
+           hasClearSign(function, function.operand(value, 1), depth - 1) &&
+           hasClearSign(function, function.operand(value, 2), depth - 1);
+  const std::optional<APFloat> number = numberOf(function, value);
+  return number && !number->isNegative();
+}
+
+/// |s| is s, and copysign(x, s) is |x|. A power of a constant has such choices.
+Value useClearSign(Rewriter& rewriter, Value value) {
+  const bool copies = rewriter.function.op(value) == Op::CopySign;
+  const Value first = rewriter.operand(value, 0);
+  if (!hasClearSign(rewriter.function, rewriter.operand(value, copies)))
     return {};
-  const unsigned outcome = *a == *b ? 1 : *a > *b ? 2 : 4;
-  return rewriter.builder.boolean(unsigned(rewriter.function[value].predicate()) & outcome);
+  return copies ? rewriter.builder.unary(Op::FAbs, first) : first;
 }
 
 bool isOne(const Function& function, Value value) {
@@ -225,6 +254,7 @@ std::vector<Rule> listRules() {
        MaxNum, Minimum, Maximum, MinimumNum, MaximumNum, Floor,   Ceil, FTrunc, RoundEven, Round});
   add(unlessStrict<foldConversion>, {FpExt, FpTrunc, FpToSi, FpToUi, SiToFp, UiToFp});
   add(unlessStrict<foldComparison>, {FCmp});
+  add(unlessStrict<useClearSign>, {FAbs, CopySign});
   add(unlessStrict<neutralOperand>, {FAdd, FSub, FMul, FDiv});
   add(unlessStrict<multiplyByZero>, {FMul});
   add(unlessStrict<divideByPowerOfTwo>, {FDiv});

@@ -131,6 +131,27 @@ end:
   ret i32 %result
 }
 
+; CHECK-LABEL: {{^}}positive_choice:
+; CHECK-NOT: {{v_bfi|v_cmp_.*f32}}
+; CHECK: s_setpc
+define float @positive_choice(i1 %c, float %x) {
+  %base = select i1 %c, float 1.0, float 0.75
+  %size = call float @llvm.fabs.f32(float %base)
+  %is_small = fcmp olt float %size, 1.0
+  %signed = call float @llvm.copysign.f32(float %x, float %base)
+  %result = select i1 %is_small, float %signed, float %size
+  ret float %result
+}
+
+define float @mixed_choice(i1 %c, float %x) {
+  %base = select i1 %c, float 2.0, float -0.0
+  %size = call float @llvm.fabs.f32(float %base)
+  %is_zero = fcmp oeq float %base, 0.0
+  %signed = call float @llvm.copysign.f32(float %x, float %base)
+  %result = select i1 %is_zero, float %signed, float %size
+  ret float %result
+}
+
 ; CHECK-LABEL: {{^}}ring_and_stride:
 ; CHECK-NOT: {{v_rcp|cselect}}
 ; CHECK: s_setpc
