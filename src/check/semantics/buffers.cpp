@@ -49,6 +49,9 @@ void load(Access& access, Wave& wave, const Operation& operation, unsigned lane)
 void scalarLoad(Access& access, Wave& wave, const Operation& operation, unsigned lane) {
   BufferAddress address{.offset = wave.decide(*wave.in(operation, 1, lane), "a buffer offset")};
   Resource resource = resourceAt(wave, operation, lane, 0);
+  if (Resource first = resourceAt(wave, operation, *wave.active, 0);
+      first[0].bits != resource[0].bits || first[1].bits != resource[1].bits)
+    wave.guess("a scalar load may take its resource from any lane");
   // With a stride, the scalar unit and the vector unit check the range in different ways.
   if (resource[0].bits >> 48)
     lacking(wave, operation);

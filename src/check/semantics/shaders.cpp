@@ -50,18 +50,18 @@ void isLive(Wave& wave, const Operation& operation) {
   }
 }
 
+/// The IR does not say how the inactive lanes of a quad vote.
 void vote(Wave& wave, const Operation& operation) {
-  Lanes holds;
-  Lanes unknown;
-  for (unsigned lane : wave.active) {
-    const Scalar& value = *wave.in(operation, 0, lane);
-    (value.unknown ? unknown : holds).mask |= (value.unknown | value.bits) << lane;
-  }
-  // A constant is true in inactive lanes too, but then also in this one.
+  uint64_t inFavour = 0;
+  uint64_t against = 0;
   for (unsigned lane : wave.active)
-    *wave.out(operation, lane) = unknown.mask >> (lane & ~3u) & 15
-                                     ? Scalar::doubtful(Doubt::Undef, 1)
-                                     : Scalar{.bits = (holds.mask >> (lane & ~3u) & 15) != 0};
+    if (const Scalar& value = *wave.in(operation, 0, lane); !value.unknown)
+      (value.bits ? inFavour : against) |= uint64_t(1) << lane;
+  for (unsigned lane : wave.active) {
+    bool holds = Lanes{emulator::wholeQuads(inFavour)}.has(lane);
+    bool isOpen = !holds && Lanes{emulator::wholeQuads(~against)}.has(lane);
+    *wave.out(operation, lane) = isOpen ? Scalar::doubtful(Doubt::Open, 1) : Scalar{.bits = holds};
+  }
 }
 
 /// A shader that sets EXEC is given all lanes, and keeps those that it names.
