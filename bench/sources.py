@@ -36,8 +36,7 @@ def ggml_sources(setting: Setting) -> dict[Path, list[str]]:
     for root in setting.inputs:
         files = [path for path in sorted(root.glob("src/ggml-cuda/**/*.cu")) if path.name != GGML_HOST_CODE]
         flags = ["-DGGML_USE_HIP", "-D__HIP_PLATFORM_AMD__", f"-I{root}/include", f"-I{root}/src", *setting.flags]
-        # clang 23 no longer takes bfloat vectors for the matrix built-ins by itself.
-        flags += ["-include", str(HIP_PROJECT / "declarations.h"), "-flax-vector-conversions=all"]
+        flags += ["-include", str(HIP_PROJECT / "declarations.h")]
         sources |= dict.fromkeys(files[:: max(1, round(1 / setting.size))], flags)
     return sources
 
