@@ -257,6 +257,12 @@ SWELL_HIP Result hipDestroyTextureObject(void* object) {
 }
 SWELL_HIP_ALIAS(hipDestroySurfaceObject, hipDestroyTextureObject);
 
+// HIP 5.2 gives these two the linkage of C++.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+SWELL_HIP_ALIAS(_Z22hipCreateSurfaceObjectPP13__hip_surfacePK15hipResourceDesc, hipCreateSurfaceObject);
+SWELL_HIP_ALIAS(_Z23hipDestroySurfaceObjectP13__hip_surface, hipDestroyTextureObject);
+// NOLINTEND(bugprone-reserved-identifier)
+
 SWELL_HIP Result hipGetTextureObjectResourceDesc(ResourceDescription* resource, const void* object) {
   return call([&](Runtime& runtime) { at(resource) = descriptionsOf(runtime, object).first; });
 }
