@@ -31,7 +31,7 @@ def run_triton(options: argparse.Namespace, mcpu: str, folder: Path, again: Coll
     listed.write_text("\n".join(again or []))
     environment = os.environ | {
         "SWELL_TRITON": "0" if again else "1",
-        "SWELL_TRITON_DEVICE": mcpu,
+        "SWELL_TRITON_DEVICE": " ".join([mcpu, *options.flag]),
         "PYTHONPATH": str(HERE),
         "SAMPLE_MOST": str(options.most),
         "SAMPLE_CASES": str(listed) if again else "",
@@ -51,7 +51,7 @@ def run_triton(options: argparse.Namespace, mcpu: str, folder: Path, again: Coll
 def run_program(options: argparse.Namespace, mcpu: str, label: str, *command: str | Path) -> Outcomes:
     """A program that prints `name(parameters): OK` for each case. A report fails the case that it comes before."""
     runner = ["prlimit", f"--cpu={options.seconds}:", "--core=0", options.build / "bin/swell-run", f"--mcpu={mcpu}"]
-    runner += ["--keep-going", "--unwritten-reads=ignore", "--"]
+    runner += ["--keep-going", "--unwritten-reads=ignore", *options.flag, "--"]
     done = subprocess.run(
         [*runner, *command], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
     )
@@ -115,6 +115,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seconds", type=int, default=600, help="CPU time for a case of Triton's, or a program (default: 600)")
     add("--parameters", default="", help="ggml: a regular expression for the cases' parameters")
     add("--peer", type=Path, help="ggml: the program as LLVM compiles it")
+    add("--flag", action="append", default=[], help="one for the emulator, as in --flag=--no-lds-races")
     add("--build", type=Path, default=ROOT / "build", help="the build of swell to use (default: build)")
     return parser.parse_args()
 
@@ -131,7 +132,7 @@ def main() -> int:
         # A case that LLVM's code has not been seen to fail counts against swell.
         alone = [name for name in failed if theirs.get(name, ("unknown",))[0] != "failed"]
         for name in failed:
-            print(f"{'with swell alone' if name in alone else 'with both'}: {name}: {ours[name][1][:400]}")
+            print(f"{'with swell alone' if name in alone else 'with both'}: {name}: {ours[name][1]}")
         print(*(f"too long: {name}\n" for name, (outcome, _) in ours.items() if outcome == "too long"), sep="", end="")
         both = len(failed) - len(alone)
         counts = Counter(outcome for outcome, _ in ours.values())

@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/ScopeExit.h>
 
+#include <algorithm>
 #include <dlfcn.h>
 
 namespace swell::runtime {
