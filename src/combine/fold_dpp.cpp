@@ -35,7 +35,8 @@ public:
       // The lanes that are active must be the same for the move and for its reader.
       sinceChangeOfLanes.clear();
       for (Instruction*& instruction : function.blocks[block].instructions) {
-        if (instruction->is(mir::Pseudo::InlineAssembly) || instruction->is(mir::Pseudo::Call))
+        if (instruction->is(mir::Pseudo::InlineAssembly) || instruction->is(mir::Pseudo::Call) ||
+            instruction->changesLanes)
           sinceChangeOfLanes.clear();
         if (instruction->is(v_mov_b32) && instruction->encoding != Encoding::Native)
           sinceChangeOfLanes.insert(instruction);

@@ -23,10 +23,13 @@ OperatingSystem operatingSystemOf(const llvm::Triple& triple) {
     return OperatingSystem::Hsa;
   case llvm::Triple::Mesa3D:
     return OperatingSystem::Mesa;
+  case llvm::Triple::AMDPAL:
+    return OperatingSystem::Pal;
   case llvm::Triple::UnknownOS:
     return OperatingSystem::None;
   default:
-    fail("the operating system '", std::string_view(triple.getOSName()), "' is not supported; use amdhsa");
+    fail("the operating system '", std::string_view(triple.getOSName()),
+         "' is not supported; use amdhsa, amdpal or mesa3d");
   }
 }
 

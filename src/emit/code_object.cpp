@@ -25,6 +25,11 @@ bool usesGot(const Relocation& relocation) {
   return relocation.type == R_AMDGPU_GOTPCREL32_LO || relocation.type == R_AMDGPU_GOTPCREL32_HI;
 }
 
+/// Half of an address in the code, which graphics drivers' loaders patch.
+bool isAbsoluteHalf(const Relocation& relocation) {
+  return relocation.type == R_AMDGPU_ABS32_LO || relocation.type == R_AMDGPU_ABS32_HI;
+}
+
 class Linker {
 public:
   explicit Linker(const Program& program)
@@ -104,7 +109,7 @@ private:
     for (SectionId id(0); id.index < program.sections.size(); ++id.index) {
       for (const Relocation& relocation : layout.sections[id].relocations) {
         SymbolId target = relocation.symbol;
-        bool viaLoader = usesGot(relocation) || relocation.type == R_AMDGPU_ABS64;
+        bool viaLoader = usesGot(relocation) || relocation.type == R_AMDGPU_ABS64 || isAbsoluteHalf(relocation);
         if (!isDefined(target) && program.symbols[target].binding != STB_WEAK && !(viaLoader && isPreemptible(target)))
           fail("undefined symbol '", program.symbols[target].name, "': use -filetype=obj, and link its definition");
         if (usesGot(relocation) && gotSlot[target] == noSlot) {
@@ -114,6 +119,7 @@ private:
         }
         if (relocation.type == R_AMDGPU_ABS64 && program.sections[id].flags & SHF_ALLOC)
           dynamicRelocationCount += needsLoader(target);
+        dynamicRelocationCount += isAbsoluteHalf(relocation);
       }
     }
   }
@@ -134,7 +140,7 @@ private:
       exportedNames.push_back(names.add(program.symbols[id].name));
     auto zeros = [](size_t size) { return std::string(size, '\0'); };
 
-    addProgramSections([](const Section& section) { return section.type == SHT_NOTE; });
+    addProgramSections([](const Section& section) { return section.type == SHT_NOTE && section.flags & SHF_ALLOC; });
     dynamicNames = file.add(".dynstr", SHT_STRTAB, SHF_ALLOC, 1, std::move(names.bytes));
     dynamicSymbols = file.addTable<Elf64_Sym>(".dynsym", SHT_DYNSYM, SHF_ALLOC, dynamicNames,
                                               zeros((exported.size() + 1) * sizeof(Elf64_Sym)));
@@ -237,12 +243,12 @@ private:
   }
 
   /// Has the loader store the address of `symbol` plus `addend` at `place`.
-  void relocateAtLoad(uint64_t place, SymbolId symbol, int64_t addend) {
+  void relocateAtLoad(uint64_t place, SymbolId symbol, int64_t addend, uint32_t type = R_AMDGPU_ABS64) {
     if (!needsLoader(symbol))
       return;
     Elf64_Rela record{.r_offset = place, .r_addend = addend};
     if (isPreemptible(symbol)) {
-      record.setSymbolAndType(dynamicIndex[symbol], R_AMDGPU_ABS64);
+      record.setSymbolAndType(dynamicIndex[symbol], type);
     } else {
       record.setSymbolAndType(0, R_AMDGPU_RELATIVE64);
       record.r_addend += addressOf(symbol);
@@ -269,6 +275,8 @@ private:
     case R_AMDGPU_ABS64:
       return isLoaded ? relocateAtLoad(place, relocation.symbol, relocation.addend) : store(target);
     default:
+      if (isAbsoluteHalf(relocation) && isPreemptible(relocation.symbol))
+        return relocateAtLoad(place, relocation.symbol, relocation.addend, relocation.type);
       if (isLoaded)
         fail("a 32-bit address of '", program.symbols[relocation.symbol].name, "' cannot be in a loadable code object");
       return store(uint32_t(target));

@@ -85,7 +85,7 @@ std::string directivesOf(const ir::Function& kernel, const Usage& usage, const P
   add("next_free_sgpr", usage.sgprs);
   add("accum_offset", resources.accumOffset, isUnified);
   add("reserve_vcc", usage.usesVcc);
-  add("reserve_flat_scratch", usage.usesFlatScratch, !isArchitected);
+  add("reserve_flat_scratch", usage.usesFlatScratch, !isArchitected && subtarget.has(Feature::FlatAddresses));
   add("float_denorm_mode_32", rsrc1(COMPUTE_PGM_RSRC1_FLOAT_DENORM_MODE_32));
   add("float_denorm_mode_16_64", rsrc1(COMPUTE_PGM_RSRC1_FLOAT_DENORM_MODE_16_64));
   add("dx10_clamp", kernel.floatMode.dx10Clamp, subtarget.has(Feature::IeeeModeBit));

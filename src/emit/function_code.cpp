@@ -42,6 +42,10 @@ std::optional<SymbolReference> symbolReference(Reference reference) {
     return {{R_AMDGPU_GOTPCREL32_LO, "@gotpcrel32@lo"}};
   case Reference::GotHigh:
     return {{R_AMDGPU_GOTPCREL32_HI, "@gotpcrel32@hi"}};
+  case Reference::AbsoluteLow:
+    return {{R_AMDGPU_ABS32_LO, "@abs32@lo"}};
+  case Reference::AbsoluteHigh:
+    return {{R_AMDGPU_ABS32_HI, "@abs32@hi"}};
   default:
     return std::nullopt;
   }

@@ -4,6 +4,7 @@
 #include "emit/debug/sections.h"
 #include "emit/descriptor.h"
 #include "emit/elf_file.h"
+#include "emit/pal_metadata.h"
 #include "support/error.h"
 #include "support/version.h"
 
@@ -31,7 +32,10 @@ Identity identityOf(const ir::Module& module, const target::Subtarget& subtarget
     auto mayBeOn = [](Setting setting) { return setting == Setting::Any || setting == Setting::On; };
     flags |= mayBeOn(subtarget.xnack) * EF_AMDGPU_FEATURE_XNACK_V3 |
              mayBeOn(subtarget.sramecc) * EF_AMDGPU_FEATURE_SRAMECC_V3;
-    return {uint8_t(module.os == OperatingSystem::Mesa ? ELFOSABI_AMDGPU_MESA3D : ELFOSABI_NONE), 0, flags};
+    return {uint8_t(module.os == OperatingSystem::Mesa  ? ELFOSABI_AMDGPU_MESA3D
+                    : module.os == OperatingSystem::Pal ? ELFOSABI_AMDGPU_PAL
+                                                        : ELFOSABI_NONE),
+            0, flags};
   }
   // The settings are numbered as the header numbers them.
   flags |= unsigned(subtarget.xnack) * EF_AMDGPU_FEATURE_XNACK_ANY_V4 |
@@ -77,7 +81,8 @@ Definition endOfCode(const target::Subtarget& subtarget) {
 class ProgramBuilder {
 public:
   ProgramBuilder(const ir::Module& module, const target::Subtarget& subtarget, bool withListing)
-      : module(module), subtarget(subtarget), withListing(withListing), isHsa(module.os == OperatingSystem::Hsa) {}
+      : module(module), subtarget(subtarget), withListing(withListing), isHsa(module.os == OperatingSystem::Hsa),
+        isPal(module.os == OperatingSystem::Pal) {}
 
   Program build(std::span<FunctionCode> functions, std::span<const Usage> usages) && {
     program.identity = identityOf(module, subtarget);
@@ -91,7 +96,7 @@ public:
     }
     for (size_t index = 0; index < functions.size(); ++index)
       addFunction(*module.functions[index], std::move(functions[index].definition), usages[index]);
-    if (isHsa && !functions.empty() &&
+    if ((isHsa || isPal) && !functions.empty() &&
         (subtarget.generation >= Generation::Gfx10 || subtarget.has(target::Feature::UnifiedRegisterFile)))
       add(endOfCode(subtarget), SectionId(0));
     for (ir::SymbolId id(0); id.index < module.symbols.size(); ++id.index) {
@@ -117,6 +122,8 @@ public:
                                 module.codeObjectVersion, '\n', program.preamble);
       add(describeModule(module, usages, name, withListing), section(".note", SHT_NOTE, SHF_ALLOC));
     }
+    if (isPal)
+      add(describePipeline(module, usages, withListing), section(".note", SHT_NOTE, 0));
     checkNames();
     return std::move(program);
   }
@@ -126,6 +133,7 @@ private:
   const target::Subtarget& subtarget;
   bool withListing;
   bool isHsa;
+  bool isPal;
   Program program;
   llvm::StringMap<SectionId> sectionsByName;
 
@@ -160,7 +168,7 @@ private:
     SymbolId id = code.symbol;
     if (withListing)
       code.trailer = describeUsage(function, usage);
-    if (!isHsa && isEntryPoint(function.signature.convention))
+    if (!isHsa && !isPal && isEntryPoint(function.signature.convention))
       add(describeRegisters(function, usage), section(".AMDGPU.config", SHT_PROGBITS, 0));
     add(std::move(code), section(wanted.empty() ? ".text" : wanted, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR));
     if (!isHsa || !function.isKernel())

@@ -69,15 +69,18 @@ uint32_t initialRegisters(const target::EntryLayout& entry, const Usage& usage) 
 
 } // namespace
 
+unsigned ldsBlockBytes(const target::Subtarget& subtarget) {
+  return subtarget.processor->ldsBytes < 65536 ? 256 : 512;
+}
+
 ProgramResources resourcesOf(const ir::Function& function, const Usage& usage) {
-  constexpr unsigned ldsUnit = 512;
   constexpr unsigned prefetchUnit = 128;
   const target::Subtarget& subtarget = function.subtarget;
   const unsigned scratchUnit = subtarget.generation >= Generation::Gfx11 ? 256 : 1024;
   ProgramResources resources{.rsrc2 = initialRegisters(function.abi.entry, usage),
                              .vgprs = vgprsToAllocate(function, usage),
                              .accumOffset = 4 * (blocksOf(usage.vgprs, 4) + 1),
-                             .ldsBlocks = llvm::divideCeil(function.abi.ldsBytes, ldsUnit),
+                             .ldsBlocks = llvm::divideCeil(function.abi.ldsBytes, ldsBlockBytes(subtarget)),
                              .scratchBlocks =
                                  unsigned(llvm::divideCeil(usage.stackBytes * subtarget.waveSize, scratchUnit))};
   resources.rsrc1 = countsAndModes(function, usage, resources.vgprs);

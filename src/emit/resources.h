@@ -21,6 +21,9 @@ struct ProgramResources {
 
 ProgramResources resourcesOf(const ir::Function& function, const Usage& usage);
 
+/// The unit of `ldsBlocks`.
+unsigned ldsBlockBytes(const target::Subtarget& subtarget);
+
 /// `value` in the field that `mask` covers, and the reverse. The masks are those of LLVM's AMDHSAKernelDescriptor.h.
 constexpr uint32_t toField(uint32_t mask, uint32_t value) {
   return value << std::countr_zero(mask) & mask;

@@ -5,6 +5,8 @@
 
 #include "finish/issue.h"
 #include "support/error.h"
+#include "target/isa/forms.h"
+#include "target/isa/graphics.h"
 #include "target/isa/operand_rules.h"
 #include "target/syntax/printer.h"
 
@@ -63,6 +65,13 @@ void avoidPackedFmaBug(const target::Subtarget& subtarget, CodeInstruction& inst
     target::commute(subtarget, instruction);
 }
 
+/// Selection may have given 16-bit data more registers than the instruction names, for a processor that checks them.
+void trimImageData(const target::Subtarget& subtarget, CodeInstruction& image) {
+  for (Operand* data : {&image.results[0], &image.sources[target::slot::data]})
+    if (data->isPresent())
+      data->dwords = imageDataDwords(subtarget, image.opcode, image.modifiers);
+}
+
 void chooseEncoding(const target::Subtarget& subtarget, CodeInstruction& instruction) {
   // A symbol needs its literal, and inline assembly keeps the form that was written if the registers allow.
   bool keepsForm = instruction.reference != mir::Reference::None || instruction.verbatim;
@@ -95,6 +104,8 @@ void chooseEncodings(mir::Code& code) {
     if (code.subtarget->has(target::Feature::Shift64HighRegBug))
       avoidShiftBugs(code, block);
     for (CodeInstruction& instruction : block.instructions) {
+      if (isImage(target::info(instruction.opcode).format) && !instruction.verbatim)
+        trimImageData(*code.subtarget, instruction);
       chooseEncoding(*code.subtarget, instruction);
       avoidPackedFmaBug(*code.subtarget, instruction);
     }

@@ -3,6 +3,8 @@
 
 #include "finish/issue.h"
 
+#include "target/encoding/graphics.h"
+
 namespace swell::finish {
 
 using target::Encoding;
@@ -11,7 +13,7 @@ namespace {
 
 /// Whether some of the result's old bits can survive, in lanes or in a part of the register.
 bool keepsPartOfResult(const target::Instruction& instruction, const target::OpcodeInfo& info) {
-  if (info.has(Flag::ReadsResult) ||
+  if (info.has(Flag::ReadsResult) || instruction.modifiers.texelFail ||
       (instruction.encoding == Encoding::Sdwa && instruction.modifiers.sdwaUnused == target::SdwaUnused::Preserved))
     return true;
   return usesDpp(instruction) && target::isVgpr(instruction.results[0].code);
@@ -33,7 +35,8 @@ Issue::Issue(const target::Subtarget& subtarget, const CodeInstruction* first)
   uint16_t maskDwords = subtarget.laneMaskDwords();
   if (keepsPartOfResult(*first, *info))
     reads.add(Range::of(first->results[0]));
-  if (has(Flag::ReadsM0) || (isDs() && (first->modifiers.gds || target::readsM0(subtarget, opcode()))))
+  bool exportsRow = opcode() == Opcode::exp && target::controlsOf<target::ExportControls>(first->modifiers).row;
+  if (has(Flag::ReadsM0) || exportsRow || (isDs() && (first->modifiers.gds || target::readsM0(subtarget, opcode()))))
     reads.add(m0Range);
   if (has(Flag::WritesExec))
     writes.add({code::exec, maskDwords});

@@ -16,6 +16,8 @@
 
 #include <cstring>
 
+#include <set>
+
 namespace swell::import {
 namespace {
 
@@ -68,6 +70,31 @@ void inContext(std::string_view kind, const llvm::GlobalValue& global, Action ac
   } catch (const Error& error) {
     fail("in ", kind, " '", std::string_view(global.getName()), "': ", error.what());
   }
+}
+
+/// What the front end has to tell PAL, and the symbols through which a driver patches constants into the code.
+void importGraphicsMetadata(const llvm::Module& source, ir::Module& module) {
+  auto firstOf = [&](const char* name) {
+    const llvm::NamedMDNode* list = source.getNamedMetadata(name);
+    return list && list->getNumOperands() ? list->getOperand(0) : nullptr;
+  };
+  if (const llvm::MDNode* packed = firstOf("amdgpu.pal.metadata.msgpack"))
+    module.palMetadata = stringOperand(packed, 0);
+  else if (const llvm::MDNode* registers = firstOf("amdgpu.pal.metadata"))
+    for (unsigned index = 0; index < registers->getNumOperands(); ++index)
+      module.palRegisters.push_back(integerOperand(registers, index));
+
+  const llvm::Function* relocates = source.getFunction("llvm.amdgcn.reloc.constant");
+  if (!relocates)
+    return;
+  std::set<std::string> names;
+  for (const llvm::User* call : relocates->materialized_users()) {
+    const auto* name = llvm::cast<llvm::MetadataAsValue>(call->getOperand(0))->getMetadata();
+    names.insert(stringOperand(llvm::dyn_cast<llvm::MDNode>(name), 0));
+  }
+  for (const std::string& name : names)
+    if (!name.empty() && !source.getNamedValue(name))
+      module.symbols.add({.name = name});
 }
 
 } // namespace
@@ -350,6 +377,7 @@ void ModuleImporter::importModuleMetadata() {
     for (const llvm::MDNode* format : formats->operands())
       if (format->getNumOperands() > 0)
         module->printfFormats.push_back(stringOperand(format, 0));
+  importGraphicsMetadata(source, *module);
   const llvm::NamedMDNode* version = source.getNamedMetadata("opencl.ocl.version");
   if (version && version->getNumOperands() > 0 && version->getOperand(0)->getNumOperands() > 1)
     module->openclVersion = {integerOperand(version->getOperand(0), 0), integerOperand(version->getOperand(0), 1)};

@@ -7,6 +7,8 @@
 #include "linearize/mask_builder.h"
 #include "linearize/routes.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <algorithm>
 
 namespace swell::linearize {
@@ -36,6 +38,11 @@ struct Variable {
 /// them to their block, so there are few at a time and one forward walk builds their SSA form.
 using Variables = llvm::SmallVector<std::pair<Variable, Operand>, 4>;
 
+bool setsLiveLanes(const Block& block) {
+  return std::ranges::any_of(block.instructions,
+                             [](const Instruction* each) { return each->is(Pseudo::SetLiveLanes); });
+}
+
 class Linearizer {
 public:
   Linearizer(Function& function, const LoopForest& loops)
@@ -45,6 +52,12 @@ public:
     for (BlockId id : IndexRange<BlockId>{lanes.size()})
       for (auto [index, predecessor] : llvm::enumerate(lanes[id].predecessors))
         facts[predecessor].amongPredecessors[lanes[predecessor].successors[0] != id] = index;
+    for (BlockId id : IndexRange<BlockId>{setsLiveLanes(lanes[BlockId(0)]) ? lanes.size() : 0}) {
+      if (llvm::any_of(lanes[id].instructions, [](const Instruction* each) { return each->is(Pseudo::GetLiveLanes); }))
+        lastLiveLaneReader = id;
+      for (BlockId loop = setsLiveLanes(lanes[id]) ? loops.loopOf(id) : BlockId(); loop; loop = loops.parent(loop))
+        facts[loop].changesLiveLanes = true;
+    }
   }
 
   void run() {
@@ -52,10 +65,11 @@ public:
       chooseEntry(BlockId(index));
     for (BlockId id : IndexRange<BlockId>{lanes.size()}) {
       enter(id);
-      const Block& block = lanes[id];
-      code.insert(code.end(), block.instructions.begin() + block.phis().size(), block.instructions.end() - 1);
+      copyBody(id);
       leave(id);
     }
+    if (!liveLaneReads.empty())
+      replaceLiveLaneReads();
   }
 
 private:
@@ -68,6 +82,7 @@ private:
   struct Facts {
     Entry entry = Entry::Inherited;
     bool mustSaveExec = false;
+    bool changesLiveLanes = false;               ///< of a loop header
     std::array<unsigned, 2> amongPredecessors{}; ///< its place in the list of each successor
     Operand savedExec;
     std::vector<Arrival> arrivals;
@@ -84,7 +99,7 @@ private:
     if (block.instructions.size() != 1 || facts[id].mustSaveExec || routes.blocks[id].skip)
       return false;
     if (block.terminator().is(Pseudo::Return))
-      return function.kind == FunctionKind::Kernel;
+      return function.kind != FunctionKind::Callable && block.terminator().sourceCount == 0;
     if (!block.terminator().is(Pseudo::Jump) || block.successors[0] <= id)
       return false;
     Entry next = facts[block.successors[0]].entry;
@@ -111,6 +126,9 @@ private:
   }
 
   // Variables
+
+  /// A shader's live lanes, which no block ever takes over.
+  Variable liveLanes() const { return {BlockId(lanes.size()), 0}; }
 
   Operand initialValue(Variable variable) const {
     return variable.number == 0 ? masks.noLanes() : Operand::undefined(phiOf(variable).result().dwords);
@@ -232,6 +250,32 @@ private:
     }
   }
 
+  void copyBody(BlockId id) {
+    const Block& block = lanes[id];
+    for (Instruction* instruction : llvm::ArrayRef(block.instructions).drop_front(block.phis().size()).drop_back()) {
+      if (instruction->is(Pseudo::GetLiveLanes)) {
+        liveLaneReads[instruction->result().payload] = read(variables, liveLanes());
+      } else if (instruction->is(Pseudo::SetLiveLanes)) {
+        if (id <= lastLiveLaneReader || loops.loopOf(id))
+          write(variables, liveLanes(), instruction->source(0).isValue() ? instruction->source(0) : masks.saveExec());
+      } else {
+        code.push_back(instruction);
+        if (instruction->changesLanes)
+          facts[id].savedExec = {};
+      }
+    }
+    if (id >= lastLiveLaneReader && !loops.loopOf(id))
+      llvm::erase_if(variables, [&](const auto& entry) { return entry.first == liveLanes(); });
+  }
+
+  void replaceLiveLaneReads() {
+    for (Block& block : function.blocks)
+      for (Instruction* instruction : block.instructions)
+        for (Operand& source : instruction->sources())
+          if (source.isValue() && liveLaneReads.contains(source.payload))
+            source.payload = liveLaneReads[source.payload].payload;
+  }
+
   void reopenLastBlock() {
     Block& last = function.blocks[BlockId(function.blocks.size() - 1)];
     code = std::move(last.instructions);
@@ -248,6 +292,8 @@ private:
       here.loopPhis.emplace_back(variable, addPhi(variable, {read(variables, variable), initialValue(variable)}));
     };
     forEachVariableOf(header, carry);
+    if (here.changesLiveLanes)
+      carry(liveLanes());
     for (BlockId exit : routes.exits[header.index])
       forEachVariableOf(exit, carry);
     if (!lanes[header].divergentLoop)
@@ -335,6 +381,8 @@ private:
   llvm::SmallVector<BlockId, 2> predecessors;
   Variables variables;
   MaskBuilder masks;
+  BlockId lastLiveLaneReader = BlockId(0);
+  llvm::DenseMap<uint32_t, Operand> liveLaneReads; ///< the mask that each result of `GetLiveLanes` stands for
 };
 
 } // namespace
@@ -350,7 +398,7 @@ void moveReturnToEnd(Function& function) {
 }
 
 void linearize(Function& function, Analyses& analyses) {
-  if (function.blocks.size() > 1)
+  if (function.blocks.size() > 1 || setsLiveLanes(function.blocks[BlockId(0)]))
     Linearizer(function, analyses.loops()).run();
 }
 

@@ -8,6 +8,7 @@
 #include "lower/control_flow/control_flow.h"
 #include "lower/expand/expand.h"
 #include "lower/float/float.h"
+#include "lower/graphics/graphics.h"
 #include "lower/legalize/legalize.h"
 #include "lower/rules/rules.h"
 #include "opt/passes.h"
@@ -31,6 +32,8 @@ void combineIntegers(ir::Function& function) {
 constexpr opt::Pass table[] = {
     // name               function                     level  needs
     {"address-spaces",    opt::inferAddressSpaces,     1,     Shaped},
+    {"image-channels",    narrowImageLoads,            1,     Any},
+    {"helper-lanes",      placeHelperLanes,            0,     Shaped},
     {"expand",            expandOperations,            0,     Any},
     {"remainders",        expandRemainders,            0,     Any},
     {"short-divisions",   bypassLongDivisions,         2,     Any},

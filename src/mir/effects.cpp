@@ -28,10 +28,15 @@ Effects effectsOfPseudo(const Instruction& instruction) {
     return {};
   case Pseudo::Address:
     return {.writesScc = true};
+  case Pseudo::GetLiveLanes:
+  case Pseudo::SetLiveLanes:
+    // Only reading EXEC ties one to its place.
+    return {.ordered = true, .barrier = instruction.sourceCount && instruction.source(0).isRegister()};
   case Pseudo::Call:
   case Pseudo::InlineAssembly:
     return {.writesScc = true, .ordered = true, .barrier = true};
   case Pseudo::BranchOnScc:
+  case Pseudo::EndUnlessScc:
     return {.readsScc = true, .barrier = true};
   default:
     return {.barrier = true};

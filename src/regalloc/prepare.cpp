@@ -8,6 +8,8 @@
 #include "regalloc/budgets.h"
 #include "regalloc/phi_copies.h"
 #include "regalloc/whole_wave.h"
+#include "support/error.h"
+#include "target/abi/shaders.h"
 
 #include <algorithm>
 
@@ -119,12 +121,44 @@ void reserveVectors(Function& function, Analyses& analyses, Allocation& allocati
   keepBack(use.usable, unfixed, laneRegistersNeeded(function), 1);
 }
 
+/// An entry point that makes its own scratch resource moves what it has in those registers aside, if it needs one.
+void makeRoomForResource(Function& function, const Allocation& allocation) {
+  Frame& frame = function.frame;
+  if (frame.scratchSetUp.empty() || !target::abi::isDisplaced(frame.scratchSetUp[0].results[0].code))
+    return;
+  const bool spills =
+      allocation.vector.slotDwords || allocation.accumulator.slotDwords ||
+      function.scalarPressure > function.limits.sgprs + laneRegistersNeeded(function) * function.subtarget.waveSize;
+  if (!spills && !frame.objectBytes && !frame.usesFramePointer())
+    return frame.scratchSetUp.clear();
+  // With a frame, however small, the set-up is sure to run.
+  frame.objectBytes = std::max(frame.objectBytes, frame.usesFramePointer() ? 0u : 4u);
+  function.limits.sgprs = std::max<unsigned>(function.limits.sgprs, target::abi::displacedInputs + 4);
+  for (Block& block : function.blocks)
+    for (Instruction* instruction : block.instructions)
+      if (instruction->is(Pseudo::Entry) || instruction->is(Pseudo::Return))
+        for (Operand& operand : instruction->operands())
+          operand.code = target::abi::displaced(operand.code);
+}
+
+/// The stack pointers are set ahead of a shader's code, and keep their registers to its end.
+void checkShaderRegisters(const Function& function) {
+  for (const Block& block : function.blocks)
+    for (const Instruction* instruction : block.instructions)
+      if (instruction->is(Pseudo::Entry) || instruction->is(Pseudo::Return))
+        for (const Operand& operand : instruction->operands())
+          if (operand.code == Frame::stackPointer || operand.code == Frame::framePointer)
+            fail("a shader with a stack cannot take or return a value in s32 or s33");
+}
+
 void reserveScalars(Function& function, BankUse& use) {
   const Frame& frame = function.frame;
   bool callable = function.kind == FunctionKind::Callable;
   use.allowed = RegisterMask::below(function.limits.sgprs);
-  if (!function.subtarget.has(Feature::FlatScratchInstructions) && function.kind != FunctionKind::Shader)
+  if (!function.subtarget.has(Feature::FlatScratchInstructions) && (callable || !frame.scratchSetUp.empty()))
     use.allowed.remove(Frame::resource, 4);
+  if (function.kind == FunctionKind::Shader && frame.usesFramePointer())
+    checkShaderRegisters(function);
   if (callable || frame.usesFramePointer())
     use.allowed.remove(Frame::stackPointer, 2);
   if (callable && frame.isRealigned())
@@ -147,6 +181,8 @@ void reserveScalars(Function& function, BankUse& use) {
 } // namespace
 
 void prepareBank(Function& function, Analyses& analyses, Allocation& allocation, Bank bank) {
+  if (bank == Bank::Scalar)
+    makeRoomForResource(function, allocation);
   if (bank == Bank::Scalar)
     reserveScalars(function, allocation.scalar);
   else if (bank == Bank::Vector)

@@ -4,10 +4,11 @@
 
 #include "select/select.h"
 
-#include "ir/intrinsics.h"
+#include "ir/images.h"
 #include "select/abi/abi.h"
 #include "select/float/float.h"
 #include "select/float/operations.h"
+#include "select/graphics/graphics.h"
 #include "select/integer/integers.h"
 #include "select/intrinsics.h"
 #include "select/memory/global_data_share.h"
@@ -33,7 +34,7 @@ class Selector {
 public:
   Selector(const ir::Function& function, mir::Function& machine)
       : function(function), machine(machine), context(function, machine), abi(context), memory(context),
-        wholeWave(context, [this](ir::Value value) { select(value); }) {}
+        lanes(context, abi), wholeWave(context, [this](ir::Value value) { select(value); }) {}
 
   void run() {
     machine.blocks.resize(function.blockCount());
@@ -44,8 +45,10 @@ public:
       target.divergentLoop = function[block].divergentLoop;
 
       context.enterBlock(block);
-      if (block == function.entry())
+      if (block == function.entry()) {
         abi.enter();
+        lanes.enter();
+      }
       for (ir::Value value : function.instructions(block)) {
         context.setLocation(function[value].location);
         const size_t first = target.instructions.size();
@@ -130,9 +133,12 @@ private:
   }
 
   void selectIntrinsic(ir::Value value) {
+    if (isImageAccess(function[value]))
+      return memory.selectImage(value);
     if (!selectFloatIntrinsic(context, value) && !abi.select(value) && !selectCrossLaneIntrinsic(context, value) &&
         !memory.selectBufferIntrinsic(value) && !selectWaveIntrinsic(context, value) &&
         !memory.selectIntrinsic(value) && !selectGlobalDataIntrinsic(context, value) && !wholeWave.select(value) &&
+        !lanes.select(value) && !selectInterpolation(context, value) && !selectOutputIntrinsic(context, value) &&
         !selectAluIntrinsic(context, value))
       context.unsupported(value);
   }
@@ -244,6 +250,7 @@ private:
   Context context;
   Abi abi;
   Memory memory;
+  ShaderLanes lanes;
   WholeWave wholeWave;
   std::vector<std::pair<ir::Value, mir::Instruction*>> phis;
 };

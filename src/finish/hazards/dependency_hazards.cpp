@@ -260,6 +260,31 @@ struct WmmaFactor : RecentResults {
   }
 };
 
+/// gfx11: a load of an attribute must not overwrite a VGPR that a memory instruction has yet to read. The load has
+/// fields of its own to wait for the vector ALU, and on gfx12 for this.
+struct LdsDirectVmem {
+  RegisterSet unread;
+
+  static bool holdsOn(const Subtarget& subtarget) { return subtarget.generation == target::Generation::Gfx11; }
+
+  void cure(const Subtarget&, const Issue& issue, Cures& cures) const {
+    if (issue.info->format == target::Format::Ldsdir && unread.overlaps(issue.writes))
+      cures.dependencies |= dependency::vmemReads;
+  }
+
+  void observe(const Subtarget&, const Issue& issue) {
+    if (issue.isVectorMemory()) {
+      unread.add(issue.reads);
+      unread.add(issue.writes);
+    } else if (issue.has(Flag::Valu) || issue.opcode() == Opcode::exp || waitsFor(issue, dependency::vmemReads)) {
+      unread.clear();
+    }
+  }
+
+  void merge(const LdsDirectVmem& other) { unread.merge(other.unread); }
+  bool operator==(const LdsDirectVmem&) const = default;
+};
+
 /// Once the vector ALU has read an SGPR, it may miss a new value of it until the write has completed. That holds for
 /// any read on gfx12, where it covers the aligned pair, and for lane masks on gfx11 in wave64.
 struct StaleSgprRead {
@@ -348,7 +373,7 @@ struct StaleSgprRead {
 
 struct Hazards {
   std::tuple<VmemToScalarWrite, SmemToVectorWrite, VcmpxExecWar, LdsBranchVmemWar, VcmpxPermlane, ValuTransUse,
-             ValuPartialForwarding, WmmaFactor, StaleSgprRead>
+             ValuPartialForwarding, WmmaFactor, LdsDirectVmem, StaleSgprRead>
       machines;
 
   /// Visits the hazards of this subtarget.

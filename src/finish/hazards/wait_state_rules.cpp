@@ -40,6 +40,8 @@ enum Role : Roles {
   SetReg = 1 << 24,
   GetReg = 1 << 25,
   DenormMode = 1 << 26,
+  SaluWriter = 1 << 27,
+  Smem = 1 << 28,
 };
 
 // How the second instruction of a rule must depend on the first.
@@ -55,6 +57,10 @@ bool writes(const CodeInstruction& instruction, Range range) {
 
 bool readsScalar(const CodeInstruction& first, const Issue& second) {
   return std::ranges::any_of(second.reads, [&](Range read) { return read.isScalar() && writes(first, read); });
+}
+
+bool feedsBufferLoad(const CodeInstruction& first, const Issue& second) {
+  return second.instruction().sources[0].dwords == 4 && readsScalar(first, second);
 }
 
 bool readsVector(const CodeInstruction& first, const Issue& second) {
@@ -121,6 +127,8 @@ constexpr WaitStateRules::Rule allRules[] = {
     {Feature::ManualWaitStates, M0Writer, EarlyM0Reader, always, 1},
     {Feature::ManualWaitStates, DoubleMfma, DoubleFma, always, 2},
 
+    {Feature::ScalarLoadReadHazard, ScalarWriter, Smem, readsScalar, 4},
+    {Feature::ScalarLoadReadHazard, SaluWriter, Smem, feedsBufferLoad, 4},
     {Feature::AgprMoveHazard, ScalarWriter, AgprWrite, followsExec, 4},
     {Feature::AgprMoveHazard, VectorWriter, AgprWrite, readsVector, 2},
     {Feature::AgprMoveHazard, AgprWrite, Mfma | AgprRead, readsInFirstTwo, 3},
@@ -162,6 +170,7 @@ Roles valuRoles(const Issue& issue) {
   for (const target::Operand& source : instruction.sources)
     add(ZeroFlagReader, source.code == code::vccZero || source.code == code::execZero);
   add(Dot, issue.has(Flag::Dot));
+  add(EarlyM0Reader, issue.info->format == target::Format::Vintrp || issue.info->format == target::Format::Vop3Intrp);
   add(PartialWriter, writesPartially(issue));
   add(Dpp, usesDpp(instruction));
   add(DivFmas, opcode == v_div_fmas_f32 || opcode == v_div_fmas_f64);
@@ -202,6 +211,8 @@ Roles WaitStateRules::rolesOf(const Issue& issue) const {
   add(EarlyM0Reader, issue.has(Flag::ReadsM0) || issue.instruction().modifiers.gds);
   add(M0Writer, issue.writes.overlaps(m0Range));
   add(SetReg, opcode == s_setreg_b32 || opcode == s_setreg_imm32_b32);
+  add(SaluWriter, issue.has(Flag::Salu));
+  add(Smem, issue.isSmem());
   add(GetReg, opcode == s_getreg_b32);
   add(DenormMode, opcode == s_denorm_mode);
   return roles;

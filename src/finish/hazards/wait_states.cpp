@@ -5,6 +5,7 @@
 
 #include "finish/dataflow.h"
 #include "finish/hazards/dependency_hazards.h"
+#include "finish/hazards/export_priority.h"
 #include "finish/hazards/recent_instructions.h"
 
 namespace swell::finish {
@@ -110,6 +111,7 @@ private:
 } // namespace
 
 void resolveHazards(mir::Code& code) {
+  raiseExportPriority(code);
   breakDependencies(code);
   // The wait states come last, since the other cures count as some.
   if (code.subtarget->has(target::Feature::ManualWaitStates) ||

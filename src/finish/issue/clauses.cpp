@@ -4,6 +4,7 @@
 #include "finish/finish.h"
 
 #include "finish/issue.h"
+#include "target/isa/graphics.h"
 
 namespace swell::finish {
 namespace {
@@ -11,12 +12,26 @@ namespace {
 using target::Feature;
 using target::Format;
 
-enum class ClauseKind : uint8_t { None, Scalar, Load, Store, FlatLoad, FlatStore };
+enum class ClauseKind : uint8_t { None, Scalar, Load, Store, FlatLoad, FlatStore, ImageLoad, ImageStore, Sample, Ray };
+
+ClauseKind imageClauseKindOf(const target::Subtarget& subtarget, const CodeInstruction& instruction) {
+  const target::OpcodeInfo& info = target::info(instruction.opcode);
+  if (info.has(Flag::Atomic) || (instruction.laterAddressCount && subtarget.has(Feature::AddressListClauseBug)))
+    return ClauseKind::None;
+  if (info.has(Flag::Store))
+    return subtarget.generation >= target::Generation::Gfx11 ? ClauseKind::ImageStore : ClauseKind::None;
+  if (has(instruction.opcode, target::ImageTrait::Ray))
+    return ClauseKind::Ray;
+  bool samples = info.sources[target::slot::sampler].isPresent() || instruction.opcode == Opcode::image_msaa_load;
+  return samples ? ClauseKind::Sample : ClauseKind::ImageLoad;
+}
 
 ClauseKind clauseKindOf(const target::Subtarget& subtarget, const CodeInstruction& instruction) {
   const target::OpcodeInfo& info = target::info(instruction.opcode);
   if (instruction.verbatim || instruction.glued || info.format == Format::Ds || info.has(Flag::ToLds))
     return ClauseKind::None;
+  if (info.format == Format::Mimg)
+    return imageClauseKindOf(subtarget, instruction);
   bool isFlat = info.format == Format::Flat;
   if (info.has(Flag::Load))
     return info.format == Format::Smem ? ClauseKind::Scalar : isFlat ? ClauseKind::FlatLoad : ClauseKind::Load;

@@ -9,6 +9,7 @@
 #include "finish/dataflow.h"
 #include "finish/waits/counters.h"
 #include "finish/waits/loop_summary.h"
+#include "target/encoding/graphics.h"
 #include "target/isa/forms.h"
 #include "target/model/occupancy.h"
 
@@ -30,7 +31,13 @@ constexpr Range ldsContents{code::literal, 1};
 /// How many loads to LDS are told apart. Beyond what the counter holds, that gains nothing.
 constexpr ptrdiff_t distinctLoadsToLds = 64;
 
-/// Registers that an outstanding operation will write.
+/// What an outstanding operation has yet to do with some registers.
+enum class Claim : uint8_t {
+  Write,
+  ImageWrite, ///< counts in order with other loads, but may reach its registers out of order
+  Read,
+};
+
 struct Pending {
   Counter counter;
   bool isUnordered; ///< only a count of zero proves it done
@@ -38,7 +45,9 @@ struct Pending {
   const ir::Footprint* footprint = nullptr; ///< of `ldsContents`
   uint8_t later = 0;                        ///< how many operations are sure to complete after it
 
-  auto key() const { return std::tie(counter, isUnordered, registers, footprint); }
+  Claim claim = Claim::Write;
+
+  auto key() const { return std::tie(counter, isUnordered, registers, footprint, claim); }
   bool operator==(const Pending&) const = default;
 };
 
@@ -118,6 +127,8 @@ public:
         requireAllResults();
       if (issue.opcode() == Opcode::s_barrier && !subtarget.has(Feature::BackOffBarrier))
         requireEverything();
+      if (issue.info->format == Format::Vinterp && !instruction.verbatim)
+        return addInterpolation(instruction);
       flush(instruction);
     }
     issue.appendTo(output);
@@ -159,6 +170,17 @@ private:
       pendingRegisters.add(pending.registers);
   }
 
+  /// It has a field in which to wait for its attributes.
+  void addInterpolation(CodeInstruction step) {
+    Wait own;
+    std::swap(own.counts[Counter::Export], wanted.counts[Counter::Export]);
+    if (!own.isEmpty())
+      setControls(step.modifiers, target::InterpolationControls{.outstanding = own.counts[Counter::Export]});
+    flush(step);
+    complete(own);
+    output.push_back(step);
+  }
+
   static bool touchesLds(const Issue& issue) {
     return issue.info->accessBytes && (issue.isDs() || issue.info->format == Format::Flat);
   }
@@ -169,8 +191,9 @@ private:
   }
 
   /// Whether the issue's result is sure to land after a pending one of this counter.
-  bool writesInOrder(const Issue& issue, Counter counter) const {
-    if (counter != Counter::Load || state.hasFlat[counter] || issue.info->format == Format::Flat)
+  bool writesInOrder(const Issue& issue, const Pending& pending) const {
+    if (pending.counter != Counter::Load || pending.claim != Claim::Write || state.hasFlat[pending.counter] ||
+        issue.info->format == Format::Flat || isImage(issue.info->format))
       return false;
     return issue.has(Flag::Vmem) && subtarget.has(Feature::VmemWritesInOrder);
   }
@@ -179,8 +202,8 @@ private:
     for (const Pending& pending : state.results) {
       bool isRead = pending.footprint
                         ? touchesLds(issue) && mayConflict(*pending.footprint, *issue.instruction().footprint, true)
-                        : issue.reads.overlaps(pending.registers);
-      if (isRead || (issue.writes.overlaps(pending.registers) && !writesInOrder(issue, pending.counter)))
+                        : pending.claim != Claim::Read && issue.reads.overlaps(pending.registers);
+      if (isRead || (issue.writes.overlaps(pending.registers) && !writesInOrder(issue, pending)))
         require(pending);
     }
   }
@@ -216,13 +239,14 @@ private:
     collectPendingRegisters();
   }
 
-  void count(target::Event event, Range result, const ir::Footprint* footprint) {
-    Pending started{event.counter, !event.isInOrder, result, footprint};
+  void count(target::Event event, Range result, const ir::Footprint* footprint, Claim claim) {
+    Pending started{event.counter, !event.isInOrder, result, footprint, 0, claim};
     state.isCounting[event.counter] = true;
     unsigned highest = highestCount(subtarget, event.counter);
     if (pendingRegisters.overlaps(result))
       llvm::erase_if(state.results, [&](const Pending& pending) {
-        return pending.counter == event.counter && pending.registers == result && pending.footprint == footprint;
+        return pending.counter == event.counter && pending.registers == result && pending.footprint == footprint &&
+               pending.claim == claim;
       });
     for (Pending& pending : state.results)
       pending.later +=
@@ -242,9 +266,19 @@ private:
                    : issue.opcode() == Opcode::s_barrier_signal_isfirst ? sccRange
                                                                         : Range::of(instruction.results[0]);
     for (target::Event event : eventsOf(subtarget, issue.opcode(), instruction.modifiers, result.count)) {
-      count(event, result, toLds ? instruction.footprint : nullptr);
+      count(event, result, toLds ? instruction.footprint : nullptr,
+            isImage(issue.info->format) ? Claim::ImageWrite : Claim::Write);
       state.loadsMutable |= event.counter == Counter::Load && instruction.footprint->spaces;
       state.hasFlat[event.counter] |= issue.info->format == Format::Flat;
+    }
+    if (issue.opcode() == Opcode::exp) {
+      // Exports to different kinds of target complete in any order.
+      for (Range read : issue.reads)
+        count({Counter::Export, false}, read, nullptr, Claim::Read);
+      count({Counter::Export, false}, execRange, nullptr, Claim::Read);
+    } else if (issue.has(Flag::Vmem) && issue.info->writesMemory() && !toLds &&
+               subtarget.has(Feature::LateStoreDataRead)) {
+      count({Counter::Export}, Range::of(instruction.sources[target::slot::data]), nullptr, Claim::Read);
     }
     if (touchesLds(issue) && !toLds)
       state.noteLdsAccess(*instruction.footprint);

@@ -4,7 +4,10 @@
 #include "import/function_importer.h"
 
 #include "import/attributes.h"
+#include "import/images.h"
+#include "import/types.h"
 #include "ir/intrinsics.h"
+#include "ir/module.h"
 #include "support/error.h"
 #include "target/encoding/registers.h"
 
@@ -63,6 +66,15 @@ Value FunctionImporter::expandTargetIntrinsic(const llvm::CallBase& call) {
     return importWorkitemId(call, which - id::amdgcn_workitem_id_x);
   case id::amdgcn_dead:
     return call.getType()->isAggregateType() ? Value() : builder.undef(importType(call.getType()));
+  case id::amdgcn_reloc_constant: {
+    const auto* node = llvm::cast<llvm::MetadataAsValue>(call.getArgOperand(0))->getMetadata();
+    const auto& symbols = function.module->symbols;
+    auto symbol = std::ranges::find(symbols, stringOperand(llvm::dyn_cast<llvm::MDNode>(node), 0), &ir::Symbol::name);
+    if (symbol == symbols.end())
+      fail("llvm.amdgcn.reloc.constant needs the name of a symbol");
+    Value address = builder.emit(Op::GlobalAddress, ir::i64, {}, 0, symbol - symbols.begin());
+    return builder.intrinsic(ir::Intrinsic::absolute_address, ir::i32, {address});
+  }
   case id::amdgcn_wavefrontsize:
     return builder.int32(function.subtarget.waveSize);
   case id::amdgcn_addrspacecast_nonnull:
@@ -98,6 +110,16 @@ Value FunctionImporter::expandTargetIntrinsic(const llvm::CallBase& call) {
 }
 
 void FunctionImporter::importTargetIntrinsic(const llvm::CallBase& call) {
+  if (std::string_view name = id::getBaseName(call.getIntrinsicID()); name.starts_with("llvm.amdgcn.image.")) {
+    Values operands;
+    for (const llvm::Value* argument : call.args())
+      appendValuesOf(operands, argument);
+    llvm::SmallVector<ir::Type, 2> resultTypes;
+    for (const Leaf& leaf : leavesOf(call.getType(), layout))
+      resultTypes.push_back(leaf.type);
+    return define(call, importImageIntrinsic(builder, name, operands, resultTypes));
+  }
+
   auto [entry, isNew] = intrinsics.try_emplace(call.getCalledFunction());
   if (isNew) {
     std::string_view name = id::getBaseName(call.getIntrinsicID());

@@ -7,6 +7,7 @@
 #include "lower/abi/arguments.h"
 #include "lower/abi/implicit_inputs.h"
 #include "support/error.h"
+#include "target/abi/shaders.h"
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/MathExtras.h>
@@ -109,6 +110,8 @@ private:
     builder.location = 0;
 
     std::vector<bool> isSkipped(parameters.size());
+    for (unsigned dword = 0; dword < 2 && function.abi.hasImplicitBuffer; ++dword)
+      nextLocation(true);
     if (convention == CallingConvention::PixelShader)
       choosePixelInputs(arguments, isSkipped);
     if (returnsInMemory(function.subtarget, function.signature))
@@ -123,6 +126,22 @@ private:
         function[value].knownLeadingZeros = function[arguments[index]].knownLeadingZeros;
       function.replace(arguments[index], value);
     }
+    if (isShader(convention))
+      placeScratchWaveOffset();
+  }
+
+  /// A shader owns the registers of all its arguments, used or not.
+  Location nextLocation(bool scalar) {
+    const Location location = locations.next(scalar);
+    if (isShader(convention))
+      ++(scalar ? function.abi.entry.initialSgprs : function.abi.entry.initialVgprs);
+    return location;
+  }
+
+  void placeScratchWaveOffset() {
+    target::EntryLayout& entry = function.abi.entry;
+    entry.registers[unsigned(ImplicitInput::ScratchWaveOffset)] =
+        target::sgpr(target::abi::isMergedShader(function.subtarget, convention) ? 5 : entry.initialSgprs);
   }
 
   /// The first 16 vector arguments of a pixel shader are hardware inputs, which take registers only if enabled.
@@ -148,11 +167,14 @@ private:
       return !(inputs & interpolation) || (!(inputs & perspective) && inputs & positionW);
     };
     if (hangs(allocated)) {
-      locations.next(false);
-      locations.next(false);
+      nextLocation(false);
+      nextLocation(false);
       allocated |= 1;
       enabled |= 1;
     }
+    // PAL writes the registers as they are, where Mesa may turn on more of what is allocated.
+    if (function.module->os == target::OperatingSystem::Pal && hangs(enabled))
+      enabled |= 1u << std::countr_zero(allocated);
   }
 
   Value incomingArguments() { return readRegister(builder, i32, target::abi::stackPointer); }
@@ -168,7 +190,7 @@ private:
     }
     Dwords dwords;
     for (unsigned count = dwordsToPass(function.subtarget, parameter.type); count; --count) {
-      Location location = locations.next(parameter.inRegister);
+      Location location = nextLocation(parameter.inRegister);
       dwords.push_back(location.isRegister()
                            ? readRegister(builder, i32, location.code)
                            : builder.load(i32, incomingArguments(), stackAccess(i32, 0), location.stackOffset));
@@ -215,6 +237,8 @@ private:
     builder.insertBefore(value);
     if (auto input = inputReadBy(instruction))
       function.replace(value, readInput(builder, *input));
+    else if (instruction.is(Intrinsic::implicit_buffer_ptr) && function.abi.hasImplicitBuffer)
+      function.replace(value, readRegister(builder, i64, target::sgpr(0)));
     else if (instruction.is(Intrinsic::groupstaticsize))
       function.replace(value, builder.int32(function.abi.ldsBytes));
     else if (instruction.is(Intrinsic::trap) && trapNeedsQueue(function))

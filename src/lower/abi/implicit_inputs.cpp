@@ -129,7 +129,7 @@ void layOutKernel(Function& kernel, ImplicitInputs inputs) {
   layOutKernargSegment(kernel, inputs.has(ImplicitArgumentPointer));
   if (kernel.abi.kernargBytes || inputs.has(ImplicitArgumentPointer))
     inputs.add(KernargPointer);
-  if (subtarget.has(Feature::ArchitectedFlatScratch) || !isHsa)
+  if (subtarget.has(Feature::ArchitectedFlatScratch) || !subtarget.has(Feature::FlatAddresses) || !isHsa)
     inputs.remove(FlatScratchInit);
   else if (subtarget.has(Feature::FlatScratchInstructions))
     inputs.add(FlatScratchInit);
@@ -183,7 +183,8 @@ ImplicitInputs inputsExpectedBy(const Module& module, SymbolId callee) {
   if (callee && module.symbols[callee].function)
     return module.symbols[callee].function->abi.entry.inputs;
   ImplicitInputs inputs = target::calleeInputs;
-  inputs.add(FlatScratchInit);
+  if (module.os == target::OperatingSystem::Hsa)
+    inputs.add(FlatScratchInit);
   if (!callee)
     return inputs;
   for (const auto& [key, value] : module.symbols[callee].attributes)
@@ -211,6 +212,9 @@ uint32_t kernargOffset(const Function& kernel, uint32_t argument) {
 
 void assignResources(Module& module, const CallGraph& calls) {
   layOutLds(module, calls);
+  if (module.os == target::OperatingSystem::Mesa || module.os == target::OperatingSystem::None)
+    for (unsigned half = 0; half < 2; ++half)
+      module.scratchSymbols[half] = module.symbols.add({.name = concat("SCRATCH_RSRC_DWORD", half)});
 
   std::vector<ImplicitInputs> inputs(calls.nodes.size());
   inputs[calls.indirectNode()] = inputsExpectedBy(module, {});
@@ -233,6 +237,15 @@ void assignResources(Module& module, const CallGraph& calls) {
       function.abi.entry = layOutCalleeEntry(function.subtarget, inputs[node]);
     else
       function.abi.entry = layOutCalleeEntry(function.subtarget, graphicsInputs(function.subtarget));
+    function.abi.hasImplicitBuffer =
+        module.os == target::OperatingSystem::Mesa && isShader(function.signature.convention);
+    if (function.abi.hasImplicitBuffer)
+      function.abi.entry.userSgprs = 2;
+    // Only HSA has a way to set up FLAT_SCRATCH, so elsewhere this is a wish that is refused if there is a stack.
+    if (module.os != target::OperatingSystem::Hsa && inputs[node].has(FlatScratchInit) &&
+        function.subtarget.has(Feature::FlatAddresses) && isEntryPoint(function.signature.convention) &&
+        !function.subtarget.has(Feature::ArchitectedFlatScratch))
+      function.abi.entry.inputs.add(FlatScratchInit);
   }
 }
 

@@ -2,7 +2,7 @@
 // agree with the first active one. It assumes legal IR and known divergence.
 
 #include "ir/builder.h"
-#include "ir/intrinsics.h"
+#include "ir/images.h"
 #include "lower/control_flow/control_flow.h"
 
 #include <algorithm>
@@ -27,6 +27,8 @@ Positions findDivergentScalars(const Function& function, Value value) {
   Positions positions;
   if (instruction.op == Op::Call)
     positions = {0};
+  else if (isImageAccess(instruction))
+    positions = {imageOperand::resource, imageOperand::sampler};
   else if (instruction.op == Op::Intrinsic)
     positions = scalarOperandsOf(instruction.intrinsic());
   auto isUniform = [&](unsigned index) { return !function[function.operand(value, index)].divergent; };

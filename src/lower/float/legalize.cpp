@@ -146,8 +146,28 @@ Value lowerLdexp(FloatBuilder& b, Value x, Value exponent) {
   return b.emit(Op::Ldexp, {x, b.builder.resize(wanted, exponent, Op::SExt)}, b.origin.flags);
 }
 
+/// Rounds an f64 to an integer by adding a number whose last place is 1.
+Value roundWithoutInstruction(FloatBuilder& b, Op op, Value x) {
+  Value rounded = op == Op::FTrunc ? b.abs(x) : x;
+  Value bias = b.copySign(b.number(x, 0x1p52), rounded);
+  Value whole = b.sub(b.add(rounded, bias), bias);
+  if (op == Op::Ceil)
+    whole = b.select(b.compare(Predicate::Olt, whole, rounded), b.add(whole, b.number(x, 1)), whole);
+  else if (op != Op::RoundEven)
+    whole = b.select(b.compare(Predicate::Ogt, whole, rounded), b.sub(whole, b.number(x, 1)), whole);
+  return b.select(b.compare(Predicate::Oge, b.abs(x), 0x1p52), x, b.copySign(whole, x));
+}
+
+/// gfx6 takes an infinity or a NaN apart like any number.
+Value ifFinite(FloatBuilder& b, Value x, Value part, Value otherwise) {
+  if (!b.has(Feature::FractBug))
+    return part;
+  return b.builder.select(b.compare(Predicate::Olt, b.abs(x), INFINITY), part, otherwise);
+}
+
 Value lowerFrexpExponent(FloatBuilder& b, Value x) {
   Value exponent = b.builder.intrinsic(Intrinsic::frexp_exp, b.type(x) == f16 ? i16 : i32, {x}, b.origin.flags);
+  exponent = ifFinite(b, x, exponent, b.builder.constant(b.type(exponent), 0));
   return b.builder.resize(b.origin.type, exponent, Op::SExt);
 }
 
@@ -209,7 +229,12 @@ Value lowerNative(FloatBuilder& b, Operands operands) {
   case Op::Ldexp:
     return lowerLdexp(b, x, operands[1]);
   case Op::FrexpMantissa:
-    return b.intrinsic(Intrinsic::frexp_mant, {x});
+    return ifFinite(b, x, b.intrinsic(Intrinsic::frexp_mant, {x}), x);
+  case Op::Floor:
+  case Op::Ceil:
+  case Op::FTrunc:
+  case Op::RoundEven:
+    return b.type(x) == f64 && !b.has(Opcode::v_floor_f64) ? roundWithoutInstruction(b, b.origin.op, x) : Value();
   case Op::FrexpExponent:
     return lowerFrexpExponent(b, x);
   case Op::FDiv:

@@ -25,8 +25,16 @@ constexpr Objects allObjects = ~Objects(0);
 
 /// Intrinsics that order the program but change no global memory.
 constexpr Intrinsic harmlessIntrinsics[] = {
-    Intrinsic::s_barrier,     Intrinsic::s_barrier_signal,    Intrinsic::s_barrier_wait, Intrinsic::wave_barrier,
-    Intrinsic::sched_barrier, Intrinsic::sched_group_barrier, Intrinsic::iglp_opt,       Intrinsic::s_setprio,
+    Intrinsic::s_barrier,      Intrinsic::s_barrier_signal,
+    Intrinsic::s_barrier_wait, Intrinsic::wave_barrier,
+    Intrinsic::sched_barrier,  Intrinsic::sched_group_barrier,
+    Intrinsic::iglp_opt,       Intrinsic::s_setprio,
+    Intrinsic::export_,        Intrinsic::export_compr,
+    Intrinsic::export_row,     Intrinsic::kill,
+    Intrinsic::keep_lanes,     Intrinsic::retire_lanes,
+    Intrinsic::live_mask,      Intrinsic::live_quads,
+    Intrinsic::ps_live,        Intrinsic::wake_helpers,
+    Intrinsic::init_exec,      Intrinsic::init_exec_from_input,
 };
 
 /// Intrinsics with an operand that points into LDS.

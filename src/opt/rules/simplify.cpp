@@ -4,6 +4,7 @@
 #include "ir/analysis/dominators.h"
 #include "ir/analysis/loops.h"
 #include "ir/fold.h"
+#include "ir/intrinsics.h"
 #include "opt/rules/rewriter.h"
 
 #include <algorithm>
@@ -183,8 +184,11 @@ private:
 
   void mergeWithEqual(Value value) {
     const Instruction& instruction = function[value];
-    // Within a block the same lanes are active throughout.
-    bool isLocal = instruction.op == Op::Intrinsic && !instruction.type.isVoid() &&
+    // Within a block the same lanes are active, up to a kill.
+    if (instruction.is(Intrinsic::kill) || instruction.is(Intrinsic::wqm_demote) ||
+        instruction.is(Intrinsic::keep_lanes))
+      losesLanes = instruction.block;
+    bool isLocal = instruction.op == Op::Intrinsic && instruction.block != losesLanes && !instruction.type.isVoid() &&
                    (instruction.traits() & ~(trait::Uniform | trait::Divergent)) == trait::Convergent;
     if ((!instruction.isPure() && !isStableLoad(instruction) && !isLocal) || instruction.type.isVoid())
       return;
@@ -205,6 +209,7 @@ private:
 
   Function& function;
   const RuleIndex& rules;
+  Block losesLanes; ///< the last block in which a kill was seen
   Rewriter rewriter;
   const DominatorTree& dominators;
   const LoopForest& loops;

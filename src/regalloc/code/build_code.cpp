@@ -7,7 +7,9 @@
 #include "regalloc/code/frame.h"
 #include "regalloc/code/layout.h"
 #include "support/error.h"
-#include "target/isa/opcode_info.h"
+#include "target/abi/shaders.h"
+#include "target/isa/forms.h"
+#include "target/isa/graphics.h"
 
 #include <algorithm>
 
@@ -40,6 +42,8 @@ public:
     for (BlockId id : function.blockIds())
       for (BlockId successor : function.blocks[id].successors)
         code.blocks[lastBlocks[id]].successors.push_back(firstBlocks[successor]);
+    if (earlyEnd)
+      addEarlyEnd();
     addFrame(code, exits, writer, spills, allocation);
     layOutBranches(code, endings);
     return std::move(code);
@@ -57,11 +61,66 @@ private:
     CodeInstruction& result = writer.emit(
         {.opcode = instruction.opcode, .encoding = instruction.encoding, .modifiers = instruction.modifiers});
     std::ranges::transform(instruction.results(), result.results.begin(), &Operand::physical);
-    std::ranges::transform(instruction.sources().first(instruction.sourceCount - instruction.implicitSources),
-                           result.sources.begin(), &Operand::physical);
+    std::span<const Operand> sources =
+        instruction.sources().first(instruction.sourceCount - instruction.implicitSources);
+    if (isImage(target::info(instruction.opcode).format))
+      placeImageSources(result, sources);
+    else
+      std::ranges::transform(sources, result.sources.begin(), &Operand::physical);
     result.footprint = instruction.footprint;
     result.optionalWait = instruction.optionalWait;
     result.debugValues = debugValues.note(instruction);
+  }
+
+  /// The later runs of the address follow the slots.
+  void placeImageSources(CodeInstruction& image, std::span<const Operand> sources) const {
+    constexpr unsigned slots = target::slot::sampler + 1;
+    std::ranges::transform(sources.first(slots), image.sources.begin(), &Operand::physical);
+    auto registers = addressRegisters(image);
+    for (const Operand& run : sources.subspan(slots))
+      for (unsigned dword = 0; dword < run.dwords; ++dword)
+        registers.push_back(run.code - target::code::firstVgpr + dword);
+    setAddressRegisters(function.subtarget, image, registers);
+  }
+
+  void expandEarlyEnd(const Instruction& instruction) {
+    endings[current] = {Opcode::s_cbranch_scc1, writer.location};
+    endingEarly.push_back(current);
+    const BlockId next = startBlock(code.blocks[current].loopDepth);
+    code.blocks[endingEarly.back()].successors.push_back(next);
+    if (!earlyEnd || instruction.changesLanes)
+      earlyEnd = &instruction;
+  }
+
+  /// Writes the block that all early ends share. Results must still fall off the very end.
+  void addEarlyEnd() {
+    const BlockId last = current;
+    const Instruction& ending = function.blocks[BlockId(function.blocks.size() - 1)].terminator();
+    startBlock(0);
+    for (BlockId block : endingEarly)
+      code.blocks[block].successors.push_back(current);
+    if (target::controlsOf<target::ExportControls>(earlyEnd->modifiers).done) {
+      const target::Operand exec = function.exec().physical();
+      if (earlyEnd->changesLanes)
+        writer.emit(exec.dwords == 1 ? Opcode::s_mov_b32 : Opcode::s_mov_b64, {exec},
+                    {target::Operand::integer(0, exec.dwords)});
+      writer.emit({.opcode = Opcode::exp, .modifiers = earlyEnd->modifiers});
+    }
+    writer.emit(Opcode::s_endpgm, {}, {});
+    if (ending.is(Pseudo::Return) && ending.sourceCount) {
+      startBlock(0);
+      code.blocks[last].successors.push_back(current);
+    }
+  }
+
+  void expandAbsoluteAddress(const Instruction& instruction) {
+    for (unsigned half = 0; half < instruction.result().dwords; ++half) {
+      CodeInstruction& move =
+          writer.emit(Opcode::s_mov_b32, {target::Operand::registers(instruction.result().code + half)},
+                      {{target::code::literal, 1, uint32_t(instruction.modifiers.immediate)}});
+      move.reference = half ? Reference::AbsoluteHigh : Reference::AbsoluteLow;
+      move.referent = instruction.auxiliary;
+    }
   }
 
   // Each relocation is relative to its own literal, so its addend is that literal's distance from what `s_getpc` read.
@@ -135,6 +194,11 @@ private:
       exits.push_back(current);
     } else if (instruction.sourceCount == 0) {
       writer.emit(Opcode::s_endpgm, {}, {});
+    } else {
+      for (const Operand& result : instruction.sources())
+        if (target::abi::isDisplaced(result.code))
+          writer.emit(Opcode::s_mov_b32, {target::Operand::registers(result.code - target::abi::displacedInputs)},
+                      {result.physical()});
     }
   }
 
@@ -161,7 +225,9 @@ private:
       return copies.expand(instruction);
 
     case Pseudo::Address:
-      return expandAddress(instruction);
+      return instruction.isAbsolute ? expandAbsoluteAddress(instruction) : expandAddress(instruction);
+    case Pseudo::EndUnlessScc:
+      return expandEarlyEnd(instruction);
     case Pseudo::InlineAssembly:
       return expandAssembly(instruction);
     case Pseudo::Call:
@@ -190,7 +256,6 @@ private:
     case Pseudo::ScheduleGroup:
     case Pseudo::GetLiveLanes:
     case Pseudo::SetLiveLanes:
-    case Pseudo::EndUnlessScc:
     case Pseudo::Transfer:
     case Pseudo::Phi:
     case Pseudo::BranchOnLanes:
@@ -210,6 +275,8 @@ private:
   IndexMap<BlockId, BlockId> lastBlocks;
   llvm::SmallVector<BlockId, 1> exits;
   BlockId current;
+  std::vector<BlockId> endingEarly;
+  const Instruction* earlyEnd = nullptr; ///< the one that asks the most of the block that they share
 };
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "regalloc/code/frame.h"
 
 #include "regalloc/assigner.h"
+#include "support/error.h"
 
 #include <algorithm>
 
@@ -178,9 +179,19 @@ void writeKernelPrologue(mir::Resources& resources, CodeWriter& writer) {
   bool hasStack = frame.hasCalls || frame.hasDynamicObjects;
   resources.frameBytes = hasStack ? llvm::alignTo(writer.frameSize(), Frame::stackAlignment) : writer.frameSize();
   resources.usesScratch = hasStack || resources.frameBytes != 0;
-  if (resources.usesScratch)
-    for (const target::Instruction& instruction : frame.scratchSetUp)
-      writer.emit(instruction);
+  if (!resources.usesScratch)
+    return;
+  if (frame.scratchSetUp.empty() && !writer.subtarget.has(target::Feature::ArchitectedFlatScratch))
+    fail("it needs private memory, which this entry point cannot set up");
+  std::span<const ir::SymbolId> symbols(frame.scratchSymbols.data(), frame.scratchSymbols[0] ? 2 : 0);
+  for (const target::Instruction& instruction : frame.scratchSetUp) {
+    mir::CodeInstruction& emitted = writer.emit(instruction);
+    if (symbols.empty() || instruction.sources[0].code != target::code::literal)
+      continue;
+    emitted.reference = mir::Reference::AbsoluteLow;
+    emitted.referent = symbols.front().index;
+    symbols = symbols.subspan(1);
+  }
   if (hasStack)
     writer.emit(Opcode::s_mov_b32, {stackPointer}, {stackDistance(writer, resources.frameBytes)});
 }
@@ -204,6 +215,8 @@ void countRegisters(mir::Code& code, const mir::Function& function) {
         countRegister(code.resources, result.code, result.dwords);
       for (Operand source : instruction.sources)
         countRegister(code.resources, source.code, source.dwords);
+      for (uint8_t number : std::span(instruction.laterAddresses).first(instruction.laterAddressCount))
+        countRegister(code.resources, target::vgpr(number), 1);
     }
   }
   for (const mir::Block& block : function.blocks)

@@ -2,6 +2,7 @@
 
 #include "select/abi/abi.h"
 
+#include "ir/intrinsics.h"
 #include "ir/module.h"
 #include "target/encoding/opcodes.h"
 
@@ -22,6 +23,15 @@ bool needsGot(const ir::Symbol& symbol) {
   bool isLocal = symbol.linkage == ir::Linkage::Internal || symbol.linkage == ir::Linkage::Private;
   bool mayBeNull = !symbol.isDefined && symbol.linkage == ir::Linkage::Weak;
   return mayBeNull || (!isLocal && !symbol.isDsoLocal && symbol.visibility == ir::Visibility::Default);
+}
+
+/// The value that a driver's loader gives the symbol of a `GlobalAddress`.
+Operand absoluteAddress(Context& context, ir::Value address, unsigned dwords) {
+  const Operand result = context.machine.newValue(Bank::Scalar, dwords);
+  mir::Instruction& instruction = context.append(Pseudo::Address, {result});
+  instruction.auxiliary = context.function[address].symbol().index;
+  instruction.isAbsolute = true;
+  return result;
 }
 
 Source stackShift(const Context& context) {
@@ -47,6 +57,11 @@ bool Abi::select(ir::Value value) {
     return true;
   case ir::Op::GlobalAddress:
     selectAddress(value);
+    return true;
+  case ir::Op::Intrinsic:
+    if (!context.function[value].is(ir::Intrinsic::absolute_address))
+      return false;
+    context.define(value, absoluteAddress(context, context.function.operand(value, 0), 1));
     return true;
   case ir::Op::Call:
     selectCall(value);
@@ -85,10 +100,16 @@ Operand Abi::laneAddress(target::OperandCode pointer) {
 
 void Abi::selectAddress(ir::Value value) {
   const ir::Instruction& instruction = context.function[value];
+  const ir::Module& module = *context.function.module;
+  const ir::Symbol& symbol = module.symbols[instruction.symbol()];
+  // The loaders of graphics drivers have no GOT.
+  const bool hasGot = module.os != target::OperatingSystem::Pal && module.os != target::OperatingSystem::Mesa;
+  if (!hasGot && !symbol.isDefined)
+    return context.define(value, absoluteAddress(context, value, instruction.type.dwords()));
   Operand address = context.machine.newValue(Bank::Scalar, 2);
   mir::Instruction& compute = context.append(Pseudo::Address, {address});
   compute.auxiliary = instruction.symbol().index;
-  compute.throughGot = needsGot(context.function.module->symbols[instruction.symbol()]);
+  compute.throughGot = hasGot && needsGot(symbol);
   if (compute.throughGot) {
     Operand entry = std::exchange(address, context.machine.newValue(Bank::Scalar, 2));
     context.append(Opcode::s_load_b64, {address}, {entry}).footprint = &ir::invariantMemory;

@@ -3,6 +3,7 @@
 #include "select/abi/abi.h"
 
 #include "ir/module.h"
+#include "select/abi/driver_scratch.h"
 #include "target/encoding/opcodes.h"
 #include "target/isa/immediates.h"
 #include "target/model/occupancy.h"
@@ -104,8 +105,10 @@ void configure(const ir::Function& function, mir::Function& machine) {
   machine.f32Denormals = denormalsOf(function.floatMode.f32);
   machine.f16F64Denormals = denormalsOf(function.floatMode.f16f64);
   machine.frame.hasIncomingArguments = function.abi.incomingArgumentBytes != 0;
-  if (function.isKernel())
+  if (function.isKernel() && function.module->os == target::OperatingSystem::Hsa)
     machine.frame.scratchSetUp = scratchSetUp(function.subtarget, function.abi.entry);
+  else if (isEntryPoint(convention))
+    setUpDriverScratch(function, machine.frame);
 }
 
 void Abi::enter() {

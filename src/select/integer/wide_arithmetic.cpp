@@ -41,7 +41,7 @@ ir::Value extendedOperand(const ir::Function& function, ir::Value value) {
 std::optional<Operation> fusedSum(Context& context, ir::Value term, const Source& addend) {
   const ir::Function& function = context.function;
   const Op op = function.op(term);
-  if (op != Op::MulWideU && op != Op::MulWideS && op != Op::Shl)
+  if ((op != Op::MulWideU && op != Op::MulWideS && op != Op::Shl) || !context.has(v_mad_u64_u32))
     return std::nullopt;
   const bool scalarTerm = context.isScalar(context.source(term));
   if (op != Op::Shl) {
@@ -73,6 +73,10 @@ Source emitSum(Context& context, ir::Value value) {
 }
 
 Source emitProduct(Context& context, bool isSigned, const Source& a, const Source& b) {
+  if (!context.has(v_mad_u64_u32)) {
+    const Source low = context.emit(context.isScalar(a) && context.isScalar(b) ? s_mul_i32 : v_mul_lo_u32, {a, b});
+    return context.join({low, context.emit(isSigned ? v_mul_hi_i32 : v_mul_hi_u32, {a, b})});
+  }
   if (!context.isScalar(a) || !context.isScalar(b) || !context.has(s_mul_hi_u32))
     return context.emit(isSigned ? v_mad_i64_i32 : v_mad_u64_u32, {a, b, Source::constant(0, 2)});
   const Source low = context.emit(s_mul_i32, {a, b});

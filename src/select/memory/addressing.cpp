@@ -88,6 +88,8 @@ Source emitStackAddress(Context& context, ir::Value slot) {
 Path Addressing::pathTo(AddressSpace space) const {
   switch (space) {
   case AddressSpace::Flat:
+    if (!context.has(Feature::FlatAddresses))
+      fail(context.subtarget.processor->name, " has no flat addresses (address space 0)");
     return Path::Flat;
   case AddressSpace::Local:
   case AddressSpace::Region:
@@ -99,6 +101,8 @@ Path Addressing::pathTo(AddressSpace space) const {
   case AddressSpace::Constant32:
     if (context.has(Feature::GlobalInstructions))
       return Path::Global;
+    if (!context.has(Feature::FlatAddresses))
+      return Path::Buffer;
     return context.has(Feature::BufferAddr64) && !context.has(Feature::FlatForGlobal) ? Path::Buffer : Path::Flat;
   default:
     fail("access to address space ", unsigned(space), " is not supported");
@@ -207,14 +211,17 @@ Address Addressing::matchLocal(ir::Value pointer, int64_t offset, OffsetRange ra
   ir::Value stem = pointer;
   int64_t total = offset;
   peelConstants(context.function, stem, total);
-  if (total >= 0 && total % range.multiple == 0) {
+  const auto takesOffset = [&](ir::Value base) {
+    return !context.has(Feature::NegativeDsBaseBug) || context.knownBits(base).isNonNegative();
+  };
+  if (total >= 0 && total % range.multiple == 0 && takesOffset(stem)) {
     pointer = stem;
     offset = total;
   }
   Source base = context.source(pointer);
   if (base.isConstant())
     offset += int64_t(std::exchange(base.bits, 0));
-  if (offset < 0)
+  if (offset < 0 || !takesOffset(pointer))
     range = {};
   Address address = at(Path::Ds, absorb(base, offset, range));
   address.vector = context.inVector(base);

@@ -32,6 +32,34 @@ constexpr Opcode formattedOpcodes[4][2][4] = {
 constexpr uint64_t volatileBit = uint64_t(1) << 31;
 constexpr ir::MemoryAccess volatileAccess{.flags = ir::access::Volatile, .space = ir::AddressSpace::Global};
 
+/// How many of the bytes that remain one instruction moves.
+unsigned nextPiece(const Context& context, unsigned remaining) {
+  return remaining == 12 && !context.has(buffer_load_b96) ? 8 : std::min(remaining, 16u);
+}
+
+/// A register for each of `count` halves.
+Source unpackHalves(Context& context, const Source& packed, unsigned count) {
+  llvm::SmallVector<Source, 4> halves;
+  for (unsigned index = 0; index < count; ++index) {
+    const Source pair = context.part(packed, index / 2);
+    halves.push_back(index % 2 ? emitShift(context, ir::Op::LShr, pair, 16) : pair);
+  }
+  return context.join(halves);
+}
+
+Source packHalves(Context& context, const Operand& halves) {
+  llvm::SmallVector<Source, 2> pairs;
+  for (unsigned index = 0; index < halves.dwords; index += 2) {
+    Source pair = halves.part(index);
+    if (index + 1 < halves.dwords) {
+      const Source low = emitBitwise(context, ir::Op::And, pair, Source::constant(0xffff));
+      pair = emitBitwise(context, ir::Op::Or, low, emitShift(context, ir::Op::Shl, halves.part(index + 1), 16));
+    }
+    pairs.push_back(pair);
+  }
+  return context.join(pairs);
+}
+
 Source emitResource(Context& context, ir::Value value) {
   const Source pointer = context.source(value, 0);
   const Source high = emitBitwise(context, ir::Op::And, context.part(pointer, 1), Source::constant(0xffff));
@@ -111,8 +139,8 @@ void Memory::selectBufferLoad(const BufferCall& call) {
   const ir::Instruction& load = context.function[call.value];
   const unsigned total = load.memory.bytes ? load.memory.bytes : load.type.bytes();
   llvm::SmallVector<Source, 2> pieces;
-  for (unsigned skipped = 0; skipped < total; skipped += 16) {
-    const unsigned bytes = std::min(total - skipped, 16u);
+  for (unsigned skipped = 0, bytes = 0; skipped < total; skipped += bytes) {
+    bytes = nextPiece(context, total - skipped);
     const Opcode opcode = loadOpcode(Path::Buffer, bytes, load.memory.has(ir::access::SignExtend));
     const Address address = bufferAddress(call, opcode, skipped);
     pieces.push_back(context.machine.newValue(Bank::Vector, (bytes + 3) / 4));
@@ -125,8 +153,8 @@ void Memory::selectBufferStore(const BufferCall& call) {
   const ir::Value value = context.function.operand(call.value, 0);
   const unsigned declared = context.function[call.value].memory.bytes;
   const unsigned total = declared ? declared : context.function.type(value).bytes();
-  for (unsigned skipped = 0; skipped < total; skipped += 16) {
-    const unsigned bytes = std::min(total - skipped, 16u);
+  for (unsigned skipped = 0, bytes = 0; skipped < total; skipped += bytes) {
+    bytes = nextPiece(context, total - skipped);
     const Source data = total <= 2 && context.has(buffer_store_d16_hi_b16)
                             ? halfSource(context, value)
                             : context.part(context.source(value), skipped / 4, (bytes + 3) / 4);
@@ -141,23 +169,25 @@ void Memory::selectFormattedAccess(const BufferCall& call) {
   const bool isStore = call.isStore();
   const ir::Type type = function.type(isStore ? function.operand(call.value, 0) : call.value);
   const bool narrow = type.elementBits() == 16;
-  if ((!narrow && type.elementBits() != 32) || type.lanes() > 4 ||
-      (narrow && type.isVector() && context.has(Feature::UnpackedD16)))
+  // Legalisation pads three halves to four.
+  const unsigned channels = function[call.value].memory.bytes / (narrow ? 2 : 4);
+  if ((!narrow && type.elementBits() != 32) || channels - 1 >= 4)
     context.unsupported(call.value);
-  const Opcode opcode =
-      formattedOpcodes[unsigned(call.action) - unsigned(Action::FormattedLoad)][narrow][type.lanes() - 1];
+  const bool isUnpacked = narrow && channels > 1 && context.has(Feature::UnpackedD16);
+  const Opcode opcode = formattedOpcodes[unsigned(call.action) - unsigned(Action::FormattedLoad)][narrow][channels - 1];
   Address address = bufferAddress(call, opcode);
   if (call.action >= Action::TypedLoad)
     address.modifiers.extra = uint16_t(context.immediate(call.value, call.extra()));
   if (isStore) {
-    const Operand data = context.inVector(context.source(call.value, 0));
+    const Source packed = context.source(call.value, 0);
+    const Operand data = context.inVector(isUnpacked ? unpackHalves(context, packed, channels) : packed);
     return finishBufferAccess(call, address, emitAccess(context, opcode, address, {}, {data}));
   }
-  const Operand result = context.machine.newValue(Bank::Vector, type.dwords());
+  const Operand result = context.machine.newValue(Bank::Vector, isUnpacked ? channels : type.dwords());
   const bool keepsPart = target::info(opcode).has(target::Flag::ReadsResult);
   const Operand old = keepsPart ? Operand::undefined(type.dwords()) : Operand();
   finishBufferAccess(call, address, emitAccess(context, opcode, address, result, {}, old));
-  context.define(call.value, result);
+  context.define(call.value, isUnpacked ? packHalves(context, result) : result);
 }
 
 void Memory::selectScalarBufferLoad(ir::Value load) {
@@ -168,7 +198,7 @@ void Memory::selectScalarBufferLoad(ir::Value load) {
   const uint8_t policy = auxiliaryPolicy(context.immediate(load, 2), AccessKind::Load);
   const Opcode scalarOpcode = loadOpcode(Path::ScalarBuffer, std::bit_ceil(total));
   // A vector load serves where the scalar one has no field for the cache controls.
-  const uint8_t scalarControls = context.atLeast(Generation::Gfx12)   ? UINT8_MAX
+  const uint8_t scalarControls = context.atLeast(Generation::Gfx12)   ? 3 | 3 << target::cache::scopeShift
                                  : context.atLeast(Generation::Gfx10) ? target::cache::glc | target::cache::dlc
                                  : context.atLeast(Generation::Gfx8)  ? target::cache::glc
                                                                       : 0;
@@ -185,8 +215,8 @@ void Memory::selectScalarBufferLoad(ir::Value load) {
     return context.define(load, result.part(0, instruction.type.dwords()));
   }
   llvm::SmallVector<Source, 4> pieces;
-  for (unsigned skipped = 0; skipped < total; skipped += 16) {
-    const unsigned bytes = std::min(total - skipped, 16u);
+  for (unsigned skipped = 0, bytes = 0; skipped < total; skipped += bytes) {
+    bytes = nextPiece(context, total - skipped);
     const Opcode opcode = loadOpcode(Path::Buffer, bytes);
     if (opcode == invalid)
       context.unsupported(load);

@@ -52,14 +52,22 @@ void selectOrderedCount(Context& context, ir::Value value, bool swaps) {
   const bool counted = context.atLeast(Generation::Gfx10);
   if (uint32_t(index << 8) >> 8 >= 64 || (counted ? dwords < 1 || dwords > 4 : dwords != 0) || done > releases)
     fail("llvm.", name(context.function[value].intrinsic()), " has an invalid index or wave flags");
-  if (context.machine.kind == mir::FunctionKind::Shader)
-    context.unsupported(value);
+  using enum ir::CallingConvention;
+  const ir::CallingConvention stage = context.machine.convention;
+  if (stage == HullShader || stage == ExportShader || stage == LocalShader)
+    fail("llvm.", name(context.function[value].intrinsic()), " is not available in this calling convention");
+  const unsigned stageCode = context.atLeast(Generation::Gfx11) ? 0
+                             : stage == PixelShader             ? 1
+                             : stage == VertexShader            ? 2
+                             : stage == GeometryShader          ? 3
+                                                                : 0;
 
   const Operand data = context.inVector(context.source(value, 1));
   const Operand result = context.machine.newValue(mir::Bank::Vector);
   mir::Instruction& instruction =
       context.appendWithImplicit(ds_ordered_count, {result}, {data, context.inM0(context.source(value, 0))});
-  const uint64_t controls = releases | done << 1 | unsigned(swaps) << 4 | (counted ? (dwords - 1) << 6 : 0);
+  const uint64_t controls =
+      releases | done << 1 | stageCode << 2 | unsigned(swaps) << 4 | (counted ? (dwords - 1) << 6 : 0);
   instruction.modifiers.immediate = int32_t((index & 63) << 2 | controls << 8);
   finishGlobalDataAccess(context, instruction);
   context.define(value, result);

@@ -106,6 +106,8 @@ unsigned Memory::pieceBytes(const ir::MemoryAccess& access, Path path, unsigned 
   // A private buffer interleaves the lanes dword by dword.
   if (path == Path::Buffer && access.space == AddressSpace::Private)
     return std::min(bytes, 4u);
+  if (bytes == 12 && !context.has(path == Path::Ds ? ds_load_b96 : buffer_load_b96))
+    return 8;
   const uint64_t alignment = access.slice(skipped, bytes).alignment();
   if (access.space == AddressSpace::Region)
     return std::min(bytes, alignment >= 8 ? 8u : 4u);

@@ -17,6 +17,7 @@ public:
   /// An `AtomicRmw` or an `AtomicCmpXchg`.
   void selectAtomic(ir::Value atomic);
   void selectFence(ir::Value fence) { model.emitFence(context.function[fence].memory); }
+  void selectImage(ir::Value access);
   /// Selects `value`, if it is an intrinsic for buffers.
   bool selectBufferIntrinsic(ir::Value value);
   /// Selects `value`, if it is another intrinsic that accesses memory.

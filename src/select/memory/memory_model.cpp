@@ -132,8 +132,12 @@ MemoryModel::Counters MemoryModel::countersFor(Order order, bool loads, bool sto
 void MemoryModel::emitWait(Counters counters, bool optional) {
   using enum target::Counter;
   target::Wait wait;
-  for (auto [wanted, counter] :
-       {std::pair(counters.loads, Load), {counters.stores, Store}, {counters.lds, Lds}, {counters.scalars, Scalar}})
+  for (auto [wanted, counter] : {std::pair(counters.loads, Load),
+                                 {counters.loads, Sample},
+                                 {counters.loads, Bvh},
+                                 {counters.stores, Store},
+                                 {counters.lds, Lds},
+                                 {counters.scalars, Scalar}})
     if (wanted)
       wait.require(physicalCounter(context.subtarget, counter), 0);
   const mir::Operand null = mir::Operand::registers(target::code::null);
@@ -176,8 +180,10 @@ void MemoryModel::emitInvalidation(Order order) {
     if (order.scope == Scope::System && context.has(buffer_invl2))
       context.appendOrdered(buffer_invl2);
     // Mesa does not map memory as volatile, so the selective invalidation would miss it.
-    const bool isMesa = context.function.module->os == target::OperatingSystem::Mesa;
-    context.appendOrdered(isMesa ? buffer_wbinvl1 : buffer_wbinvl1_vol);
+    const target::OperatingSystem os = context.function.module->os;
+    const bool dropsAll =
+        os == target::OperatingSystem::Mesa || os == target::OperatingSystem::Pal || !context.has(buffer_wbinvl1_vol);
+    context.appendOrdered(dropsAll ? buffer_wbinvl1 : buffer_wbinvl1_vol);
   }
 }
 

@@ -214,12 +214,12 @@ void WholeWave::selectRegion(ir::Value value) {
 
 bool WholeWave::select(ir::Value value) {
   const ir::Instruction& call = context.function[value];
-  // Only pixel shaders have helper lanes for whole-quad mode to wake.
-  const bool wakesQuads = call.is(Intrinsic::wqm) || call.is(Intrinsic::softwqm);
+  // A shader's helper lanes are running by now, and other functions have none to wake.
+  const bool wakesQuads = call.is(Intrinsic::wqm) || call.is(Intrinsic::softwqm) ||
+                          (call.is(Intrinsic::strict_wqm) && context.machine.kind == mir::FunctionKind::Shader);
   if (endsRegion(call))
     selectRegion(value);
-  else if ((call.is(Intrinsic::set_inactive) && call.type != ir::i1) ||
-           (wakesQuads && context.machine.kind != mir::FunctionKind::Shader))
+  else if ((call.is(Intrinsic::set_inactive) && call.type != ir::i1) || wakesQuads)
     context.define(value, context.source(value, 0));
   else
     return false;

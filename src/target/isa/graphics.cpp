@@ -159,7 +159,9 @@ llvm::SmallVector<uint8_t, 13> addressRegisters(const Instruction& instruction) 
 }
 
 void setAddressRegisters(const Subtarget& subtarget, Instruction& instruction, std::span<const uint8_t> registers) {
-  const size_t row = subtarget.generation < Generation::Gfx12 && isConsecutive(registers) ? registers.size() : 1;
+  // Sources differ on the order of a ray's halves in gfx11's other form.
+  const Generation firstWithoutRows = has(instruction.opcode, ImageTrait::Ray) ? Generation::Gfx11 : Generation::Gfx12;
+  const size_t row = subtarget.generation < firstWithoutRows && isConsecutive(registers) ? registers.size() : 1;
   instruction.sources[slot::address] = Operand::registers(vgpr(registers[0]), row);
   instruction.laterAddressCount = registers.size() - row;
   instruction.laterAddresses = {};

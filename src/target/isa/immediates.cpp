@@ -18,7 +18,7 @@ OffsetRange withoutNegatives(OffsetRange range) {
 
 OffsetRange scalarOffsets(const Subtarget& subtarget, const OpcodeInfo& opcode) {
   if (subtarget.generation == Generation::Gfx7)
-    return {0, INT32_MAX, 4};
+    return {0, subtarget.has(Feature::ScalarLiteralOffset) ? INT32_MAX : 255 * 4, 4};
   OffsetRange range = signedBits(subtarget.generation == Generation::Gfx12 ? 24 : 21);
   range.multiple = std::clamp<unsigned>(opcode.accessBytes, 1, 4);
   // With a negative offset, its sum with the scalar offset must not be negative: the manuals call that illegal.

@@ -104,7 +104,8 @@ private:
     if (first >= code::sharedBase && first <= code::privateLimit)
       return subtarget.has(Feature::ApertureRegisters);
     if (first >= code::flatScratch && first < code::xnackMask + 2)
-      return generation < Generation::Gfx10 && (first < code::xnackMask || subtarget.has(Feature::Xnack));
+      return generation < Generation::Gfx10 && subtarget.has(Feature::FlatAddresses) &&
+             (first < code::xnackMask || subtarget.has(Feature::Xnack));
     if (first == code::null)
       return subtarget.has(Feature::NullRegister);
     if (first == code::vccZero || first == code::execZero)

@@ -49,7 +49,7 @@ std::vector<Processor> listChips() {
   FeatureSet vega = with(vi,
                          {PackedInstructions, SdwaScalar, ApertureRegisters, GlobalInstructions, FlatOffsets,
                           ScalarOffsetAndImmediate, UnalignedDsAccess, UnalignedScratchAccess, MinMaxHonourDenormals,
-                          FastFmaF32, DotOpSel, Xnack, NegativeScratchOffsetBug},
+                          FastFmaF32, DotOpSel, Xnack, NegativeScratchOffsetBug, ImageGatherD16Bug},
                          {SdwaMac, DsNeedsM0, TrigReducedRange, FlatForGlobal});
   FeatureSet cdna2 = with(vega,
                           {AccumulationRegisters, UnifiedRegisterFile, AlignedVectorTuples, PackedFp32, Dpp64Bit,
@@ -64,13 +64,15 @@ std::vector<Processor> listChips() {
             ScalarResultForwardingHazard, LaneAccessForwardingHazard},
            {DotOpSel, DoubleMfmaMemoryHazard});
   FeatureSet cdna4 = with(cdna3, {OcpFp8, SlowF64Matrix, LateMfmaResult, PackedFmaOpSelBug});
-  FeatureSet navi = with(vega,
-                         {Wave32, NullRegister, Vop3Literal, CompareExecOnly, DppRowShare, Dpp8, StoreCounter,
-                          HardClauses, BackOffBarrier, FpAtomicToDenormModeHazard},
-                         {DppWavefrontControls, CuMode, Xnack, NegativeScratchOffsetBug, ManualWaitStates});
-  FeatureSet rdna1 = with(navi, {Xnack, LdsMisalignedBug, FlatSegmentOffsetBug, NegativeUnalignedScratchOffsetBug,
-                                 Offset3fBug, InstFwdPrefetchBug, VcmpxPermlaneHazard, VcmpxExecWarHazard,
-                                 VmemToScalarWriteHazard, SmemToVectorWriteHazard, LdsBranchVmemWarHazard});
+  FeatureSet navi =
+      with(vega,
+           {Wave32, NullRegister, Vop3Literal, CompareExecOnly, DppRowShare, Dpp8, StoreCounter, HardClauses,
+            BackOffBarrier, FpAtomicToDenormModeHazard},
+           {DppWavefrontControls, CuMode, Xnack, NegativeScratchOffsetBug, ManualWaitStates, ImageGatherD16Bug});
+  FeatureSet rdna1 =
+      with(navi, {Xnack, AddressListClauseBug, LdsMisalignedBug, FlatSegmentOffsetBug,
+                  NegativeUnalignedScratchOffsetBug, Offset3fBug, InstFwdPrefetchBug, VcmpxPermlaneHazard,
+                  VcmpxExecWarHazard, VmemToScalarWriteHazard, SmemToVectorWriteHazard, LdsBranchVmemWarHazard});
   FeatureSet rdna2 = with(navi, {ScratchWithoutAddress, LongAddressLists});
   FeatureSet rdna3 =
       with(rdna2,
@@ -85,8 +87,14 @@ std::vector<Processor> listChips() {
             SplitCounters, SplitBarriers, ValuReadSgprHazard, WaitsBeforeSystemScopeStores},
            {True16Syntax, IeeeModeBit, Gds, VmemWritesInOrder, ScratchSwizzleBug, ValuPartialForwardingHazard,
             ValuMaskWriteHazard});
+  rdna35 = with(rdna35, {ExportPriorityBug});
   rdna3 = with(rdna3, {MadIntraFwdBug, ValuTransUseHazard, PrivEnabledTrap2NopBug});
 
+  FeatureSet si =
+      with(ci, {NegativeDsBaseBug, ScalarLoadReadHazard, LateStoreDataRead, FractBug, LaneAccessForwardingHazard},
+           {FlatAddresses, ScalarLiteralOffset, UnalignedBufferAccess, Ds128});
+
+  Family gfx6{Generation::Gfx7, si, 256, 4, 10, 32768};
   Family gfx7{Generation::Gfx7, ci};
   Family gfx8{Generation::Gfx8, vi};
   Family gfx9{Generation::Gfx9, vega};
@@ -102,17 +110,20 @@ std::vector<Processor> listChips() {
   Family gfx12{Generation::Gfx12, rdna4, 768, 12, 16};
 
   return {
+      gfx6.member("gfx600", 0x20, Gfx600, {FastFmaF32, HalfRateF64}),
+      gfx6.member("gfx601", 0x21, Gfx600),
+      gfx6.member("gfx602", 0x3a, Gfx600),
       gfx7.member("gfx700", 0x22, Gfx700),
       gfx7.member("gfx701", 0x23, Gfx700, {FastFmaF32, HalfRateF64}),
-      gfx7.member("gfx702", 0x24, Gfx700, {FastFmaF32}),
-      gfx7.member("gfx703", 0x25, Gfx700),
+      gfx7.member("gfx702", 0x24, Gfx700, {FastFmaF32, SixteenLdsBanks}),
+      gfx7.member("gfx703", 0x25, Gfx700, {SixteenLdsBanks}),
       gfx7.member("gfx704", 0x26, Gfx700),
-      gfx7.member("gfx705", 0x3b, Gfx700),
+      gfx7.member("gfx705", 0x3b, Gfx700, {SixteenLdsBanks}),
       gfx8.member("gfx801", 0x28, Gfx801, {FastFmaF32, HalfRateF64, Xnack, UnpackedD16}),
       gfx8.member("gfx802", 0x29, Gfx801, {SgprInitBug, UnpackedD16}),
       gfx8.member("gfx803", 0x2a, Gfx801, {UnpackedD16}),
       gfx8.member("gfx805", 0x3c, Gfx801, {SgprInitBug, UnpackedD16}),
-      gfx8.member("gfx810", 0x2b, Gfx801, {Xnack}),
+      gfx8.member("gfx810", 0x2b, Gfx801, {Xnack, SixteenLdsBanks, ImageStoreD16Bug, ImageGatherD16Bug}),
       gfx9.member("gfx900", 0x2c, Gfx900),
       gfx9.member("gfx902", 0x2d, Gfx900),
       gfx9.member("gfx904", 0x2e, Gfx904),

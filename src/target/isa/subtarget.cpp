@@ -13,10 +13,11 @@ namespace swell::target {
 namespace {
 
 constexpr std::pair<std::string_view, std::string_view> nicknames[] = {
-    {"kaveri", "gfx700"},  {"hawaii", "gfx701"},    {"kabini", "gfx703"},    {"mullins", "gfx703"},
-    {"bonaire", "gfx704"}, {"carrizo", "gfx801"},   {"iceland", "gfx802"},   {"tonga", "gfx802"},
-    {"fiji", "gfx803"},    {"polaris10", "gfx803"}, {"polaris11", "gfx803"}, {"tongapro", "gfx805"},
-    {"stoney", "gfx810"},
+    {"tahiti", "gfx600"},   {"pitcairn", "gfx601"}, {"verde", "gfx601"},     {"hainan", "gfx602"},
+    {"oland", "gfx602"},    {"kaveri", "gfx700"},   {"hawaii", "gfx701"},    {"kabini", "gfx703"},
+    {"mullins", "gfx703"},  {"bonaire", "gfx704"},  {"carrizo", "gfx801"},   {"iceland", "gfx802"},
+    {"tonga", "gfx802"},    {"fiji", "gfx803"},     {"polaris10", "gfx803"}, {"polaris11", "gfx803"},
+    {"tongapro", "gfx805"}, {"stoney", "gfx810"},
 };
 
 void appendSetting(std::string& text, std::string_view name, Setting setting) {

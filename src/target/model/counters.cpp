@@ -1,6 +1,7 @@
 #include "target/model/counters.h"
 
 #include "target/encoding/opcodes.h"
+#include "target/isa/graphics.h"
 #include "target/isa/immediates.h"
 
 #include <utility>
@@ -68,6 +69,12 @@ llvm::SmallVector<Event, 2> eventsOf(const Subtarget& subtarget, Opcode opcode, 
     return {{Counter::Lds, !modifiers.gds && !details.has(Flag::SideEffects)}};
   if (details.format == Format::Smem)
     return {{physicalCounter(subtarget, Counter::Scalar), false}};
+  if (details.format == Format::Ldsdir)
+    return {{Counter::Export}};
+  if (has(opcode, ImageTrait::Ray))
+    return {{physicalCounter(subtarget, Counter::Bvh)}};
+  if (formatOf(subtarget, opcode) == Format::Vsample)
+    return {{Counter::Sample}};
   if (details.has(Flag::Vmem) && details.accessBytes) {
     Event vector{physicalCounter(subtarget, hasResult || details.has(Flag::ToLds) ? Counter::Load : Counter::Store)};
     if (details.format == Format::Flat)

@@ -25,6 +25,21 @@ TEST(Waits, StoresCountOnlyBeforeGfx10) {
       "global_load_dword v2, v[0:1], off; global_store_dword v[0:1], v3, off; {s_waitcnt vmcnt(0); }v_mov_b32 v4, v2");
 }
 
+TEST(Waits, AnExportHoldsItsSourcesAndExec) {
+  expectWaits("gfx900", "exp pos0 v1, off, off, off; v_mov_b32 v2, v1; {s_waitcnt expcnt(0); }v_mov_b32 v1, v2");
+  expectWaits("gfx1100", "exp mrt0 v1, off, off, off; {s_waitcnt expcnt(0); }s_mov_b32 exec_lo, s0");
+}
+
+TEST(Waits, AStoreHoldsItsDataOnGfx6) {
+  expectWaits("gfx600", "buffer_store_dword v1, off, s[0:3], 0; {s_waitcnt expcnt(0); }v_mov_b32 v1, 0");
+  expectWaits("gfx700", "buffer_store_dword v1, off, s[0:3], 0; v_mov_b32 v1, 0");
+}
+
+TEST(Waits, ALoadMayOvertakeTheWriteOfASample) {
+  expectWaits("gfx900", "image_sample v1, v0, s[0:7], s[8:11] dmask:0x1; {s_waitcnt vmcnt(0); }"
+                        "buffer_load_dword v1, off, s[0:3], 0");
+}
+
 TEST(Waits, ScalarLoadsCompleteInAnyOrder) {
   expectWaits("gfx900",
               "s_load_dword s2, s[0:1], 0x0; s_load_dword s3, s[0:1], 0x4; {s_waitcnt lgkmcnt(0); }s_mov_b32 s4, s2");
