@@ -2,6 +2,8 @@
 
 #include "emit/elf_file.h"
 
+#include <cstring>
+
 namespace swell::emit {
 
 using namespace llvm::ELF;
@@ -35,17 +37,27 @@ std::string writeObject(const Program& program) {
   uint32_t symbolTable = file.addTable<Elf64_Sym>(".symtab", SHT_SYMTAB, 0, nameTable, std::move(entries));
   file.sections[symbolTable].header.sh_info = firstGlobal;
 
+  // The loaders of graphics drivers take an addend from the field that it is for.
+  const bool hasAddends = program.identity.osAbi == ELFOSABI_AMDGPU_HSA;
   for (SectionId id(0); id.index < program.sections.size(); ++id.index) {
     std::string records;
     for (const Relocation& relocation : layout.sections[id].relocations) {
       Elf64_Rela record{.r_offset = relocation.offset, .r_addend = relocation.addend};
       record.setSymbolAndType(symbolIndex[relocation.symbol], relocation.type);
-      appendRecord(records, record);
+      if (hasAddends) {
+        appendRecord(records, record);
+        continue;
+      }
+      appendRecord(records, Elf64_Rel{record.r_offset, record.r_info});
+      const bool isWide = relocation.type == R_AMDGPU_ABS64 || relocation.type == R_AMDGPU_REL64;
+      std::memcpy(&file.sections[sectionIndex[id]].bytes[relocation.offset], &relocation.addend, isWide ? 8 : 4);
     }
     if (records.empty())
       continue;
-    uint32_t table = file.addTable<Elf64_Rela>(".rela" + program.sections[id].name, SHT_RELA, SHF_INFO_LINK,
-                                               symbolTable, std::move(records));
+    const std::string& name = program.sections[id].name;
+    uint32_t table =
+        hasAddends ? file.addTable<Elf64_Rela>(".rela" + name, SHT_RELA, SHF_INFO_LINK, symbolTable, std::move(records))
+                   : file.addTable<Elf64_Rel>(".rel" + name, SHT_REL, SHF_INFO_LINK, symbolTable, std::move(records));
     file.sections[table].header.sh_info = sectionIndex[id];
   }
   return std::move(file).write(program.identity, ET_REL);
