@@ -343,7 +343,9 @@ private:
     constexpr unsigned nans = 0x3;
     Value x = function.operand(choice, 1);
     Value limited = function.operand(choice, 2);
-    if ((function.type(x) != f32 && function.type(x) != f64) || !isLimitedFraction(limited, x))
+    const bool hasInstruction =
+        function.type(x) == f32 || (function.type(x) == f64 && !function.subtarget.has(target::Feature::FractBug));
+    if (!hasInstruction || !isLimitedFraction(limited, x))
       return {};
     auto test = asClassTest(function, function.operand(choice, 0));
     if (!test || test->value != x || test->classes != nans)

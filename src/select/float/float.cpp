@@ -192,7 +192,13 @@ void selectDivision(Context& context, ir::Value value) {
   if (single)
     quotient = fma(residual(quotient, scaledDividend), inverse, quotient);
   const Source rest = residual(quotient, scaledDividend);
-  quotient = context.emit(single ? v_div_fmas_f32 : v_div_fmas_f64, {rest, inverse, quotient, scaling.result(1)});
+  Source scalesBack = scaling.result(1);
+  if (!single && context.has(Feature::DivScaleConditionBug)) {
+    // The quotient is off exactly if only one of the two was scaled.
+    const Source keptDivisor = context.emit(v_cmp_eq_f64, {scaledDivisor, divisor});
+    scalesBack = context.emit(s_xor_b64, {keptDivisor, context.emit(v_cmp_eq_f64, {scaledDividend, dividend})});
+  }
+  quotient = context.emit(single ? v_div_fmas_f32 : v_div_fmas_f64, {rest, inverse, quotient, scalesBack});
   context.define(value, context.emit(single ? v_div_fixup_f32 : v_div_fixup_f64, {quotient, divisor, dividend}));
 }
 

@@ -176,8 +176,13 @@ void Memory::selectFormattedAccess(const BufferCall& call) {
   const bool isUnpacked = narrow && channels > 1 && context.has(Feature::UnpackedD16);
   const Opcode opcode = formattedOpcodes[unsigned(call.action) - unsigned(Action::FormattedLoad)][narrow][channels - 1];
   Address address = bufferAddress(call, opcode);
-  if (call.action >= Action::TypedLoad)
-    address.modifiers.extra = uint16_t(context.immediate(call.value, call.extra()));
+  if (call.action >= Action::TypedLoad) {
+    constexpr uint64_t formatCount = 128;
+    const uint64_t format = context.immediate(call.value, call.extra());
+    if (format >= formatCount)
+      fail("a typed buffer access has the format ", format, ", which does not exist");
+    address.modifiers.extra = uint16_t(format);
+  }
   if (isStore) {
     const Source packed = context.source(call.value, 0);
     const Operand data = context.inVector(isUnpacked ? unpackHalves(context, packed, channels) : packed);

@@ -90,9 +90,10 @@ std::vector<Processor> listChips() {
   rdna35 = with(rdna35, {ExportPriorityBug});
   rdna3 = with(rdna3, {MadIntraFwdBug, ValuTransUseHazard, PrivEnabledTrap2NopBug});
 
-  FeatureSet si =
-      with(ci, {NegativeDsBaseBug, ScalarLoadReadHazard, LateStoreDataRead, FractBug, LaneAccessForwardingHazard},
-           {FlatAddresses, ScalarLiteralOffset, UnalignedBufferAccess, Ds128});
+  FeatureSet si = with(ci,
+                       {NegativeDsBaseBug, ScalarLoadReadHazard, LateStoreDataRead, DivScaleConditionBug, FractBug,
+                        LaneAccessForwardingHazard},
+                       {FlatAddresses, ScalarLiteralOffset, UnalignedBufferAccess, Ds128});
 
   Family gfx6{Generation::Gfx7, si, 256, 4, 10, 32768};
   Family gfx7{Generation::Gfx7, ci};

@@ -49,5 +49,5 @@
 ; REPORTS cannot decode
 
 ; CASE an instruction that is not modelled: gfx900
-  buffer_load_format_x v1, off, s[4:7], 0
-; REPORTS does not model buffer_load_format_x
+  ds_gws_sema_v gds
+; REPORTS does not model ds_gws_sema_v

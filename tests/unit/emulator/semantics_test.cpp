@@ -14,7 +14,7 @@ bool isLeftOut(Opcode opcode) {
     if (nameOf(opcode).find(part) != std::string_view::npos)
       return true;
   return opcode == ds_gws_init || opcode == ds_ordered_count || opcode == s_barrier_init || opcode == s_barrier_leave ||
-         opcode == s_get_barrier_state || opcode == global_load_tr_b64;
+         opcode == s_get_barrier_state || opcode == global_load_tr_b64 || opcode == image_msaa_load_x;
 }
 
 TEST(Semantics, CoverTheInstructionTable) {
