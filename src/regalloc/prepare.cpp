@@ -155,7 +155,8 @@ void reserveScalars(Function& function, BankUse& use) {
   const Frame& frame = function.frame;
   bool callable = function.kind == FunctionKind::Callable;
   use.allowed = RegisterMask::below(function.limits.sgprs);
-  if (!function.subtarget.has(Feature::FlatScratchInstructions) && (callable || !frame.scratchSetUp.empty()))
+  if (!function.subtarget.has(Feature::FlatScratchInstructions) &&
+      (callable || frame.hasCalls || !frame.scratchSetUp.empty()))
     use.allowed.remove(Frame::resource, 4);
   if (function.kind == FunctionKind::Shader && frame.usesFramePointer())
     checkShaderRegisters(function);

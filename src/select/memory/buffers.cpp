@@ -138,6 +138,8 @@ void Memory::finishBufferAccess(const BufferCall& call, const Address& address, 
 void Memory::selectBufferLoad(const BufferCall& call) {
   const ir::Instruction& load = context.function[call.value];
   const unsigned total = load.memory.bytes ? load.memory.bytes : load.type.bytes();
+  if (total == 0)
+    fail("a buffer load with a status result (tfe) is not supported");
   llvm::SmallVector<Source, 2> pieces;
   for (unsigned skipped = 0, bytes = 0; skipped < total; skipped += bytes) {
     bytes = nextPiece(context, total - skipped);
