@@ -103,7 +103,7 @@ public:
   /// Counter-clockwise from the lower left.
   Texel gather(unsigned channel) const {
     constexpr std::array<int, 2> corners[] = {{0, 1}, {1, 1}, {1, 0}, {0, 0}};
-    auto level = uint32_t(levelOf(clampedLod()) + 0.5);
+    auto level = uint32_t(std::lround(levelOf(clampedLod())));
     Index first = footprint(level, Filter::Linear).first;
     Texel values;
     for (auto [value, corner] : llvm::zip(values, corners)) {

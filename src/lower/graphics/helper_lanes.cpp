@@ -120,9 +120,20 @@ private:
     }
   }
 
+  bool observesLanes() const {
+    for (Block block : function.blocks())
+      for (Value value : function.instructions(block))
+        if (const Instruction& each = function[value]; each.traits() & trait::Convergent && !each.type.isVoid() &&
+                                                       !usesAttributeQuads(each) && !needsHelpers(each))
+          return true;
+    return false;
+  }
+
   /// Finds the discards, the last instruction that needs helpers, and what runs where a quad may be incomplete.
   void survey() {
     bool followsKill = false;
+    // Interpolation alone must not wake lanes that the program could notice.
+    const bool mayWake = !observesLanes();
     for (Block block : function.blocks()) {
       for (Value value : function.instructions(block)) {
         const Instruction& instruction = function[value];
@@ -134,7 +145,7 @@ private:
             !(quadOperands(instruction) && llvm::any_of(function.operands(value), isLoadedApart));
         if (instruction.is(Intrinsic::strict_wqm) && !hasWholeQuads)
           fail("llvm.amdgcn.strict.wqm is not supported in a branch, in a loop or after a kill");
-        if (needsHelpers(instruction) || (usesAttributeQuads(instruction) && hasWholeQuads))
+        if (needsHelpers(instruction) || (usesAttributeQuads(instruction) && hasWholeQuads && mayWake))
           lastNeed = value;
         else if (usesAttributeQuads(instruction))
           inPartialQuads.push_back(value);
