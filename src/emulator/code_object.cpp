@@ -29,12 +29,6 @@ Value valid(llvm::Expected<Value> value) {
   return std::move(*value);
 }
 
-/// `setting` is the two bits that the ELF header has for a target-id feature.
-bool mayBeOn(const Processor& processor, Trait feature, unsigned setting) {
-  constexpr unsigned off = 2;
-  return processor.has(feature) && setting != off;
-}
-
 CodeObject readHeader(const File::Elf_Ehdr& header) {
   if (header.e_machine != elf::EM_AMDGPU || !header.checkMagic() || header.getFileClass() != elf::ELFCLASS64)
     fail("not an AMD GPU code object");
@@ -48,9 +42,15 @@ CodeObject readHeader(const File::Elf_Ehdr& header) {
   const Processor* processor = findProcessor(machine);
   if (!processor)
     fail("the code object is for an unknown processor, ", Hex{machine});
+  // Outside HSA the flags keep version 3's layout, with one bit for a feature that may be on [AMDGPUUsage: Header].
+  uint32_t flags = header.e_flags;
+  bool mayUseXnack = isForPal ? flags & elf::EF_AMDGPU_FEATURE_XNACK_V3
+                              : (flags & elf::EF_AMDGPU_FEATURE_XNACK_V4) != elf::EF_AMDGPU_FEATURE_XNACK_OFF_V4;
+  bool mayUseSramEcc = isForPal ? flags & elf::EF_AMDGPU_FEATURE_SRAMECC_V3
+                                : (flags & elf::EF_AMDGPU_FEATURE_SRAMECC_V4) != elf::EF_AMDGPU_FEATURE_SRAMECC_OFF_V4;
   return {.processor = processor,
-          .mayUseXnack = mayBeOn(*processor, Trait::Xnack, header.e_flags >> 8 & 3),
-          .mayUseSramEcc = mayBeOn(*processor, Trait::SramEcc, header.e_flags >> 10 & 3),
+          .mayUseXnack = mayUseXnack && processor->has(Trait::Xnack),
+          .mayUseSramEcc = mayUseSramEcc && processor->has(Trait::SramEcc),
           .isForPal = isForPal};
 }
 
