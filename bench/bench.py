@@ -8,17 +8,21 @@ from collections.abc import Callable
 from pathlib import Path
 
 from emulation import report_emulator
+from figures import report_figures
+from inputs import make_inputs
 from integrations import report_hip, report_triton
 from library import report_library
 from quality import report_quality
 from scaling import print_chart, report_scaling, write_shapes
-from setting import ROOT, Compiler, Setting
+from setting import ROOT, Setting
 from shapes import SHAPES
 from sources import report_sources
 from speed import report_speed, report_threads
 from waits import report_waits
 
 MEASURES: dict[str, Callable[[Setting], None]] = {
+    "inputs": make_inputs,
+    "figures": report_figures,
     "speed": report_speed,
     "threads": report_threads,
     "library": report_library,
@@ -45,6 +49,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--mcpu", default="gfx1100", help="the processor (default: %(default)s)")
     add("--level", default="3", choices="0123", help="swellc's -O level; the peer runs at -O3")
     add("--flag", action="append", default=[], help="one more flag for both, as in --flag=-fp-contract=fast")
+    add("--optimize", action="store_true", help="the inputs are unoptimised: swellc optimises, and opt runs before llc")
     add("--build", type=Path, default=ROOT / "build", help="the build of swell to measure (default: build)")
     add("--peer", type=Path, default="llc-22", help="the compiler to compare with (default: %(default)s)")
     add("--shape", action="append", default=[], choices=SHAPES, metavar="NAME", help="only this generated shape")
@@ -55,15 +60,14 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    flags = ("-mtriple=amdgcn-amd-amdhsa", f"-mcpu={arguments.mcpu}", *arguments.flag)
     with tempfile.TemporaryDirectory() as folder:
         setting = Setting(
             build=arguments.build.resolve(),
             processor=arguments.mcpu,
             level=arguments.level,
             flags=arguments.flag,
-            swell=Compiler(arguments.build / "bin/swellc", (*flags, f"-O{arguments.level}")),
-            peer=Compiler(arguments.peer, (*flags, "-O3")),
+            optimizes=arguments.optimize,
+            peer_program=arguments.peer,
             inputs=arguments.inputs or [ROOT / "bench/kernels"],
             shapes=arguments.shape,
             size=arguments.size,

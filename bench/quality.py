@@ -2,12 +2,13 @@
 
 import re
 import statistics
+from collections.abc import Iterator
 from pathlib import Path
 
 from setting import Compiler, Setting, call
 from table import Table, geometric_mean, side_by_side
 
-INSTRUCTION = re.compile(r"^\s+((?:s|v|ds|t?buffer|global|flat|scratch)_\w+)([^;\n]*)", re.M)
+INSTRUCTION = re.compile(r"^\s+((?:s|v|ds|t?buffer|global|flat|scratch|image)_\w+)([^;\n]*)", re.M)
 BOOKKEEPING = re.compile(r"s_(wait|nop|delay_alu|clause|code_end)")
 BRANCH = re.compile(r"s_(c?branch|setpc|swappc|endpgm)")
 MOVE = re.compile(r"[sv]_(dual_)?mov|v_accvgpr")
@@ -25,8 +26,8 @@ def modelled_cycles(instructions: list[tuple[str, str]], processor: str) -> floa
     return float(re.findall(r"Total Cycles: +(\d+)", report)[0])
 
 
-def report_quality(setting: Setting) -> None:
-    """counts and modelled cycles, as swell's over the peer's; below 1 is better"""
+def qualities(setting: Setting) -> Iterator[tuple[Path, list[float | None]]]:
+    """For each module and measure, swell's figure over the peer's."""
 
     def measure(compiler: Compiler, module: Path) -> list[float]:
         assembly = compiler.run(module, "-o", "-").stdout
@@ -44,11 +45,17 @@ def report_quality(setting: Setting) -> None:
             LEAST_SCRATCH + sum(remarks("ScratchSize")),
         ]
 
+    for module, ours, theirs in side_by_side(setting, measure):
+        yield module, [a / b if a and b else None for a, b in zip(ours, theirs, strict=True)]
+
+
+def report_quality(setting: Setting) -> None:
+    """counts and modelled cycles, as swell's over the peer's; below 1 is better"""
     table = Table("module", dict.fromkeys(MEASURES, "{:.3f}"))
     rows = []
-    for module, ours, theirs in side_by_side(setting, measure):
-        rows.append([a / b if a and b else None for a, b in zip(ours, theirs, strict=True)])
-        table.add(module.name, *rows[-1])
+    for module, row in qualities(setting):
+        rows.append(row)
+        table.add(module.name, *row)
     columns = [list(column) for column in zip(*rows, strict=True)]
     table.add("geometric mean", *map(geometric_mean, columns))
     table.add("modules better", *(sum(ratio < 1 for ratio in column if ratio) for column in columns), form="{}")

@@ -62,19 +62,55 @@ class Compiler:
         return best_of([cost_of(command) for _ in range(repeats)])
 
 
+class OptAndLlc(Compiler):
+    """llc, behind the opt that lies beside it."""
+
+    def opt(self, module: Path, output: str) -> list[str]:
+        program = self.program.with_name(self.program.name.replace("llc", "opt"))
+        return [str(program), *self.flags, str(module), "-o", output]
+
+    def run(self, module: Path, *more: str) -> subprocess.CompletedProcess[str]:
+        with tempfile.NamedTemporaryFile() as optimized:
+            call(*self.opt(module, optimized.name))
+            return super().run(Path(optimized.name), *more)
+
+    def cost(self, module: Path, *more: str, repeats: int = 1) -> Cost:
+        with tempfile.NamedTemporaryFile() as optimized:
+            opt = best_of([cost_of(self.opt(module, optimized.name)) for _ in range(repeats)])
+            llc = super().cost(Path(optimized.name), *more, repeats=repeats)
+        return Cost(
+            opt.cpu_seconds + llc.cpu_seconds, opt.wall_seconds + llc.wall_seconds, max(opt.peak_mib, llc.peak_mib)
+        )
+
+
 @dataclass(frozen=True)
 class Setting:
     build: Path
     processor: str
     level: str
     flags: list[str]
-    swell: Compiler
-    peer: Compiler
+    optimizes: bool
+    peer_program: Path
     inputs: list[Path]
     shapes: list[str]
     size: float
     repeats: int
     folder: Path
+
+    def compiler(self, program: Path, level: str) -> Compiler:
+        flags = ("-mtriple=amdgcn-amd-amdhsa", f"-mcpu={self.processor}", *self.flags, f"-O{level}")
+        plain = Compiler(program, flags)
+        if not self.optimizes:
+            return plain
+        return OptAndLlc(program, flags) if plain.is_llc else Compiler(program, (*flags, "--optimize"))
+
+    @property
+    def swell(self) -> Compiler:
+        return self.compiler(self.build / "bin/swellc", self.level)
+
+    @property
+    def peer(self) -> Compiler:
+        return self.compiler(self.peer_program, "3")
 
     def sized(self, usual: int) -> int:
         return max(2, round(usual * self.size))

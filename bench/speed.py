@@ -4,21 +4,43 @@ import os
 import re
 import statistics
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from setting import Compiler, Cost, Setting, call
 from shapes import SEEDS, kernels
 from table import Table, side_by_side
 
 
-def report_speed(setting: Setting) -> None:
-    """CPU time and peak memory beside the peer's, and the time of each pass"""
+class Speed(NamedTuple):
+    our_ms: float
+    their_ms: float
+    ratio: float
+    our_mib: float
+    their_mib: float
+
+
+def speeds(setting: Setting) -> Iterator[tuple[Path, Speed]]:
     # A JIT pays for llc's start-up only once, so that is left out. swell's is counted.
     start_up = setting.peer.cost(Path(os.devnull), repeats=5).cpu_seconds if setting.peer.is_llc else 0
 
     def measure(compiler: Compiler, module: Path) -> Cost:
         return compiler.cost(module, repeats=1 if compiler.is_llc else setting.repeats)
 
+    for module, ours, theirs in side_by_side(setting, measure):
+        times = 1000 * ours.cpu_seconds, 1000 * max(0, theirs.cpu_seconds - start_up)
+        yield module, Speed(*times, times[1] / times[0], ours.peak_mib, theirs.peak_mib)
+
+
+def in_total(rows: list[Speed]) -> Speed:
+    our_times, their_times, _, our_peaks, their_peaks = zip(*rows, strict=True)
+    totals = sum(our_times), sum(their_times)
+    return Speed(*totals, totals[1] / totals[0], max(our_peaks), max(their_peaks))
+
+
+def report_speed(setting: Setting) -> None:
+    """CPU time and peak memory beside the peer's, and the time of each pass"""
     columns = {
         "swell ms": "{:.1f}",
         "peer ms": "{:.1f}",
@@ -28,14 +50,11 @@ def report_speed(setting: Setting) -> None:
     }
     table = Table("module", columns)
     rows = []
-    for module, ours, theirs in side_by_side(setting, measure):
-        times = 1000 * ours.cpu_seconds, 1000 * max(0, theirs.cpu_seconds - start_up)
-        rows.append((*times, times[1] / times[0], ours.peak_mib, theirs.peak_mib))
-        table.add(module.name, *rows[-1])
-    our_times, their_times, ratios, our_peaks, their_peaks = zip(*rows, strict=True)
-    totals = sum(our_times), sum(their_times)
-    table.add(f"all {len(rows)}", *totals, totals[1] / totals[0], max(our_peaks), max(their_peaks))
-    table.add("median", None, None, statistics.median(ratios), None, None)
+    for module, row in speeds(setting):
+        rows.append(row)
+        table.add(module.name, *row)
+    table.add(f"all {len(rows)}", *in_total(rows))
+    table.add("median", None, None, statistics.median(row.ratio for row in rows), None, None)
     print()
     report_passes(setting)
 

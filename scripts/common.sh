@@ -26,5 +26,13 @@ configure() {
     -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-22 "${@:2}"
 }
 
+# make_environment: sets $environment to a Python environment with Triton and ROCm's device libraries.
+make_environment() {
+  local triton=${TRITON_VERSION:-3.6}
+  environment=${SWELL_TEST_ENVIRONMENT:-$PWD/build/integration${TRITON_VERSION:-}}
+  [[ -x $environment/bin/pytest ]] || micromamba create -q -y -p "$environment" -c conda-forge \
+    "python=${PYTHON_VERSION:-3.12}" pip pytest numpy scikit-build-core nanobind "triton=$triton" rocm-device-libs=6.4.3
+}
+
 # LLVM's libraries are not instrumented, so they would not undo the poisoning that its headers do.
 export ASAN_OPTIONS=allow_user_poisoning=0

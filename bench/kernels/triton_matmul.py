@@ -20,11 +20,24 @@ def matmul(c, a, b, m, n, k, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr):
     tl.store(c + rows * n + columns, total.to(tl.float16), mask=(rows < m) & (columns < n))
 
 
-processor, *tiles = sys.argv[1:]
-target = GPUTarget("hip", processor, 64 if processor.startswith("gfx9") else 32)
-signature = dict(zip(matmul.arg_names, ["*fp16"] * 3 + ["i32"] * 3 + ["constexpr"] * 3, strict=True))
-aligned = {(index,): [["tt.divisibility", 16]] for index in range(6)}
-for tile in tiles:
-    *sizes, warps = map(int, tile.split(","))
-    source = triton.compiler.ASTSource(matmul, signature, dict(zip("MNK", sizes, strict=True)), aligned)
+def compile_for(processor, kernel, pointers, constants, warps):
+    """The kernel takes so many pointers to fp16, then sizes, then the constants."""
+    variables = len(kernel.arg_names) - len(constants)
+    types = ["*fp16"] * pointers + ["i32"] * (variables - pointers) + ["constexpr"] * len(constants)
+    # What a launch finds out about aligned sizes, and tensors of under 2 GB.
+    facts = [[["tt.divisibility", 16]] + [["tt.pointer_range", 32]] * (index < pointers) for index in range(variables)]
+    source = triton.compiler.ASTSource(
+        kernel,
+        dict(zip(kernel.arg_names, types, strict=True)),
+        dict(zip(kernel.arg_names[variables:], constants, strict=True)),
+        {(index,): fact for index, fact in enumerate(facts)},
+    )
+    target = GPUTarget("hip", processor, 64 if processor.startswith("gfx9") else 32)
     triton.compile(source, target=target, options={"num_warps": warps})
+
+
+if __name__ == "__main__":
+    processor, *tiles = sys.argv[1:]
+    for tile in tiles:
+        *sizes, warps = map(int, tile.split(","))
+        compile_for(processor, matmul, 3, sizes, warps)
