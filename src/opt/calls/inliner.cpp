@@ -30,6 +30,7 @@ constexpr uint64_t perFunction = 1 << 18;
 constexpr uint64_t perModule = 1 << 21;
 constexpr uint64_t perInputValue = 32;
 constexpr uint64_t unbudgeted = 64; ///< of a trivial callee
+constexpr uint64_t sourceVariables = 1 << 16;
 } // namespace growth
 
 template <typename Action>
@@ -117,7 +118,7 @@ class Splice {
 public:
   Splice(Function& caller, Value call, const Function& callee, std::vector<SourceLocation>& locations)
       : caller(caller), builder(caller), call(call), callee(callee),
-        cloner(callee, caller, InlinedLocations(*caller.module, locations, caller[call].location)) {}
+        relocate(*caller.module, locations, caller[call].location), cloner(callee, caller, std::ref(relocate)) {}
 
   /// Starts in `block`, which has no terminator yet, and returns the block in which the caller goes on.
   Block run(Block block) {
@@ -138,6 +139,7 @@ public:
     }
     const Block rest = exits.empty() ? caller.addBlock() : exits[0].edge.open(caller);
     markLifetimes(block, before, rest);
+    copySourceVariables();
     replaceCall(results);
     return rest;
   }
@@ -176,6 +178,19 @@ private:
       builder.intrinsic(Intrinsic::lifetime_end, voidType, {addressOf(slot)});
   }
 
+  /// Constants are left out: making them would count against the budgets, and so let `-g` change the code.
+  void copySourceVariables() {
+    if (!caller[call].location || caller.variables.size() + callee.variables.size() > growth::sourceVariables)
+      return;
+    for (SourceVariable variable : callee.variables) {
+      variable.value = variable.value && callee[variable.value].block ? cloner[variable.value] : Value();
+      if (variable.value) {
+        variable.location = relocate(variable.location);
+        caller.variables.push_back(variable);
+      }
+    }
+  }
+
   void replaceCall(std::span<const Value> results) {
     if (!caller.type(call).isVoid())
       return caller.replace(call, results[0]);
@@ -188,6 +203,7 @@ private:
   Builder builder;
   Value call;
   const Function& callee;
+  InlinedLocations relocate;
   Cloner cloner;
   llvm::SmallVector<uint32_t> ownSlots;
 };
@@ -253,6 +269,8 @@ void Inliner::publishLocations(Function& function, uint32_t first) {
   }
   for (Value value : IndexRange<Value>{offset ? function.valueCount() : 0})
     renumber(function[value].location);
+  for (SourceVariable& variable : function.variables)
+    renumber(variable.location);
 }
 
 const Function* Inliner::chooseCallee(const Function& caller, Value call, bool onlyForced) {

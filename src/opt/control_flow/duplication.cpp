@@ -11,7 +11,7 @@ using namespace ir;
 
 Duplication::Duplication(Function& function)
     : function(function), dominators(dominatorsOf(function)), cloner(function),
-      lastUses(function.valueCount(), Function::entry()) {
+      lastUses(function.valueCount(), Function::entry()), isCopied(function.blockCount()) {
   for (Block block : function.blocks()) {
     for (Value user : function.instructions(block)) {
       const bool isPhi = function.op(user) == Op::Phi;
@@ -25,10 +25,12 @@ void Duplication::select(Block firstBlock, Block lastBlock) {
   first = firstBlock;
   last = lastBlock;
   liveOut.clear();
-  for (Block block = first; block <= last; ++block.index)
+  for (Block block = first; block <= last; ++block.index) {
+    isCopied[block] = true;
     for (Value value : function.instructions(block))
       if (value.index < lastUses.size() && lastUses[value] > last)
         liveOut.push_back(value);
+  }
 }
 
 Duplication::Entrance Duplication::cut(Block predecessor) {
@@ -59,7 +61,17 @@ void Duplication::leave(const Cloner::Exit& exit) {
   connect(function, {block}, exit.to, cloner.outputs(exit));
 }
 
+/// A variable whose value has been copied is no longer one value for all its life.
+void Duplication::forgetSourceVariables() {
+  std::erase_if(function.variables, [&](const SourceVariable& variable) {
+    const Block home =
+        variable.value && !variable.isInSlot ? function[function.resolve(variable.value)].block : Block();
+    return home && home.index < isCopied.size() && isCopied[home];
+  });
+}
+
 void Duplication::finish() {
+  forgetSourceVariables();
   const std::vector<Block> order = reversePostOrder(function);
   IndexMap<Block, Block> renamed(function.blockCount());
   for (auto [index, block] : llvm::enumerate(order))

@@ -39,6 +39,7 @@ private:
   };
 
   void leave(const Cloner::Exit& exit);
+  void forgetSourceVariables();
 
   ir::Function& function;
   const ir::DominatorTree& dominators;
@@ -48,6 +49,7 @@ private:
   IndexMap<ir::Value, ir::Block> lastUses;
   std::vector<ir::Value> liveOut; ///< the region's values that are used beyond it
   std::vector<Version> versions;
+  IndexMap<ir::Block, uint8_t> isCopied;
 };
 
 /// Whether the block does something that depends on which lanes arrive together, so that one way into it must not get a

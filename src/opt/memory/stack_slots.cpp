@@ -41,6 +41,8 @@ struct Cell {
   Type type;
   Block lastAssigned;
   bool crossesBlocks = false; ///< it is read in a block that has not assigned it, so it may need phis
+  bool changes = false;       ///< it is assigned more than once
+  Value value;                ///< the last that was assigned
 
   uint32_t end() const { return begin + type.bytes(); }
 };
@@ -72,6 +74,7 @@ public:
       for (Value user : users[block])
         rewrite(user);
     });
+    moveSourceVariables();
     for (uint32_t slot = 0; slot < firstBoundaries.size(); ++slot)
       if (firstBoundaries[slot])
         function.stackSlots[slot].bytes = 0;
@@ -184,6 +187,11 @@ private:
 
   SsaVariables::Variable variableOf(const Cell& cell) const { return SsaVariables::Variable(&cell - cells.data()); }
 
+  void assign(Cell& cell, Value value) {
+    cell.changes |= bool(std::exchange(cell.value, value));
+    variables.assign(variableOf(cell), value);
+  }
+
   Bytes readBy(Value user) const { return bytesOf(user, function.op(user) == Op::Load ? 0 : 1); }
 
   /// The start of a lifetime discards the contents, which keeps them out of the phis of loops.
@@ -232,14 +240,14 @@ private:
   void write(Bytes bytes, Value value) {
     const std::span<Cell> covered = cellsOf(bytes);
     if (covered.size() == 1)
-      return variables.assign(variableOf(covered[0]), builder.bitcast(covered[0].type, value));
+      return assign(covered[0], builder.bitcast(covered[0].type, value));
     const Type unit = commonUnit(bytes);
     const Value whole = builder.bitcast(unit.withLanes(bytes.size / unit.bytes()), value);
-    for (const Cell& cell : covered) {
+    for (Cell& cell : covered) {
       llvm::SmallVector<Value, 8> parts;
       for (uint32_t offset = cell.begin; offset < cell.end(); offset += unit.bytes())
         parts.push_back(builder.extract(whole, (offset - bytes.begin) / unit.bytes()));
-      variables.assign(variableOf(cell), builder.bitcast(cell.type, builder.buildVector(parts)));
+      assign(cell, builder.bitcast(cell.type, builder.buildVector(parts)));
     }
   }
 
@@ -287,10 +295,26 @@ private:
     for (auto [cell, value] : llvm::zip(cellsOf(guide), values)) {
       const uint32_t offset = cell.begin - guide.begin;
       if (to)
-        variables.assign(variableOf(cell), value);
+        assign(cell, value);
       else
         builder.store(function.operand(user, 0), value, memory.ofDestination().slice(offset, cell.type.bytes()),
                       offset);
+    }
+  }
+
+  /// For the debugger, a variable of the source that lay in a promoted slot becomes those cells that never change.
+  void moveSourceVariables() {
+    for (const SourceVariable& variable : std::exchange(function.variables, {})) {
+      const Value address = variable.isInSlot && variable.value ? function.resolve(variable.value) : Value();
+      if (!address || function.op(address) != Op::StackAddress || !firstBoundaries[function[address].immediate]) {
+        function.variables.push_back(variable);
+        continue;
+      }
+      const uint32_t slot = uint32_t(function[address].immediate);
+      for (const Cell& cell : cellsOf({slot, 0, function.stackSlots[slot].bytes}))
+        if (cell.value && !cell.changes && cell.end() <= variable.bytes)
+          function.variables.push_back(
+              {variable.entry, variable.location, variable.firstByte + cell.begin, cell.type.bytes(), cell.value});
     }
   }
 
