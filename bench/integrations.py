@@ -1,6 +1,6 @@
 """What users wait for, with and without swell. It needs the Python environment of scripts/test-integration.
 
-SWELL_OPTIMIZE=1 in the environment brings in swell's optimiser.
+SWELL_OPTIMIZE=0 in the environment leaves LLVM's optimiser in place.
 """
 
 import os

@@ -7,6 +7,9 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+_SETTINGS_OF_LLVM = ("TRITON_ENABLE_ASAN", "LLVM_PASS_PLUGIN_PATH", "DISABLE_LLVM_OPT", "LLVM_IR_ENABLE_DUMP")
+_OFF = ("", "0", "false", "off")
+
 
 class UnoptimizedIr(str):
     """What Triton's `llir` stage then returns. Text that a hook has edited is a plain string again."""
@@ -36,11 +39,11 @@ class _Llvm:
             self.llvm.optimize_module(module, *arguments, **keywords)
 
 
-def _is_instrumented() -> bool:
-    """A sanitizer or a plug-in needs LLVM's passes. Triton 3.3 has only the environment variable."""
+def wants_llvm_passes() -> bool:
+    """Whether the user has asked something of LLVM's optimiser. Triton 3.3 has only the environment variables."""
     knobs = sys.modules.get("triton.knobs")
-    has_sanitizer = knobs.compilation.enable_asan if knobs else os.environ.get("TRITON_ENABLE_ASAN") == "1"
-    return bool(has_sanitizer or os.environ.get("LLVM_PASS_PLUGIN_PATH"))
+    has_sanitizer = knobs is not None and bool(knobs.compilation.enable_asan)
+    return has_sanitizer or any(os.environ.get(name, "").lower() not in _OFF for name in _SETTINGS_OF_LLVM)
 
 
 def skip_llvm_optimizer(backend: Any, skips: bool) -> None:
@@ -55,7 +58,7 @@ def skip_llvm_optimizer(backend: Any, skips: bool) -> None:
     skipped = names["llvm"].skipped
 
     def wrapped(src: Any, metadata: dict[str, Any], options: Any) -> Any:
-        if _is_instrumented():
+        if wants_llvm_passes():
             return make_llir(src, metadata, options)
         skipped.optimize = None
         try:

@@ -1,6 +1,7 @@
 """Makes Triton compile its AMD kernels with swell.
 
-The back end's last two stages are replaced where they are defined, so a stages hook sees and wraps them as usual.
+LLVM's optimiser is skipped, and the back end's last two stages are replaced where they are defined, so a stages hook
+sees and wraps them as usual.
 """
 
 import hashlib
@@ -15,7 +16,7 @@ from typing import Any
 from ._compiling import compile
 from ._errors import CompileError, Error
 from ._native import build_id
-from ._triton_optimizer import UnoptimizedIr, skip_llvm_optimizer
+from ._triton_optimizer import UnoptimizedIr, skip_llvm_optimizer, wants_llvm_passes
 
 # The methods that are replaced, with their parameters from Triton 3.3 on.
 _REPLACED = {
@@ -91,29 +92,34 @@ def _knob(section: str, name: str, variable: str) -> bool:
 
 def install(backend: Any, *, strict: bool | None = None, opt_level: int = 3) -> None:
     """`enable` for this process alone, for a caller that has Triton's `HIPBackend` class at hand."""
-    optimizes = opt_level > 0 and os.environ.get("SWELL_OPTIMIZE", "") not in ("", "0")
+    optimizes = opt_level > 0 and os.environ.get("SWELL_OPTIMIZE") != "0"
     if strict is None:
         strict = os.environ.get("SWELL_STRICT", "") not in ("", "0")
     if not _originals:
         _keep_originals(backend)
 
     def make_amdgcn(source: str, metadata: dict[str, Any], options: Any) -> Any:
+        return generate(source, metadata, options, optimize=optimizes and not wants_llvm_passes())
+
+    def generate(source: str, metadata: dict[str, Any], options: Any, *, optimize: bool) -> Any:
         try:
             compiled = compile(
                 source,
                 options.arch,
                 mattr="+xnack" if _knob("compilation", "enable_asan", "TRITON_ENABLE_ASAN") else "",
                 opt_level=opt_level,
-                optimize=optimizes,
+                optimize=optimize,
                 fp_contract="fast" if options.enable_fp_fusion else "on",
                 assembly=True,
                 dynamic_lds=metadata.get("shared"),
             )
         except CompileError as error:
+            # swell may still take what LLVM's optimiser makes of it.
+            if isinstance(source, UnoptimizedIr):
+                return generate(source.optimize(), metadata, options, optimize=False)
             if strict:
                 raise
             metadata.update(dict.fromkeys(_REPORTED), compiled_by="llvm", fallback_reason=str(error))
-            source = source.optimize() if isinstance(source, UnoptimizedIr) else source
             return _originals["make_amdgcn"](source, metadata, options)
         report = compiled.kernels[0]
         metadata.update({name: getattr(report, name) for name in _REPORTED})

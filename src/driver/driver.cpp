@@ -82,6 +82,7 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
     if (const ir::Function& function = *module.functions[index]; isEntryPoint(function.signature.convention))
       output.kernels.push_back(reportOn(function, usages[index], code[index], options.dynamicLdsBytes));
   const emit::Program program = buildProgram(module, imported.subtarget, code, usages, options.needsListing());
+  output.hasUndefinedSymbols = !undefinedSymbols(program).empty();
   if (options.withAssembly)
     output.assembly = writeAssembly(program);
   output.bytes = write(program, options.fileType);

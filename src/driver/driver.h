@@ -65,6 +65,7 @@ struct Output {
   std::string bytes;
   std::string assembly;
   std::vector<emit::KernelReport> kernels;
+  bool hasUndefinedSymbols = false; ///< which a linker or the loader must supply
   std::vector<std::string> warnings;
   std::vector<PassTime> times; ///< with `Options::timePasses`, in the passes' order
 };

@@ -111,7 +111,6 @@ std::string quoteSymbol(std::string_view name) {
 
 std::string writeAssembly(const Program& program) {
   std::string text = program.preamble;
-  IndexMap<SymbolId, bool> isDefined(program.symbols.size());
   SectionId current;
   for (const Definition& definition : program.definitions) {
     const Section& section = program.sections[definition.section];
@@ -123,8 +122,6 @@ std::string writeAssembly(const Program& program) {
     if (std::exchange(current, definition.section) != definition.section)
       switchSection(text, section);
     appendDefinition(text, program, definition);
-    if (definition.symbol)
-      isDefined[definition.symbol] = true;
   }
   for (const Alias& alias : program.aliases) {
     std::string name = quoteSymbol(program.symbols[alias.symbol].name);
@@ -132,11 +129,9 @@ std::string writeAssembly(const Program& program) {
     append(text, "\t.set\t", name, ", ");
     appendAddress(text, program.symbols[alias.target], alias.offset);
     append(text, "\n\t.size\t", name, ", ", alias.size, '\n');
-    isDefined[alias.symbol] = true;
   }
-  for (SymbolId id(0); id.index < program.symbols.size(); ++id.index)
-    if (!isDefined[id] && !program.symbols[id].omitted)
-      declare(text, program.symbols[id], false);
+  for (SymbolId id : undefinedSymbols(program))
+    declare(text, program.symbols[id], false);
   return text;
 }
 

@@ -254,6 +254,20 @@ std::string symbolName(const ir::Symbol& symbol) {
   return symbol.linkage == ir::Linkage::Private ? ".L" + symbol.name : symbol.name;
 }
 
+std::vector<SymbolId> undefinedSymbols(const Program& program) {
+  IndexMap<SymbolId, uint8_t> isDefined(program.symbols.size());
+  for (const Definition& definition : program.definitions)
+    if (definition.symbol)
+      isDefined[definition.symbol] = true;
+  for (const Alias& alias : program.aliases)
+    isDefined[alias.symbol] = true;
+  std::vector<SymbolId> undefined;
+  for (SymbolId id : IndexRange<SymbolId>{program.symbols.size()})
+    if (!isDefined[id] && !program.symbols[id].omitted)
+      undefined.push_back(id);
+  return undefined;
+}
+
 Program buildProgram(const ir::Module& module, const target::Subtarget& subtarget, std::span<FunctionCode> functions,
                      const std::vector<Usage>& usages, bool withListing) {
   return ProgramBuilder(module, subtarget, withListing).build(functions, usages);

@@ -77,6 +77,9 @@ struct Program {
   std::string preamble; ///< assembly that stands for `identity`
 };
 
+/// Those that the program uses and does not define.
+std::vector<SymbolId> undefinedSymbols(const Program& program);
+
 /// Assembly that LLVM's assembler turns into the same sections as `writeObject`.
 std::string writeAssembly(const Program& program);
 

@@ -25,11 +25,32 @@ driver::Options optionsOf(const Job& job) {
   return options;
 }
 
-/// Whether the job asks for something that only LLVM's passes do.
-bool needsLlvmPasses(const Job& job) {
-  return !job.suffixesOf({"-fsanitize", "-fprofile", "-fcoverage-mapping", "-coverage-", "-fpass-plugin",
-                          "-finstrument", "--hipstdpar", "-amdgpu-enable-hipstdpar", "-fopenmp", "-disable-llvm-"})
-              .empty();
+/// How the flags begin that ask for something which only LLVM's passes do.
+// clang-format off
+constexpr std::string_view flagsForLlvmPasses[] = {
+    "-fsanitize", "-fprofile", "-fcoverage-mapping", "-coverage-", "-finstrument", "-fmemory-profile", "-fpseudo-probe",
+    "-fpass-plugin", "-load",
+    "-fopenmp", "--hipstdpar", "-amdgpu-enable-hipstdpar",
+    "-Rpass", "-opt-record-file", "-fdebug-pass-manager",
+    "-disable-llvm-passes", "-disable-llvm-optzns",
+};
+// clang-format on
+
+bool asksForLlvmPasses(StringRef word) {
+  return word != "-Rpass-analysis=kernel-resource-usage" &&
+         llvm::any_of(flagsForLlvmPasses, [&](StringRef flag) { return word.starts_with(flag); });
+}
+
+/// clang's driver and hipcc pass options of the AMDGPU target by themselves. Any other is the user's wish.
+bool tunesLlvm(StringRef option) {
+  return !option.ltrim('-').starts_with("amdgpu-") && !option.ltrim('-').starts_with("amdhsa-");
+}
+
+/// swell's optimiser has one level, which aims at speed.
+bool suitsOwnOptimizer(const Job& job) {
+  const std::vector<StringRef> levels = job.suffixesOf({"-O"});
+  return !levels.empty() && llvm::is_contained({"2", "3", "fast"}, levels.back()) &&
+         llvm::none_of(job.words, asksForLlvmPasses) && llvm::none_of(job.valuesOf("-mllvm"), tunesLlvm);
 }
 
 /// Runs clang as far as bitcode, and returns its exit status.
@@ -42,16 +63,15 @@ int emitBitcode(const Job& job, const std::string& path, std::initializer_list<s
   return frontEnd.run();
 }
 
-/// Nothing if swell cannot take the front end's own IR. It may still take what LLVM's optimiser makes of that.
+/// Nothing if swell cannot take the front end's own IR. It may still take what LLVM's optimiser makes of that. That one
+/// also gets the code which needs a symbol from elsewhere: it binds OpenCL's printf to the runtime, and a program may
+/// rely on it to remove a call.
 std::optional<driver::Output> optimizeAndCompile(const Job& job, std::string_view bitcode, driver::Options options) {
-  // A pass of LLVM's binds OpenCL's printf to the runtime.
-  if (job.valueOf("-x") != "hip" && job.valueOf("-x") != "hip-cpp-output" &&
-      bitcode.find("printf") != std::string_view::npos)
-    return std::nullopt;
   options.optimizes = true;
   options.exportsOnlyKernels = job.has("-amdgpu-internalize-symbols");
   try {
-    return driver::compile(bitcode, options);
+    driver::Output output = driver::compile(bitcode, options);
+    return output.hasUndefinedSymbols ? std::nullopt : std::optional(std::move(output));
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -71,7 +91,7 @@ int compileForDevice(const Job& job) {
   const TemporaryFolder folder;
   const std::string bitcode = folder / "device.bc";
   const driver::Options options = optionsOf(job);
-  const bool optimizes = usesOwnOptimizer() && options.optimization > 0 && !needsLlvmPasses(job);
+  const bool optimizes = usesOwnOptimizer() && suitsOwnOptimizer(job);
   if (int status = optimizes ? emitBitcode(job, bitcode, {"-disable-llvm-passes"}) : emitBitcode(job, bitcode, {}))
     return status;
   std::optional<driver::Output> output = optimizes ? optimizeAndCompile(job, readFile(bitcode), options) : std::nullopt;

@@ -79,8 +79,7 @@ bool isStrict() {
 }
 
 bool usesOwnOptimizer() {
-  const StringRef setting = std::getenv("SWELL_OPTIMIZE");
-  return !setting.empty() && setting != "0";
+  return StringRef(std::getenv("SWELL_OPTIMIZE")) != "0";
 }
 
 void fallBack(std::string_view subject, std::string_view reason) {

@@ -46,7 +46,7 @@ private:
 /// Whether `SWELL_STRICT` forbids falling back to LLVM's back end.
 bool isStrict();
 
-/// Whether swell is to do the work of LLVM's optimiser too, as `SWELL_OPTIMIZE` says.
+/// Whether swell is to do the work of LLVM's optimiser too. `SWELL_OPTIMIZE=0` says no.
 bool usesOwnOptimizer();
 
 /// Warns that LLVM will generate the code of `subject`, or fails if that is forbidden.

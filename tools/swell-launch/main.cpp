@@ -36,7 +36,7 @@ Runs a clang command with swell as the back end for its AMD device code, as in
   cmake -DCMAKE_HIP_COMPILER_LAUNCHER=swell-launch -DCMAKE_HIP_LINKER_LAUNCHER=swell-launch ...
 
 What swell cannot compile goes to clang's own back end, with a warning. SWELL_STRICT=1 makes that an error.
-SWELL_OPTIMIZE=1 has swell do the work of LLVM's optimiser too.
+swell does the work of LLVM's optimiser too, unless SWELL_OPTIMIZE=0.
 )";
 
 /// Beside the link that leads clang to this program, one with this suffix leads to the linker that it hides.

@@ -88,14 +88,28 @@ def test_swells_optimiser_takes_the_place_of_llvms(monkeypatch):
     def is_optimised(kernel):
         return ") local_unnamed_addr" in kernel.asm["llir"]
 
-    assert is_optimised(compile_kernel(40))
-    monkeypatch.setenv("SWELL_OPTIMIZE", "1")
-    swell.triton.enable(strict=False)
     assert is_swells(40) and not is_optimised(compile_kernel(40))
-    with pytest.warns(swell.triton.FallbackWarning):
-        assert "s_endpgm" in compile_kernel(40, with_a_directive).asm["amdgcn"]
     swell.triton.disable()
     assert is_optimised(compile_kernel(40))
+    monkeypatch.setenv("SWELL_OPTIMIZE", "0")
+    swell.triton.enable()
+    assert is_swells(40) and is_optimised(compile_kernel(40))
+
+
+def test_llvms_optimiser_runs_for_who_asks_something_of_it(monkeypatch, capfd):
+    monkeypatch.setenv("LLVM_IR_ENABLE_DUMP", "1")
+    assert is_swells(41)
+    assert "IR Dump After InstCombinePass" in capfd.readouterr().err
+
+
+def test_what_only_llvms_optimiser_can_take_is_no_refusal(monkeypatch):
+    def refuse_to_optimise(*arguments, optimize, **keywords):
+        if optimize:
+            raise swell.CompileError("not this one")
+        return swell.compile(*arguments, **keywords)
+
+    monkeypatch.setattr(swell.triton, "compile", refuse_to_optimise)
+    assert is_swells(42)
 
 
 def test_the_occupancy_counts_dynamic_lds():
