@@ -48,7 +48,8 @@ public:
     for (unsigned attempt = 0; result.verdict != Verdict::Differ; ++attempt) {
       unsigned stretch = tried || lenient ? 1 : persistence;
       if (spent >= budget * stretch || attempt >= options.mostAttempts ||
-          (tried >= options.fewestInputs && isCovered()))
+          (lenient && survey.isSilent && !tried && attempt >= openingRecipes && isCovered(explored)) ||
+          (tried >= options.fewestInputs && isCovered(covered)))
         break;
       Recipe recipe = nextRecipe(random);
       if (lenient)
@@ -72,7 +73,7 @@ public:
       ++result.blocks;
       result.blocksReached += covered[block];
     });
-    if (result.verdict == Verdict::Undecided && result.values)
+    if (result.verdict == Verdict::Undecided && (result.values || keptSilence))
       result.verdict = Verdict::Agree;
     if (result.verdict == Verdict::Undecided && !obstacles.empty()) {
       auto commonest =
@@ -146,9 +147,9 @@ private:
           visit(function->firstBlock + block);
   }
 
-  bool isCovered() const {
+  bool isCovered(const std::vector<bool>& blocks) const {
     bool all = true;
-    forEachBlock([&](uint32_t block) { all &= covered[block]; });
+    forEachBlock([&](uint32_t block) { all &= blocks[block]; });
     return all;
   }
 
@@ -183,6 +184,7 @@ private:
       return false;
     }
     Expected expected(program, input, outcome);
+    expected.isSilence = survey.isSilent && !input.lenient;
     bool comparable = !expected.isEmpty();
     bool tentative = !outcome.guess.empty();
     // Blocks that only a tentative input has reached are still worth a strict one.
@@ -218,6 +220,7 @@ private:
       ++result.inputs;
       result.tentativeInputs += tentative;
       result.values += trial.compared;
+      keptSilence |= expected.isSilence;
       // Only inputs that match for every right compiler count, so that two compilers' counts can be compared.
       (tentative ? tentativeInstructions : strictInstructions) += trial.instructions;
       result.instructions = strictInstructions ? strictInstructions : tentativeInstructions;
@@ -235,7 +238,8 @@ private:
   std::vector<bool> explored; ///< by any attempt that came to an end
   std::vector<bool> reachedStrictly = covered;
   std::vector<bool> reachedSomehow = covered;
-  unsigned tried = 0; ///< inputs with something to compare
+  unsigned tried = 0;       ///< inputs with something to compare
+  bool keptSilence = false; ///< the code stored nothing, where the IR cannot
   uint64_t strictInstructions = 0;
   uint64_t tentativeInstructions = 0;
   std::map<std::string, Obstacle> obstacles;
@@ -258,18 +262,19 @@ Result checkKernel(const Program& program, const Subject& subject, const Machine
   }
   session.search(false);
   Result result = session.finish();
-  if (result.verdict != Verdict::Undecided || options.gpu)
+  if (result.verdict == Verdict::Differ || result.values || options.gpu)
     return result;
 
-  // The last resort counts only if the code matches on every input.
+  // The last resort counts only if the code matches on every input. Its values say more than silence does.
   Session lenient(program, subject, machine, options);
   lenient.search(true);
   const Result second = lenient.finish();
   result.lacksSymbol |= second.lacksSymbol;
-  if (!lenient.lenientMismatch.empty())
-    append(result.report, "\n  on a lenient input: ", lenient.lenientMismatch);
-  else if (second.verdict == Verdict::Agree)
-    return second;
+  if (lenient.lenientMismatch.empty())
+    return second.verdict == Verdict::Agree ? second : result;
+  if (std::exchange(result.verdict, Verdict::Undecided) == Verdict::Agree)
+    result.report = "it stores nothing that the host can see";
+  append(result.report, "\n  on a lenient input: ", lenient.lenientMismatch);
   return result;
 }
 

@@ -8,13 +8,16 @@ namespace swell::check {
 struct Expected {
   Expected(const Program& program, const Input& input, Outcome& outcome);
 
-  bool isEmpty() const { return visible.empty() && inLds.empty() && unplaced.empty() && !hasShaderOutput; }
+  bool isEmpty() const {
+    return !isSilence && visible.empty() && inLds.empty() && unplaced.empty() && !hasShaderOutput;
+  }
 
   std::vector<Stored> visible; ///< to the host
   // Only for a lenient input that stores nothing visible:
   std::vector<Stored> inLds;
   std::vector<Stored> unplaced;
   bool hasShaderOutput = false; ///< among its exports and results
+  bool isSilence = false;       ///< the code must store nothing, not even what memory already holds
   bool hasOpenValues = false;   ///< whether it also stored what the IR does not fix
 };
 

@@ -74,6 +74,15 @@ public:
     });
   }
 
+  void checkSilence() {
+    memory.forEachStored([&](uint64_t address, std::span<const uint8_t>) {
+      if (++wrong == 1)
+        trial.report =
+            concat("at ", isInputAddress(address) ? describeAddress(address, program, input) : memory.describe(address),
+                   "\n  the code stores there\n  the IR stores nothing");
+    });
+  }
+
   Trial trial;
   uint64_t wrong = 0;
 
@@ -191,6 +200,8 @@ Trial Machine::run(const Input& input, const Outcome& outcome, const Expected& e
   comparison.checkStored(expected.visible);
   comparison.checkLogged(expected, log, addresses);
   comparison.checkUntouched(outcome.memory, outcome.wildBytes);
+  if (expected.isSilence)
+    comparison.checkSilence();
   if (auto difference =
           convention ? convention->findDifference(outcome, ran.shader, comparison.trial.compared) : std::nullopt;
       difference && ++comparison.wrong == 1)

@@ -204,12 +204,13 @@ void drawArgument(const Flavour& flavour, const Survey& survey, size_t index, un
 } // namespace
 
 Survey::Survey(const Program& program, const Function& kernel, const Hardware& hardware)
-    : kernel(kernel), hardware(hardware), functions{&kernel} {
+    : kernel(kernel), hardware(hardware), functions{&kernel}, isSilent(!kernel.resultScalars) {
   std::vector<bool> seen(program.symbols.size());
   for (size_t index = 0; index < functions.size(); ++index) {
     const Function& function = *functions[index];
     llvm::append_range(comparedValues, function.comparedValues);
     dimensions = std::max(dimensions, function.dimensions);
+    isSilent &= function.isSilent;
     for (uint16_t number : function.symbols) {
       const Symbol& symbol = program.symbols[number];
       usesDynamicLds |= symbol.dynamic;

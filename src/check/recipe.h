@@ -15,6 +15,7 @@ struct Survey {
   std::vector<uint64_t> comparedValues;
   unsigned dimensions = 1;
   bool usesDynamicLds = false;
+  bool isSilent; ///< on no input could the host see that the kernel ran
 };
 
 /// The kind of values that an argument, or the memory behind it, holds.

@@ -113,7 +113,8 @@ void print(const Result& result) {
   if (result.verdict != Verdict::Agree) {
     append(line, ": ", result.report);
   } else {
-    append(line, ": ", result.values, " values on ", result.inputs, result.inputs == 1 ? " input" : " inputs");
+    append(line, ": ", result.values ? concat(result.values, " values") : "neither stores anything,", " on ",
+           result.inputs, result.inputs == 1 ? " input" : " inputs");
     if (result.tentativeInputs)
       append(line, " (", result.tentativeInputs, " tentative)");
     append(line, ", ", result.blocksReached, " of ", result.blocks, " blocks (",

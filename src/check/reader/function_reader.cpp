@@ -88,33 +88,55 @@ LaunchBounds boundsOf(const llvm::Function& kernel) {
   return bounds;
 }
 
-/// Whether a value lives only between instructions of its own block.
-bool isLocal(const llvm::Instruction& instruction) {
-  return !isa<llvm::PHINode>(instruction) && llvm::all_of(instruction.users(), [&](const llvm::User* user) {
-    return llvm::cast<llvm::Instruction>(user)->getParent() == instruction.getParent() && !isa<llvm::PHINode>(user);
-  });
-}
-
-/// The values from which the conditions of branches are computed, as far back as the search for inputs looks.
-llvm::DenseSet<const llvm::Value*> findSteeringValues(const llvm::Function& function) {
+/// The values from which results and the conditions of branches are computed, as far back as the search for inputs
+/// looks.
+llvm::DenseSet<const llvm::Value*> findSteeringValues(const llvm::Function& function, const Slots& slots) {
   std::vector<const llvm::Value*> level;
-  for (const llvm::BasicBlock& block : function)
+  for (const llvm::BasicBlock& block : function) {
     if (auto* branch = dyn_cast<llvm::BranchInst>(block.getTerminator()); branch && branch->isConditional())
       level.push_back(branch->getCondition());
+    if (auto* exit = dyn_cast<llvm::ReturnInst>(block.getTerminator()); exit && exit->getReturnValue())
+      level.push_back(exit->getReturnValue());
+  }
   llvm::DenseSet<const llvm::Value*> found;
-  for (unsigned depth = 0; depth <= steeringDepth; ++depth)
-    for (const llvm::Value* value : std::exchange(level, {}))
-      if (auto* instruction = dyn_cast<llvm::Instruction>(value); instruction && found.insert(value).second)
+  for (unsigned depth = 0; depth <= steeringDepth; ++depth) {
+    for (const llvm::Value* value : std::exchange(level, {})) {
+      auto* instruction = dyn_cast<llvm::Instruction>(value);
+      if (!instruction || !found.insert(value).second)
+        continue;
+      if (const llvm::AllocaInst* slot = slots.usedBy.lookup(value); !slot)
         llvm::append_range(level, instruction->operand_values());
+      else if (found.insert(slot).second)
+        llvm::append_range(level, slots.all.at(slot).storedValues);
+    }
+  }
   return found;
+}
+
+/// Whether the host could see an effect of the operation itself, on any input.
+bool mayShow(const Operation& operation) {
+  const llvm::Instruction& instruction = *operation.source;
+  if (operation.semantics == lacking || operation.name.starts_with("llvm.amdgcn.s.sendmsg"))
+    return true;
+  // A callee answers for itself, and the assembly that the interpreter knows does not touch memory.
+  if (operation.name == "assign" || !instruction.mayWriteToMemory() || isa<llvm::LoadInst>(instruction) ||
+      operation.name.starts_with("llvm.stack") ||
+      llvm::is_contained(llvm::map_range(controlMeanings(), std::mem_fn(&Meaning::semantics)), operation.semantics))
+    return false;
+  if (auto* call = dyn_cast<llvm::CallInst>(&instruction); call && call->isInlineAsm())
+    return false;
+  const llvm::Value* target = llvm::getLoadStorePointerOperand(&instruction);
+  if (isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst, llvm::MemIntrinsic, llvm::LifetimeIntrinsic>(instruction))
+    target = instruction.getOperand(0);
+  Space space = target ? Space(target->getType()->getPointerAddressSpace()) : Space::Flat;
+  return space != Space::Local && space != Space::Private;
 }
 
 class FunctionReader {
 public:
   FunctionReader(ModuleReader& module, const llvm::Function& source, const Dialect& dialect, Function& function)
       : module(module), source(source), function(function), commonFlags(flagsOf(source, dialect)),
-        ranks(rankBlocks(source)), steeringValues(findSteeringValues(source)),
-        wholeWave(findWholeWaveInstructions(source)), roles(findRoles(source)) {
+        ranks(rankBlocks(source)), wholeWave(findWholeWaveInstructions(source)), roles(findRoles(source)) {
     function.assumed = assumedStateOf(source, dialect);
     if (std::optional<emulator::Stage> stage = stageOf(source, dialect)) {
       wholeQuadValues = findWholeQuadValues(source);
@@ -122,6 +144,10 @@ public:
       function.entry->usesQuads = wholeQuadValues.has_value();
       function.entry->results = module.fieldsOf(source.getReturnType());
     }
+    // In those, some lanes that store to a slot are not active.
+    if (wholeWave.empty() && !function.entry)
+      slots = findSlots(source);
+    steeringValues = findSteeringValues(source, slots);
   }
 
   void read() {
@@ -136,6 +162,8 @@ public:
     for (const llvm::BasicBlock& block : source)
       if (ranks.ofBlock.contains(&block))
         readBlock(block, function.blocks[blockNumbers[&block]]);
+    function.isSilent =
+        llvm::none_of(function.blocks, [](const Block& block) { return llvm::any_of(block.operations, mayShow); });
   }
 
 private:
@@ -151,17 +179,27 @@ private:
       return module.operandOf(constant, function);
     if (auto found = places.find(value); found != places.end())
       return found->second.operand;
+    if (slots.directLoads.contains(value))
+      return contentsOf(slots.usedBy.lookup(value));
     Place place{{module.typeOf(value->getType())}};
     place.operand.type.role = roles.lookup(value);
     auto* instruction = dyn_cast<llvm::Instruction>(value);
     auto* intrinsic = dyn_cast<llvm::IntrinsicInst>(value);
     bool reduces = intrinsic && intrinsic->getCalledFunction()->getName().starts_with("llvm.vector.reduce.");
     place.size = place.operand.type.scalars() * (reduces ? 2 : 1);
-    if (instruction && isLocal(*instruction) && !steeringValues.contains(value))
+    if (instruction && livesInItsBlock(*instruction) && !steeringValues.contains(value))
       place.usesLeft = instruction->getNumUses() + 1;
     place.operand.position = reserve(place.size, place.usesLeft);
     places[value] = place;
     return place.operand;
+  }
+
+  Operand contentsOf(const llvm::AllocaInst* slot) {
+    if (!places.contains(slot)) {
+      Type type = module.typeOf(slots.all.at(slot).type);
+      places[slot] = {{type, reserve(type.scalars(), false)}};
+    }
+    return places[slot].operand;
   }
 
   uint32_t reserve(unsigned size, bool mayShare) {
@@ -223,19 +261,11 @@ private:
     for (const llvm::Instruction& instruction : llvmBlock) {
       if (isa<llvm::PHINode>(instruction))
         continue;
-      Operation operation{.result = operandOf(&instruction), .flags = commonFlags, .source = &instruction};
-      addFlags(instruction, operation.flags);
-      readInstruction(instruction, operation);
-      adaptToShader(instruction, wholeQuadValues ? &*wholeQuadValues : nullptr, operation);
-      auto* call = dyn_cast<llvm::CallInst>(&instruction);
-      if (wholeWave.contains(&instruction))
-        widenToWholeWave(instruction, operation, block);
-      if (call && call->isInlineAsm())
-        expandAssembly(*call, operation, {module, function, block, [&](const Type& type) { return temporary(type); }});
+      if (const llvm::AllocaInst* slot = slots.usedBy.lookup(&instruction))
+        addSlotAccess(instruction, slot, block);
       else
-        block.operations.push_back(std::move(operation));
-      for (const Operand& operand : std::exchange(temporaries, {}))
-        freePlaces[operand.type.scalars()].push_back(operand.position);
+        addOperations(instruction, block);
+      auto* call = dyn_cast<llvm::CallInst>(&instruction);
       restrict(instruction, rangeOf(instruction), call ? call->getRetNoFPClass() : 0u, instruction, block);
       for (const llvm::Value* operand : instruction.operand_values())
         release(operand);
@@ -249,6 +279,37 @@ private:
         edge.moves.push_back({operandOf(&phi), operandOf(phi.getIncomingValueForBlock(&llvmBlock))});
       block.edges.push_back(std::move(edge));
     }
+  }
+
+  void addOperations(const llvm::Instruction& instruction, Block& block) {
+    Operation operation{.result = operandOf(&instruction), .flags = commonFlags, .source = &instruction};
+    addFlags(instruction, operation.flags);
+    operation.flags.steers = steeringValues.contains(&instruction);
+    readInstruction(instruction, operation);
+    adaptToShader(instruction, wholeQuadValues ? &*wholeQuadValues : nullptr, operation);
+    if (wholeWave.contains(&instruction))
+      widenToWholeWave(instruction, operation, block);
+    if (auto* call = dyn_cast<llvm::CallInst>(&instruction); call && call->isInlineAsm())
+      expandAssembly(*call, operation, {module, function, block, [&](const Type& type) { return temporary(type); }});
+    else
+      block.operations.push_back(std::move(operation));
+    for (const Operand& operand : std::exchange(temporaries, {}))
+      freePlaces[operand.type.scalars()].push_back(operand.position);
+  }
+
+  /// A slot is undefined when it is made, and at either end of its lifetime.
+  void addSlotAccess(const llvm::Instruction& instruction, const llvm::AllocaInst* slot, Block& block) {
+    if (isa<llvm::AddrSpaceCastInst>(instruction) || slots.directLoads.contains(&instruction))
+      return;
+    Operation operation{.result = contentsOf(slot), .source = &instruction};
+    if (isa<llvm::LoadInst>(instruction))
+      operation.operands = {std::exchange(operation.result, operandOf(&instruction))};
+    else if (auto* store = dyn_cast<llvm::StoreInst>(&instruction))
+      operation.operands = {operandOf(store->getValueOperand())};
+    else
+      operation.operands = {operandOf(llvm::UndefValue::get(slots.all.at(slot).type))};
+    setMeaning(operation, "assign");
+    block.operations.push_back(std::move(operation));
   }
 
   /// Makes an operation run in all lanes. What only the active lanes computed is undefined in the others.
@@ -422,6 +483,7 @@ private:
   bool isKernel = source.getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL;
   Flags commonFlags;
   BlockRanks ranks;
+  Slots slots;
   llvm::DenseSet<const llvm::Value*> steeringValues;
   llvm::DenseSet<const llvm::Instruction*> wholeWave;
   llvm::DenseMap<const llvm::Value*, Role> roles;

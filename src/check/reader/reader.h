@@ -9,6 +9,7 @@
 // What the files that read LLVM's data structures share.
 
 namespace llvm {
+class AllocaInst;
 class BasicBlock;
 class CallInst;
 class Constant;
@@ -17,6 +18,7 @@ class Function;
 class GlobalValue;
 class Type;
 class Use;
+class Value;
 } // namespace llvm
 
 namespace swell::check {
@@ -71,6 +73,21 @@ void expandAssembly(const llvm::CallInst& call, const Operation& whole, const Ex
 llvm::DenseSet<const llvm::Instruction*> findWholeWaveInstructions(const llvm::Function& function);
 /// Whether even a whole-wave instruction reads this operand in the active lanes alone.
 bool isReadInActiveLanes(const llvm::Use& use);
+
+/// The stack slots that the interpreter keeps as values.
+struct Slots {
+  struct Slot {
+    llvm::Type* type = nullptr; ///< of every access
+    std::vector<const llvm::Value*> storedValues;
+  };
+  llvm::DenseMap<const llvm::AllocaInst*, Slot> all;
+  /// For the allocas themselves, and for their casts, loads, stores and lifetime markers.
+  llvm::DenseMap<const llvm::Value*, const llvm::AllocaInst*> usedBy;
+  llvm::DenseSet<const llvm::Value*> directLoads; ///< whose users can read the slot itself
+};
+Slots findSlots(const llvm::Function& function);
+/// Whether a value lives only between instructions of its own block.
+bool livesInItsBlock(const llvm::Instruction& instruction);
 
 /// The ranks that `Edge::rank` describes.
 struct BlockRanks {

@@ -44,9 +44,13 @@ std::unique_ptr<llvm::Module> parse(std::string_view bytes, llvm::LLVMContext& c
 void indexDefinitions(Function& function) {
   function.definitions.resize(function.frameSize);
   for (const Block& block : function.blocks) {
-    for (const Operation& operation : block.operations)
-      if (operation.result.type.scalars() && !function.definitions[operation.result.position])
+    for (const Operation& operation : block.operations) {
+      if (operation.name == "assign" && !operation.operands[0].constant)
+        function.incoming.emplace(operation.result.position, operation.operands[0]);
+      if (operation.name != "assign" && operation.result.type.scalars() &&
+          !function.definitions[operation.result.position])
         function.definitions[operation.result.position] = &operation;
+    }
     for (const Edge& edge : block.edges)
       for (const Move& move : edge.moves)
         if (!move.from.constant)

@@ -62,6 +62,7 @@ struct Flags {
   bool atomic : 1 = false;
   bool acquire : 1 = false;
   bool resultUsed : 1 = false;
+  bool steers : 1 = false;    ///< the search for inputs may trace a condition to its result
   bool wholeWave : 1 = false; ///< it runs in every lane, active or not
   bool wholeQuad : 1 = false; ///< helper lanes take part in it
 };
@@ -148,7 +149,7 @@ struct LaunchBounds {
 };
 
 /// How many operations before a branch keep their results, so that its condition can be traced to the input.
-constexpr unsigned steeringDepth = 7;
+constexpr unsigned steeringDepth = 9;
 
 struct Function {
   std::string name;
@@ -162,11 +163,12 @@ struct Function {
   LaunchBounds bounds;
   std::optional<Entry> entry;
   AssumedState assumed;
-  std::vector<const Operation*> definitions; ///< by position in the frame; null for a phi or a parameter
-  std::multimap<uint32_t, Operand> incoming; ///< what each phi may take, by its position
+  std::vector<const Operation*> definitions; ///< by position in the frame; null for a phi, a slot or a parameter
+  std::multimap<uint32_t, Operand> incoming; ///< what each phi or slot may take, by its position
   std::vector<uint16_t> symbols;             ///< the functions and variables that it names
   std::vector<uint64_t> comparedValues;      ///< constants that steer its branches
   bool usesWholeWave = false;
+  bool isSilent = false;   ///< none of its own instructions can store where the host looks, export or send a message
   unsigned dimensions = 1; ///< how many of the ids x, y and z it reads
 };
 

@@ -10,7 +10,7 @@ namespace {
 
 class Solver {
 public:
-  Solver(Wave& wave, const Function& function) : wave(wave), function(function) {}
+  Solver(Wave& wave, const Activation& activation) : wave(wave), activation(&activation) {}
 
   /// One element of an integer operand.
   struct Term {
@@ -27,6 +27,7 @@ public:
       return true;
     if (term.operand.constant || !depth || ++work > mostWork)
       return false;
+    const Function& function = *activation->function;
     if (const Operation* operation = function.definitions[term.operand.position])
       return invert(*operation, term.element, wanted, depth - 1);
     auto [first, last] = function.incoming.equal_range(term.operand.position);
@@ -39,7 +40,20 @@ public:
   Pins pins;
 
 private:
-  uint64_t valueOf(Term term) const { return elementOf(wave, term.operand, *wave.active, term.element)->bits; }
+  uint64_t valueOf(Term term) const {
+    const Type& type = term.operand.type;
+    return wave.in(*activation, term.operand, *wave.active)[type.count > 1 ? term.element * type.limbs() : 0].bits;
+  }
+
+  bool solveInCallee(const Operation& call, unsigned element, uint64_t wanted, unsigned depth) {
+    auto callee = std::ranges::find(activation->finished, &call, &Activation::caller);
+    if (callee == activation->finished.end())
+      return false;
+    const Activation* own = std::exchange(activation, &*callee);
+    bool solved = solve({callee->exit->operands[0], element}, wanted, depth);
+    activation = own;
+    return solved;
+  }
 
   bool invert(const Operation& operation, unsigned element, uint64_t wanted, unsigned depth) {
     std::string_view name = operation.name;
@@ -48,6 +62,8 @@ private:
     auto value = [&](unsigned index) { return valueOf(term(index)); };
     if (name == "load")
       return pin(value(0), element * operation.result.type.bits / 8, operation.operands[0].type.space, wanted);
+    if (name == "call")
+      return solveInCallee(operation, element, wanted, depth);
     if (name == "zext" || name == "sext" || name == "trunc" || name == "freeze")
       return set(0, wanted);
     if (name == "extractelement" && value(1) < operation.operands[0].type.count)
@@ -105,17 +121,16 @@ private:
   static constexpr unsigned mostWork = 200;
 
   Wave& wave;
-  const Function& function;
+  const Activation* activation;
   unsigned work = 0;
 };
 
 } // namespace
 
-Pins findPins(Wave& wave, const Function& function, const Operand& condition, bool wanted) {
-
+Pins findPins(Wave& wave, const Activation& activation, const Operand& condition, bool wanted) {
   // The nearest load is the least likely to feed the other side too.
   for (unsigned depth = 2; depth <= steeringDepth; ++depth)
-    if (Solver solver(wave, function); solver.solve({condition}, wanted, depth))
+    if (Solver solver(wave, activation); solver.solve({condition}, wanted, depth))
       return solver.pins;
   return {};
 }

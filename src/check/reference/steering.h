@@ -6,6 +6,6 @@ namespace swell::check {
 
 /// The words of the input to change, so that a condition of the first active lane would probably come out as `wanted`.
 /// It inverts the operations between the condition and some loads. Empty if it finds no way.
-Pins findPins(Wave& wave, const Function& function, const Operand& condition, bool wanted);
+Pins findPins(Wave& wave, const Activation& activation, const Operand& condition, bool wanted);
 
 } // namespace swell::check

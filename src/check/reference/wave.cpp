@@ -142,7 +142,7 @@ void Wave::noteBranch(Lanes taken) {
     if (holds ? taken.mask != 0 : taken != active)
       outcome.sidesTaken[side] = true;
     else if (dispatch.input.invent && !outcome.sidesTaken[side] && !outcome.leads.contains(side))
-      outcome.leads[side] = findPins(*this, *frame.function, current->operands[0], holds);
+      outcome.leads[side] = findPins(*this, frame, current->operands[0], holds);
   }
 }
 
@@ -157,17 +157,19 @@ void Wave::enter(const Function& function, Lanes lanes) {
     undecided("calls nest too deeply");
   size_t size = size_t(function.frameSize) * frameLanes;
   spend(size / 4);
-  frames.push_back({.function = &function,
-                    .values = std::vector<Scalar>(size),
-                    .waiting = {{0, 0, lanes}},
-                    .stackTop = frames.empty() ? stackStart : frames.back().stackTop});
-  values = frames.back().values.data();
+  uint64_t stackTop = frames.empty() ? stackStart : frames.back().stackTop;
+  Frame& frame = frames.emplace_back();
+  frame.function = &function;
+  frame.values.resize(size);
+  frame.caller = current;
+  frame.waiting = {{0, 0, lanes}};
+  frame.stackTop = stackTop;
+  values = frame.values.data();
 }
 
 void Wave::call(const Function& callee, const Operation& operation, Lanes lanes) {
   Frame& caller = frames.back();
   caller.yetToGo = {active.mask & ~lanes.mask};
-  caller.call = &operation;
   if (caller.yetToGo.mask)
     --caller.next;
   const Scalar* callerValues = values;
@@ -193,7 +195,8 @@ void Wave::returnFrom(const Operation& operation) {
   if (frames.size() == 1 || operation.operands.empty())
     return;
   Frame& caller = frames[frames.size() - 2];
-  const Operand& result = caller.call->result;
+  const Operand& result = frames.back().caller->result;
+  frames.back().exit = &operation;
   for (unsigned lane : active)
     std::copy_n(in(operation, 0, lane), result.type.scalars(), &caller.values[indexOf(result, lane)]);
 }
@@ -219,11 +222,17 @@ void Wave::demote(Lanes lanes) {
 }
 
 void Wave::leave() {
+  Activation ended = std::move(frames.back());
   frames.pop_back();
-  if (frames.empty())
+  if (frames.empty()) {
     state = State::Finished;
-  else
-    values = frames.back().values.data();
+    return;
+  }
+  values = frames.back().values.data();
+  if (ended.exit && ended.caller->flags.steers && ended.caller->result.type.kind == Type::Integer) {
+    std::erase_if(frames.back().finished, [&](const Activation& earlier) { return earlier.caller == ended.caller; });
+    frames.back().finished.push_back(std::move(ended));
+  }
 }
 
 Scalar Wave::allocate(uint64_t bytes, uint64_t alignment) {

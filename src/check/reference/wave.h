@@ -51,6 +51,15 @@ struct Dispatch {
   Scalar pointerTo(const Object& object);
 };
 
+/// The values of one call of a function.
+struct Activation {
+  const Function* function = nullptr;
+  std::vector<Scalar> values;
+  const Operation* caller = nullptr; ///< null for the kernel
+  const Operation* exit = nullptr;   ///< the return that was taken last
+  std::vector<Activation> finished;  ///< the latest of each call in it whose result steers
+};
+
 /// The lanes of one wave, running in lockstep.
 class Wave {
 public:
@@ -67,6 +76,9 @@ public:
   }
   const Scalar* in(const Operation& operation, unsigned index, unsigned lane) const {
     return in(operation.operands[index], lane);
+  }
+  const Scalar* in(const Activation& activation, const Operand& operand, unsigned lane) const {
+    return operand.constant ? in(operand, lane) : &activation.values[indexOf(operand, lane)];
   }
   Scalar* out(const Operand& operand, unsigned lane) { return &values[indexOf(operand, lane)]; }
   Scalar* out(const Operation& operation, unsigned lane) { return out(operation.result, lane); }
@@ -129,15 +141,12 @@ private:
     uint32_t block;
     Lanes lanes;
   };
-  struct Frame {
-    const Function* function = nullptr;
-    std::vector<Scalar> values;
+  struct Frame : Activation {
     std::vector<Waiting> waiting; ///< by falling rank
     const Block* block = nullptr;
     const Operation* next = nullptr;
     Lanes lanes;   ///< in the block
     Lanes yetToGo; ///< of the call in progress
-    const Operation* call = nullptr;
     uint64_t stackTop = 0;
   };
 

@@ -14,6 +14,14 @@ void copy(Wave& wave, const Operation& operation) {
                 operation.result.type);
 }
 
+/// Reads or writes a stack slot that is kept as a value.
+void assign(Wave& wave, const Operation& operation) {
+  unsigned scalars = operation.result.type.scalars();
+  for (unsigned lane : wave.active)
+    for (unsigned index = 0; index < scalars; ++index)
+      wave.out(operation, lane)[index] = wave.in(operation, 0, lane)[index];
+}
+
 void unknowable(Wave& wave, const Operation& operation) {
   for (unsigned lane : wave.active)
     setDoubtful(wave, operation, lane, Doubt::Open);
@@ -136,6 +144,7 @@ void castAddressSpace(Wave& wave, const Operation& operation) {
 }
 
 constexpr Meaning meanings[] = {
+    {"assign", assign},
     {"bitcast", copy},
     {"freeze", freeze},
     {"select", select},

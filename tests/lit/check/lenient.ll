@@ -2,10 +2,10 @@
 ;
 ; RUN: %none-differs swell-check -mcpu=gfx1100 %s | FileCheck %s
 ; CHECK-COUNT-5: agree: {{[1-9][0-9]*}} values on 9 inputs (9 tentative)
-; CHECK-NEXT:    no_effect: undecided: it stores nothing
+; CHECK-NEXT:    no_effect: agree: neither stores anything
 ;
 ; RUN: sed -E 's/^ .*; in the code: //' %s | swellc -mcpu=gfx1100 -filetype=hsaco -o %t
-; RUN: not swell-check %s --code-object=%t | FileCheck %s --check-prefix=WRONG --implicit-check-not=agree
+; RUN: not swell-check %s --code-object=%t | FileCheck %s --check-prefix=WRONG --implicit-check-not='values on'
 ; WRONG-COUNT-5: on a lenient input:
 
 define amdgpu_kernel void @lds_argument(ptr addrspace(3) %in, ptr addrspace(3) %out) {
