@@ -197,7 +197,9 @@ private:
     tried += comparable && (!tentative || isNew || input.lenient);
 
     Trial trial = machine.run(input, outcome, expected,
-                              {.instructionLimit = 1'000'000 + 200 * outcome.steps, .trace = options.trace});
+                              {.instructionLimit = 1'000'000 + 200 * outcome.steps,
+                               .checkRules = options.checksRules,
+                               .trace = options.trace});
     // Code that fails on the emulator could hang a GPU.
     if (options.gpu && trial.result == Trial::Result::Matches)
       trial = runOnGpu(machine, input, outcome, expected, options.gpu);
@@ -313,6 +315,8 @@ Result check(const Source& source, const Subject& subject, const std::shared_ptr
   Result result = checkKernel(source.program(), subject, machine, options);
   if (result.verdict == Verdict::Differ && entry && !entry->assumption.empty())
     return {.name = subject.name, .report = concat(entry->assumption, "\n  on that assumption: ", result.report)};
+  if (result.verdict == Verdict::Agree && !options.checksRules)
+    result.report = "without the hardware's rules";
   return result;
 }
 

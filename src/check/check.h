@@ -23,6 +23,7 @@ struct Options {
   std::vector<emulator::Launch> launches;
   /// Whether the code was compiled from `Source::textOf` the subject.
   bool isAlone = false;
+  bool checksRules = true; ///< waits, hazards and LDS races
   /// Gets a line for each attempt.
   std::function<void(std::string_view)> log;
   /// Gets a line for each instruction that the machine code runs.

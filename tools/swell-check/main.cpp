@@ -48,6 +48,7 @@ struct CommandLine {
   cl::opt<unsigned> seed{"seed", cl::desc("Of the generated inputs (default: 1)"), cl::init(1), listed};
   cl::opt<double> effort{"effort", cl::desc("Millions of interpreter steps to spend on each function (default: 8)"),
                          cl::init(check::Options().effort), listed};
+  cl::opt<bool> ignoresRules{"no-rules", cl::desc("Do not check waits, hazards and LDS races"), listed};
   cl::opt<bool> device{"device", cl::desc("Run the code on a real GPU too, through HIP"), listed};
   cl::opt<bool> json{"json", cl::desc("Print the results as JSON"), listed};
   cl::opt<bool> verbose{"verbose", cl::desc("Show each attempt"), listed};
@@ -87,6 +88,9 @@ check::Options checkOptions(const CommandLine& commandLine) {
   options.mostAttempts = std::max(8.0, options.mostAttempts * commandLine.effort / options.effort);
   options.fewestInputs *= std::max(1.0, commandLine.effort / options.effort);
   options.effort = commandLine.effort;
+  if (commandLine.ignoresRules && commandLine.device)
+    fail("--no-rules cannot go with --device: code that breaks a rule could hang a GPU");
+  options.checksRules = !commandLine.ignoresRules;
   if (commandLine.verbose)
     options.log = [](std::string_view line) { llvm::errs() << line << '\n'; };
   if (commandLine.trace)
