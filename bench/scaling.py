@@ -1,9 +1,9 @@
-"""How compile time and memory grow with the input."""
+"""How compile time, memory and code grow with the input."""
 
 from pathlib import Path
 
-from setting import Compiler, Setting, call
-from shapes import SEEDS, SHAPES, count_instructions
+from setting import Compiler, Cost, Setting, call
+from shapes import SEEDS, SHAPES, count_instructions, generate
 from table import Table
 
 GROWTH = 10
@@ -24,28 +24,36 @@ COLOURS = ["#0072b2", "#d55e00"]
 POINTS = [7, 9, 5]
 
 
+def measure(setting: Setting, text: str) -> tuple[Cost, int]:
+    """What a module costs to compile, and the bytes of its object."""
+    module, output = setting.assemble(text), setting.folder / "generated.o"
+    setting.swell.run(module, "-filetype=obj", "-o", str(output))
+    return setting.swell.cost(module, repeats=setting.repeats), output.stat().st_size
+
+
 def report_scaling(setting: Setting) -> None:
-    """the time and memory that ten times the input takes, along each axis"""
-    columns = {"instructions": "{}", "ms": "{:.0f}", "MiB": "{:.0f}", "time grew": "{:.1f}x", "memory grew": "{:.1f}x"}
-    table = Table("at ten times the size", columns)
-    empty = setting.swell.cost(setting.assemble(""), repeats=setting.repeats)
+    """the time, memory and code that ten times the input takes, along each axis"""
+    growths = dict.fromkeys(("time grew", "memory grew", "code grew"), "{:.1f}x")
+    table = Table("at ten times the size", {"instructions": "{}", "ms": "{:.0f}", "MiB": "{:.0f}", **growths})
+    empty, _ = measure(setting, "")
     for name in setting.shapes or SHAPES:
-        build, usual = SHAPES[name]
+        size = setting.sized(SHAPES[name][1])
         for kind, seed in SEEDS.items():
-            texts = [build(factor * setting.sized(usual), seed) for factor in (1, GROWTH)]
-            small, large = (setting.swell.cost(setting.assemble(text), repeats=setting.repeats) for text in texts)
+            texts = [generate(name, factor * size, seed, setting.processor) for factor in (1, GROWTH)]
+            (small, small_bytes), (large, large_bytes) = (measure(setting, text) for text in texts)
             # Without what any run takes, which would flatter the ratio.
             taken = [max(cost.peak_mib - empty.peak_mib, 1) for cost in (small, large)]
-            figures = 1000 * large.cpu_seconds, large.peak_mib, large.cpu_seconds / small.cpu_seconds
-            table.add(f"{name}, {kind}", count_instructions(texts[1]), *figures, taken[1] / taken[0])
+            figures = count_instructions(texts[1]), 1000 * large.cpu_seconds, large.peak_mib
+            grew = large.cpu_seconds / small.cpu_seconds, taken[1] / taken[0], large_bytes / small_bytes
+            table.add(f"{name}, {kind}", *figures, *grew)
 
 
 def write_shapes(setting: Setting) -> None:
     """writes the generated modules into the current folder"""
     for name in setting.shapes or SHAPES:
-        build, usual = SHAPES[name]
+        size = setting.sized(SHAPES[name][1])
         for kind, seed in SEEDS.items():
-            Path(f"{name}.{kind}.ll").write_text(build(setting.sized(usual), seed))
+            Path(f"{name}.{kind}.ll").write_text(generate(name, size, seed, setting.processor))
 
 
 def curve(setting: Setting, compiler: Compiler, shape: str) -> str:

@@ -3,13 +3,25 @@
 A shape takes a size, and the name of a value to compute from: one for each lane, or one for the whole wave.
 """
 
+import random
 from collections.abc import Callable, Iterable, Iterator
+from string import Template
 
 Lines = Iterator[str]
 Shape = Callable[[int, str], str]
 SEEDS = {"divergent": "%lane", "uniform": "%wave"}
 SHAPES: dict[str, tuple[Shape, int]] = {}
 GLOBAL = "ptr addrspace(1)"
+# It leaves a wave all the registers that it can address, accumulation registers too.
+SMALL_GROUP = '"amdgpu-flat-work-group-size"="128,128"'
+# By the start of a processor's name: the intrinsic, the types of its factors and its sum, and its other arguments.
+MFMA = "amdgcn.mfma.f32.16x16x16f16", "<4 x half>", "<4 x float>", ", i32 0, i32 0, i32 0"
+MULTIPLIES = {
+    ("gfx908", "gfx90a", "gfx94", "gfx95"): MFMA,
+    ("gfx11",): ("amdgcn.wmma.f32.16x16x16.f16.v8f32.v16f16", "<16 x half>", "<8 x float>", ""),
+    ("gfx12",): ("amdgcn.wmma.f32.16x16x16.f16.v8f32.v8f16", "<8 x half>", "<8 x float>", ""),
+    ("gfx",): ("fma.v4f32", "<4 x float>", "<4 x float>", ""),
+}
 
 
 def shape(usual_size: int) -> Callable[[Shape], Shape]:
@@ -22,14 +34,19 @@ def shape(usual_size: int) -> Callable[[Shape], Shape]:
     return register
 
 
+def generate(name: str, size: int, seed: str, processor: str) -> str:
+    multiply, factor, total, more = next(row for names, row in MULTIPLIES.items() if processor.startswith(names))
+    return Template(SHAPES[name][0](size, seed)).substitute(multiply=multiply, factor=factor, sum=total, more=more)
+
+
 def count_instructions(module: str) -> int:
-    return sum(not line.endswith((":", "{", "}")) and not line.startswith("@") for line in module.splitlines())
+    return sum(not line.endswith((":", "{", "}")) and not line.startswith(("@", "!")) for line in module.splitlines())
 
 
-def kernel(*parts: Iterable[str], name: str = "k") -> str:
+def kernel(*parts: Iterable[str], name: str = "k", attributes: str = "") -> str:
     """The parts end by defining `%result`."""
     body = "\n".join(line for part in parts for line in part)
-    return f"""define amdgpu_kernel void @{name}({GLOBAL} noalias %in, {GLOBAL} noalias %out, i32 %wave) {{
+    return f"""define amdgpu_kernel void @{name}({GLOBAL} noalias %in, {GLOBAL} noalias %out, i32 %wave) {attributes} {{
 entry:
 %id = call i32 @llvm.amdgcn.workitem.id.x()
 %source = getelementptr i32, {GLOBAL} %in, i32 %id
@@ -101,6 +118,33 @@ def loads_and_stores(n: int, seed: str) -> str:
 
     start = [f"%result = and i32 {seed}, 15", f"%row = getelementptr i32, {GLOBAL} %in, i32 %result"]
     return kernel(start, *map(copy, range(n)))
+
+
+@shape(1500)
+def volatile_accesses(n: int, seed: str) -> str:
+    """All is loaded before anything is stored, and in that order."""
+    loads = (f"%v{i} = load volatile i32, {GLOBAL} %source" for i in range(n))
+    return kernel(loads, map(effect, numbered("%v", n)), [f"%result = add i32 {seed}, 1"], attributes=SMALL_GROUP)
+
+
+@shape(800)
+def alias_scopes(n: int, seed: str) -> str:
+    """Copies from many inlined functions, each with two `restrict` pointers."""
+
+    def copy(i: int) -> Lines:
+        yield f"%from{i} = getelementptr i32, {GLOBAL} %source, i32 {37 * i}"
+        yield f"%old{i} = load i32, {GLOBAL} %from{i}, !alias.scope !{5 * i + 3}, !noalias !{5 * i + 4}"
+        yield from stir(f"%new{i}", f"%old{i}", seed, i)
+        yield f"%to{i} = getelementptr i32, {GLOBAL} %target, i32 {1024 * i + 1024}"
+        yield f"store i32 %new{i}, {GLOBAL} %to{i}, !alias.scope !{5 * i + 4}, !noalias !{5 * i + 3}"
+
+    def scopes(domain: int) -> Lines:
+        yield f"!{domain} = distinct !{{!{domain}}}\n"
+        for scope in domain + 1, domain + 2:
+            yield f"!{scope} = distinct !{{!{scope}, !{domain}}}\n!{scope + 2} = !{{!{scope}}}\n"
+
+    metadata = "".join(line for i in range(n) for line in scopes(5 * i))
+    return kernel(*map(copy, range(n)), [f"%result = add i32 {seed}, 1"]) + metadata
 
 
 @shape(500)
@@ -227,12 +271,136 @@ def switch_cases(n: int, seed: str) -> str:
     return kernel([switch], *map(case, range(n)), ["done:", result])
 
 
+@shape(800)
+def fall_through(n: int, seed: str) -> str:
+    def case(i: int) -> Lines:
+        earlier = [(f"%v{i - 1}", f"case{i - 1}")] if i else []
+        yield from (f"case{i}:", phi(f"%w{i}", [(seed, "entry"), *earlier]))
+        yield from (*stir(f"%v{i}", f"%w{i}", seed, i), f"br label %case{i + 1}")
+
+    cases = " ".join(f"i32 {i}, label %case{i}" for i in range(n))
+    switch = [f"%key = urem i32 {seed}, {n + 1}", f"switch i32 %key, label %case{n} [{cases}]"]
+    ending = [f"case{n}:", phi("%result", [("0", "entry"), (f"%v{n - 1}", f"case{n - 1}")])]
+    return kernel(switch, *map(case, range(n)), ending)
+
+
+@shape(600)
+def clean_ups(n: int, seed: str) -> str:
+    """Each early exit enters one chain of blocks at its own place, and the later it leaves, the less is left to do."""
+
+    def attempt(i: int) -> Lines:
+        yield from (f"try{i}:", *stir(f"%v{i}", f"%v{i - 1}" if i else seed, seed, i))
+        yield from branch(f"%v{i}", i, f"undo{i}", f"try{i + 1}")
+
+    def undo(i: int) -> Lines:
+        yield from (f"br label %undo{i}", f"undo{i}:")
+        yield phi(f"%r{i}", [(f"%v{i}", f"try{i}"), (f"%r{i - 1}", f"undo{i - 1}") if i else (seed, f"try{n}")])
+        yield effect(f"%r{i}")
+
+    ending = [f"%result = add i32 %r{n - 1}, 1"]
+    return kernel(["br label %try0"], *map(attempt, range(n)), [f"try{n}:"], *map(undo, range(n)), ending)
+
+
+@shape(600)
+def scattered_branches(n: int, seed: str) -> str:
+    """Each block may jump to any later one."""
+    choose = random.Random(n)
+    predecessors: list[list[int]] = [[] for _ in range(n + 2)]
+
+    def step(i: int) -> Lines:
+        yield f"b{i}:"
+        yield phi(f"%w{i}", [(f"%v{j}", f"b{j}") for j in predecessors[i]] or [(seed, "entry")])
+        yield from (*stir(f"%v{i}", f"%w{i}", seed, i), effect(f"%v{i}"))
+        far = choose.randrange(i + 2, n + 2)
+        predecessors[i + 1].append(i)
+        predecessors[far].append(i)
+        yield from branch(f"%v{i}", i, f"b{far}", f"b{i + 1}")
+
+    def ending() -> Lines:
+        yield from (f"b{n}:", f"br label %b{n + 1}", f"b{n + 1}:")
+        yield phi("%result", [("0", f"b{n}"), *((f"%v{j}", f"b{j}") for j in predecessors[n + 1])])
+
+    return kernel(["br label %b0"], *map(step, range(n)), ending())
+
+
+@shape(600)
+def loop_exit_targets(n: int, seed: str) -> str:
+    """Each exit of a loop has code of its own."""
+
+    def test(i: int) -> Lines:
+        yield from stir(f"%v{i}", f"%v{i - 1}" if i else "%carried", seed, i)
+        yield from (*branch(f"%v{i}", i, f"exit{i}", f"test{i + 1}"), f"test{i + 1}:")
+
+    header = ["br label %loop", "loop:", phi("%carried", [(seed, "entry"), (f"%v{n - 1}", f"test{n}")])]
+    targets = ([f"exit{i}:", effect(f"%v{i}"), "br label %done"] for i in range(n))
+    result = phi("%result", zip(numbered("%v", n), numbered("exit", n), strict=True))
+    return kernel(header, *map(test, range(n)), ["br label %loop"], *targets, ["done:", result])
+
+
 @shape(1000)
 def phis(n: int, seed: str) -> str:
     header = (phi(f"%w{i}", [(str(i), "entry"), (f"%v{i}", "loop")]) for i in range(n))
     steps = (stir(f"%v{i}", f"%w{(i + 1) % n}", seed, i) for i in range(n))
     ending = [*branch("%v0", 0, "loop", "done"), "done:"]
     return kernel(["br label %loop", "loop:"], header, *steps, ending, chain("%result", seed, numbered("%v", n)))
+
+
+# Matrix products.
+
+LDS = "ptr addrspace(3)"
+TILE = "@tile = internal addrspace(3) global [128 x $factor] poison\n"
+BARRIER = (
+    'fence syncscope("workgroup") release',
+    "call void @llvm.amdgcn.s.barrier()",
+    'fence syncscope("workgroup") acquire',
+)
+
+
+def product_loop(name: str, before: str, steps: int, sums: int) -> Lines:
+    """Each round brings a tile to LDS, and makes `steps` multiplies into `sums` accumulators, which it then stores."""
+    yield from (f"br label %{name}", f"{name}:", phi(f"%{name}.round", [("0", before), (f"%{name}.next", name)]))
+    for i in range(sums):
+        last = i + (steps - 1 - i) // sums * sums + sums
+        yield f"%{name}.sum{i} = phi $sum [zeroinitializer, %{before}], [%{name}.sum{last}, %{name}]"
+    yield f"%{name}.from = getelementptr [128 x $factor], {GLOBAL} %in, i32 %{name}.round, i32 %id"
+    yield from (f"%{name}.loaded = load $factor, {GLOBAL} %{name}.from", *BARRIER)
+    yield from (f"store $factor %{name}.loaded, {LDS} %mine", *BARRIER)
+    for i in range(steps):
+        yield f"%{name}.at{i} = getelementptr $factor, {LDS} %column, i32 {i % 48}"
+        yield f"%{name}.factor{i} = load $factor, {LDS} %{name}.at{i}"
+        factors = f"$factor %{name}.factor{i}, $factor %{name}.factor{i // 48}"
+        yield f"%{name}.sum{i + sums} = call $sum @llvm.$multiply({factors}, $sum %{name}.sum{i}$more)"
+    yield from (f"%{name}.next = add i32 %{name}.round, 1", f"%{name}.more = icmp ult i32 %{name}.round, %rounds")
+    yield from (f"br i1 %{name}.more, label %{name}, label %{name}.end", f"{name}.end:")
+    for i in range(sums):
+        yield f"store volatile $sum %{name}.sum{steps + i}, {GLOBAL} %corner"
+
+
+def product_kernel(seed: str, *loops: Iterable[str]) -> str:
+    start = [
+        "%rounds = and i32 %wave, 1",
+        "%sixteenth = and i32 %id, 15",
+        f"%mine = getelementptr $factor, {LDS} @tile, i32 %id",
+        f"%column = getelementptr $factor, {LDS} @tile, i32 %sixteenth",
+        f"%corner = getelementptr $sum, {GLOBAL} %out, i32 %id, i32 1024",
+    ]
+    return TILE + kernel(start, *loops, [f"%result = add i32 {seed}, 1"], attributes=SMALL_GROUP)
+
+
+@shape(1500)
+def long_matrix_loop(n: int, seed: str) -> str:
+    return product_kernel(seed, product_loop("loop", "entry", n + 8, 8))
+
+
+@shape(500)
+def matrix_accumulators(n: int, seed: str) -> str:
+    return product_kernel(seed, product_loop("loop", "entry", 2 * n, n))
+
+
+@shape(80)
+def matrix_loops(n: int, seed: str) -> str:
+    loops = (product_loop(f"loop{i}", f"loop{i - 1}.end" if i else "entry", 12, 4) for i in range(n))
+    return product_kernel(seed, *loops)
 
 
 # Calls and kernels.
@@ -323,3 +491,75 @@ def global_variables(n: int, seed: str) -> str:
     names = numbered("@array", n)
     arrays = "".join(f"{name} = addrspace(1) global [2 x i16] [i16 1, i16 2]\n" for name in names)
     return arrays + kernel(use_arrays(names, GLOBAL, seed))
+
+
+# Debug information.
+
+DEBUG_UNIT = """!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!1}
+!0 = distinct !DICompileUnit(language: DW_LANG_C, file: !2, emissionKind: FullDebug)
+!1 = !{i32 2, !"Debug Info Version", i32 3}
+!2 = !DIFile(filename: "shape.c", directory: "")
+!3 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
+!4 = distinct !DISubprogram(name: "k", file: !2, type: !DISubroutineType(types: !{}), unit: !0)
+!5 = distinct !DISubprogram(name: "step", file: !2, type: !DISubroutineType(types: !{}), unit: !0)
+"""
+
+
+def described(n: int, seed: str, step_metadata: Callable[[int, int], str], follow: Callable[[int], Lines]) -> str:
+    """A chain of steps with a variable each, and the lines of `follow` after each.
+
+    `step_metadata(i, first)` defines the nodes from `first` on: a step's location, its variable and one more.
+    """
+
+    def step(i: int) -> Lines:
+        yield from (f"{line}, !dbg !{3 * i + 6}" for line in stir(f"%v{i + 1}", f"%v{i}", seed, i))
+        yield f"#dbg_value(i32 %v{i + 1}, !{3 * i + 7}, !DIExpression(), !{3 * i + 6})"
+        yield from follow(i)
+
+    start, end = [f"%v0 = add i32 {seed}, 1"], [f"%result = add i32 %v{n}, 1"]
+    code = kernel(start, *map(step, range(n)), end, attributes="!dbg !4")
+    return code + DEBUG_UNIT + "".join(step_metadata(i, 3 * i + 6) for i in range(n))
+
+
+def nothing(_: int) -> Lines:
+    yield from ()
+
+
+@shape(1000)
+def inlining_depth(n: int, seed: str) -> str:
+    def metadata(i: int, first: int) -> str:
+        caller = f"scope: !5, inlinedAt: !{first - 1}" if i else "scope: !4"
+        return f"""!{first} = !DILocation(line: {i + 1}, scope: !5, inlinedAt: !{first + 2})
+!{first + 1} = !DILocalVariable(name: "v", scope: !5, type: !3)
+!{first + 2} = distinct !DILocation(line: 1, {caller})
+"""
+
+    return described(n, seed, metadata, nothing)
+
+
+@shape(1000)
+def scope_depth(n: int, seed: str) -> str:
+    def metadata(i: int, first: int) -> str:
+        return f"""!{first} = !DILocation(line: {i + 1}, scope: !{first + 2})
+!{first + 1} = !DILocalVariable(name: "v{i}", scope: !{first + 2}, type: !3)
+!{first + 2} = distinct !DILexicalBlock(scope: !{first - 1 if i else 4}, file: !2)
+"""
+
+    return described(n, seed, metadata, nothing)
+
+
+@shape(600)
+def source_variables(n: int, seed: str) -> str:
+    """As many variables in scope as there are branches."""
+
+    def metadata(i: int, first: int) -> str:
+        return f"""!{first} = !DILocation(line: {i + 1}, scope: !4)
+!{first + 1} = !DILocalVariable(name: "v{i}", scope: !4, type: !3)
+"""
+
+    def guarded(i: int) -> Lines:
+        yield from branch(f"%v{i + 1}", i, f"then{i}", f"join{i}")
+        yield from (f"then{i}:", effect(f"%v{i // 2}"), f"br label %join{i}", f"join{i}:")
+
+    return described(n, seed, metadata, guarded)
