@@ -32,54 +32,61 @@ const SpillArea::Lanes& SpillArea::lanesOf(unsigned slot) {
   return lanes[slot / writer.subtarget.waveSize];
 }
 
-void SpillArea::storeScalar(unsigned slot, Operand scalar) {
-  Lanes home = lanesOf(slot);
-  Operand lane = Operand::integer(slot % writer.subtarget.waveSize);
-  if (home.vgpr != target::code::none) {
-    writer.emit(Opcode::v_writelane_b32, {Operand::registers(home.vgpr)}, {scalar, lane});
-    return;
+/// Calls `access` with the VGPR and the lane of each of `count` slots. Those in the frame are fetched a row at a time.
+template <typename Access>
+void SpillArea::accessLanes(bool isStore, unsigned first, unsigned count, Access access) {
+  const unsigned waveSize = writer.subtarget.waveSize;
+  for (unsigned start = first, end = 0; start < first + count; start = end) {
+    end = std::min(first + count, (start / waveSize + 1) * waveSize);
+    const Lanes home = lanesOf(start);
+    auto accessRow = [&](Operand vgpr) {
+      for (unsigned slot = start; slot < end; ++slot)
+        access(slot - first, vgpr, Operand::integer(slot % waveSize));
+    };
+    if (home.vgpr != target::code::none) {
+      accessRow(Operand::registers(home.vgpr));
+      continue;
+    }
+    writer.withWholeVgpr([&](Operand spare) {
+      writer.loadFromFrame(spare, home.frameOffset);
+      accessRow(spare);
+      if (isStore)
+        writer.storeToFrame(home.frameOffset, spare);
+    });
   }
-  writer.withWholeVgpr([&](Operand spare) {
-    writer.loadFromFrame(spare, home.frameOffset);
-    writer.emit(Opcode::v_writelane_b32, {spare}, {scalar, lane});
-    writer.storeToFrame(home.frameOffset, spare);
+}
+
+void SpillArea::storeScalar(unsigned slot, Operand scalars) {
+  accessLanes(true, slot, scalars.dwords, [&](unsigned dword, Operand vgpr, Operand lane) {
+    const bool isConstant = target::isInlineConstant(scalars.code);
+    writer.emit(Opcode::v_writelane_b32, {vgpr}, {Operand::registers(scalars.code + (isConstant ? 0 : dword)), lane});
   });
 }
 
-void SpillArea::loadScalar(Operand scalar, unsigned slot) {
+void SpillArea::loadScalar(Operand scalars, unsigned slot) {
   // A vector instruction cannot write M0.
-  if (scalar.code == target::code::m0) {
+  if (scalars.code == target::code::m0) {
     Operand spare = Operand::registers(writer.spare(CodeWriter::Spare::Carrier));
     loadScalar(spare, slot);
-    return writeMove(writer, scalar.code, spare);
+    return writeMove(writer, scalars.code, spare);
   }
-  Lanes home = lanesOf(slot);
-  Operand lane = Operand::integer(slot % writer.subtarget.waveSize);
-  if (home.vgpr != target::code::none) {
-    writer.emit(Opcode::v_readlane_b32, {scalar}, {Operand::registers(home.vgpr), lane});
-    return;
-  }
-  writer.withWholeVgpr([&](Operand spare) {
-    writer.loadFromFrame(spare, home.frameOffset);
-    writer.emit(Opcode::v_readlane_b32, {scalar}, {spare, lane});
+  accessLanes(false, slot, scalars.dwords, [&](unsigned dword, Operand vgpr, Operand lane) {
+    writer.emit(Opcode::v_readlane_b32, {Operand::registers(scalars.code + dword)}, {vgpr, lane});
   });
 }
 
 void SpillArea::transferScalars(const mir::Operand& to, const mir::Operand& from) {
   auto slotOf = [](const mir::Operand& operand) { return pointerSlots + operand.payload + operand.offset; };
+  if (!to.isSlot())
+    return loadScalar(to.physical(), slotOf(from));
+  if (!from.isSlot() && !from.isLiteral())
+    return storeScalar(slotOf(to), from.physical());
   for (unsigned dword = 0; dword < to.dwords; ++dword) {
-    if (!to.isSlot()) {
-      loadScalar(Operand::registers(to.code + dword), slotOf(from) + dword);
-      continue;
-    }
-    Operand scalar = from.isRegister() ? Operand::registers(from.code + dword) : from.physical();
-    if (from.isSlot() || from.isLiteral()) {
-      scalar = Operand::registers(writer.spare(CodeWriter::Spare::Carrier));
-      if (from.isSlot())
-        loadScalar(scalar, slotOf(from) + dword);
-      else
-        writeMove(writer, scalar.code, from.physical());
-    }
+    const Operand scalar = Operand::registers(writer.spare(CodeWriter::Spare::Carrier));
+    if (from.isSlot())
+      loadScalar(scalar, slotOf(from) + dword);
+    else
+      writeMove(writer, scalar.code, from.physical());
     storeScalar(slotOf(to) + dword, scalar);
   }
 }
@@ -100,12 +107,16 @@ void SpillArea::accessVectors(bool isStore, const mir::Operand& slot, Operand ve
 
 size_t SpillArea::transferRun(std::span<mir::Instruction* const> instructions) {
   constexpr unsigned longestRun = 32; // the widest operand
-  auto continues = [](const mir::Operand& run, const mir::Operand& next) {
+  const bool isScalar = writer.function.bankOf(instructions.front()->result()) == mir::Bank::Scalar;
+  auto continues = [&](const mir::Operand& run, const mir::Operand& next) {
     if (run.kind != next.kind || run.dwords + next.dwords > longestRun)
       return false;
     if (run.isSlot())
       return run.code == next.code && run.payload + run.offset + run.dwords == next.payload + next.offset;
-    return run.isRegister() && run.code + run.dwords == next.code && numberInBank(next.code) != 0;
+    if (run.isConstant())
+      return isScalar && run.code == target::code::zero && next.code == run.code;
+    return run.isRegister() && run.code + run.dwords == next.code && numberInBank(next.code) != 0 &&
+           next.code != target::code::m0 && run.code != target::code::m0;
   };
   mir::Operand to = instructions.front()->result();
   mir::Operand from = instructions.front()->source(0);

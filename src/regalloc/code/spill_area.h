@@ -17,8 +17,9 @@ public:
   static constexpr unsigned pointerSlots = 2;
   /// The slots for saved registers, which follow those for spills.
   unsigned firstFreeScalarSlot() const { return pointerSlots + scalarDwords; }
-  void storeScalar(unsigned slot, target::Operand scalar);
-  void loadScalar(target::Operand scalar, unsigned slot);
+  /// An inline constant goes into each of its dwords.
+  void storeScalar(unsigned slot, target::Operand scalars);
+  void loadScalar(target::Operand scalars, unsigned slot);
 
 private:
   /// A lane of a VGPR, or else of a dword of the frame.
@@ -28,6 +29,8 @@ private:
   };
 
   const Lanes& lanesOf(unsigned slot);
+  template <typename Access>
+  void accessLanes(bool isStore, unsigned first, unsigned count, Access access);
   void transfer(const mir::Operand& to, const mir::Operand& from);
   void transferScalars(const mir::Operand& to, const mir::Operand& from);
   void accessVectors(bool isStore, const mir::Operand& slot, target::Operand vectors);
