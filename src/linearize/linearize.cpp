@@ -1,9 +1,11 @@
 // Builds the wave's graph from the routes of partial linearisation (Moll and Hack, PLDI 2018), in one forward walk.
 // Each block gets its EXEC in the cheapest way that its route allows, and lane masks and scalar phis are put into SSA
-// form on the new edges. It assumes the block order of "mir/function.h", and that vector phis are gone.
+// form on the new edges, or else into cells. It assumes the block order of "mir/function.h", and that vector phis are
+// gone.
 
 #include "linearize/linearize.h"
 
+#include "linearize/cells.h"
 #include "linearize/mask_builder.h"
 #include "linearize/routes.h"
 
@@ -35,7 +37,7 @@ struct Variable {
 };
 
 /// The variables that have been set on the way to some point, sorted. They live from the first predecessor that sets
-/// them to their block, so there are few at a time and one forward walk builds their SSA form.
+/// them to their block, so one forward walk builds their SSA form. Cells keep them few.
 using Variables = llvm::SmallVector<std::pair<Variable, Operand>, 4>;
 
 bool setsLiveLanes(const Block& block) {
@@ -63,9 +65,12 @@ public:
   void run() {
     for (uint32_t index = lanes.size(); index-- > 0;)
       chooseEntry(BlockId(index));
+    chooseCells();
     for (BlockId id : IndexRange<BlockId>{lanes.size()}) {
       enter(id);
       copyBody(id);
+      if (id == BlockId(0))
+        clearCells();
       leave(id);
     }
     if (!liveLaneReads.empty())
@@ -73,6 +78,8 @@ public:
   }
 
 private:
+  static constexpr uint32_t noCells = UINT32_MAX;
+
   /// An edge of the wave whose target has not been built yet.
   struct Arrival {
     BlockId from;
@@ -85,6 +92,7 @@ private:
     bool changesLiveLanes = false;               ///< of a loop header
     std::array<unsigned, 2> amongPredecessors{}; ///< its place in the list of each successor
     Operand savedExec;
+    uint32_t firstCell = noCells; ///< of its variables, which have cells either all or none
     std::vector<Arrival> arrivals;
     BlockId waveBlock; ///< of a loop header
     llvm::SmallVector<std::pair<Variable, Instruction*>, 0> loopPhis;
@@ -152,9 +160,69 @@ private:
   void forEachVariableOf(BlockId id, Visit visit) const {
     if (facts[id].entry == Entry::Accumulated)
       visit(Variable{id, 0});
-    for (uint32_t number = lanes[id].phis().size(); number > 0; --number)
+    for (uint32_t number = 1, count = lanes[id].phis().size(); number <= count; ++number)
       visit(Variable{id, number});
   }
+
+  // Cells
+
+  void chooseCells() {
+    for (BlockId id : IndexRange<BlockId>{lanes.size()}) {
+      if (!routes.blocks[id].deferred || loops.isHeader(id))
+        continue;
+      BlockId first = std::ranges::min(lanes[id].predecessors);
+      if (BlockId loop = loops.outermostLoopLeft(first, id))
+        first = loop;
+      if (isBrief(first, id))
+        continue;
+      forEachVariableOf(id, [&](Variable variable) { waits.push_back({first, id, initialValue(variable).dwords}); });
+    }
+    cells = assignCells(function, waits);
+    for (uint32_t index = cells.size(); index-- > 0;)
+      if (cells[index].slot.isPresent())
+        facts[waits[index].last].firstCell = index;
+  }
+
+  bool hasCells(BlockId id) const { return facts[id].firstCell != noCells; }
+
+  const Cell& cellOf(Variable variable) const {
+    const Facts& owner = facts[variable.block];
+    return cells[owner.firstCell + variable.number - (owner.entry != Entry::Accumulated)];
+  }
+
+  void clearCells() {
+    for (const Cell& cell : cells)
+      if (cell.isFirstUse)
+        clearCell(function, code, cell.slot);
+  }
+
+  /// What a variable holds as `from` hands over to its block.
+  Operand fetch(Variable variable, BlockId from) {
+    if (!hasCells(variable.block))
+      return read(variables, variable);
+    const bool isUnset = from == waits[facts[variable.block].firstCell].first && !loops.isHeader(from);
+    return isUnset ? initialValue(variable) : loadCell(function, code, cellOf(variable).slot);
+  }
+
+  void assign(Variable variable, Operand value) {
+    if (hasCells(variable.block))
+      storeCell(function, code, cellOf(variable).slot, value);
+    else
+      write(variables, variable, value);
+  }
+
+  /// What a variable holds as its block starts.
+  Operand take(Variable variable) {
+    if (!hasCells(variable.block))
+      return read(variables, variable);
+    const Cell& cell = cellOf(variable);
+    const Operand value = loadCell(function, code, cell.slot);
+    if (!cell.isLastUse || loops.loopOf(variable.block))
+      clearCell(function, code, cell.slot);
+    return value;
+  }
+
+  // SSA form
 
   Instruction* addPhi(Variable variable, llvm::ArrayRef<Operand> sources) {
     Operand result = function.newValue(Bank::Scalar, initialValue(variable).dwords);
@@ -225,10 +293,10 @@ private:
     if (loops.isHeader(id))
       openLoop(id);
 
-    Operand accumulated = read(variables, {id, 0});
     uint32_t number = 0;
     for (const Instruction* phi : lanes[id].phis())
-      code.push_back(function.create(Pseudo::Copy, phi->result(), read(variables, {id, ++number})));
+      code.push_back(function.create(Pseudo::Copy, phi->result(), take({id, ++number})));
+    const Operand accumulated = here.entry == Entry::Accumulated ? take({id, 0}) : Operand();
     llvm::erase_if(variables, [&](const auto& entry) { return entry.first.block == id; });
 
     const Route& route = routes.blocks[id];
@@ -295,7 +363,8 @@ private:
     if (here.changesLiveLanes)
       carry(liveLanes());
     for (BlockId exit : routes.exits[header.index])
-      forEachVariableOf(exit, carry);
+      if (!hasCells(exit))
+        forEachVariableOf(exit, carry);
     if (!lanes[header].divergentLoop)
       here.savedExec = facts[loops.preheader(header)].savedExec;
   }
@@ -311,12 +380,11 @@ private:
   void handOver(BlockId from, BlockId to) {
     unsigned index = facts[from].amongPredecessors[lanes[from].successors[0] != to];
     forEachVariableOf(to, [&](Variable variable) {
-      Operand old = read(variables, variable);
       if (variable.number == 0)
-        return write(variables, variable, masks.include(old, conditionOf(from, to)));
+        return assign(variable, masks.include(fetch(variable, from), conditionOf(from, to)));
       const Instruction& phi = phiOf(variable);
       if (!phi.source(index).isUndefined())
-        write(variables, variable, phi.mergesLanes ? masks.blend(old, phi.source(index)) : phi.source(index));
+        assign(variable, phi.mergesLanes ? masks.blend(fetch(variable, from), phi.source(index)) : phi.source(index));
     });
   }
 
@@ -376,6 +444,8 @@ private:
   Routes routes;
   IndexMap<BlockId, Block> lanes;
   IndexMap<BlockId, Facts> facts;
+  std::vector<Wait> waits; ///< those of variables that are not brief
+  std::vector<Cell> cells; ///< for each of them
 
   std::vector<Instruction*> code; ///< of the wave's block that is being built
   llvm::SmallVector<BlockId, 2> predecessors;

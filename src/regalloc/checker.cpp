@@ -62,8 +62,9 @@ private:
     BlockId block;
   };
 
+  /// The transfers of linearisation's cells are ordered. They read and define values like any instruction.
   static bool isMove(const Instruction& instruction) {
-    return instruction.is(Pseudo::ParallelCopy) || instruction.is(Pseudo::Transfer);
+    return instruction.is(Pseudo::ParallelCopy) || (instruction.is(Pseudo::Transfer) && !instruction.ordered);
   }
   bool isPlace(const Operand& operand) const {
     return (operand.isRegister() || operand.isSlot()) && function.bankOf(operand) == bank;

@@ -40,6 +40,13 @@ unsigned countAccumulators(const Function& function) {
   return count;
 }
 
+/// Linearisation's cells are slots from the start, and the first block clears them all.
+void openCells(const Function& function, SpillSlots& slots) {
+  for (const Instruction* instruction : function.blocks[BlockId(0)].instructions)
+    if (instruction->is(Pseudo::Transfer) && instruction->ordered && instruction->result().isSlot())
+      slots.keepInMemory(instruction->result().value());
+}
+
 void removeAllocatedPhis(Function& function) {
   for (Block& block : function.blocks) {
     auto end = block.instructions.begin() + block.phis().size();
@@ -75,6 +82,8 @@ void allocateBank(Function& function, Analyses& analyses, Allocation& allocation
 
   const Webs webs(function, liveness, loops, lifetimes, supply.usable.count());
   SpillSlots slots(function, lifetimes, liveness, loops);
+  if (bank == Bank::Scalar)
+    openCells(function, slots);
   Borders borders = Assigner(function, bank, supply, liveness, loops, lifetimes, webs, slots).run();
   slots.shareAlongWebs(webs);
   std::vector<EdgeCode> edges = resolveEdges(function, bank, borders, liveness, loops, lifetimes, slots);
