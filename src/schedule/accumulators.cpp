@@ -4,6 +4,7 @@
 #include "schedule/accumulators.h"
 
 #include "mir/effects.h"
+#include "schedule/peak_tree.h"
 #include "target/isa/opcode_info.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -78,16 +79,19 @@ public:
       return std::pair(double(web.copies) / double(web.relief), -double(web.relief));
     });
     IndexMap<Value, bool> moved(function.values.size());
+    PeakTree vectors(liveVectors);
+    PeakTree accumulators(std::vector<int32_t>(liveVectors.size()));
     for (const Web& web : webs) {
       // The allocator spills to idle accumulation registers itself, and does it better for what vector code reads.
       constexpr int32_t addressable = target::maxVgprs;
       if (peakOver(web, vectors) <= (web.copiesInLoop ? addressable : vgprGoal))
         continue;
-      shift(web, 1);
-      if (peakOver(web, accumulators) > most) {
-        shift(web, -1);
+      add(web, accumulators, 1);
+      if (accumulators.peak() > most) {
+        add(web, accumulators, -1);
         continue;
       }
+      add(web, vectors, -1);
       for (Value value : web.members) {
         moved[value] = true;
         function.values[value].bank = Bank::Accumulator;
@@ -95,7 +99,7 @@ public:
     }
     for (Block& block : function.blocks)
       insertCopies(block, moved);
-    return std::ranges::max(accumulators);
+    return accumulators.peak();
   }
 
 private:
@@ -116,17 +120,16 @@ private:
     for (auto [value, block] : liveness.lastLiveOuts())
       intervals[value].end = std::max(intervals[value].end, blockEnds[block]);
 
-    vectors.resize(position + 1);
-    accumulators.resize(position + 1);
+    liveVectors.resize(position + 1);
     for (Value value : function.valueIds()) {
       auto [start, end] = intervals[value];
       if (function.values[value].bank != Bank::Vector || start >= end)
         continue;
-      vectors[start] += function.values[value].dwords;
-      vectors[end] -= function.values[value].dwords;
+      liveVectors[start] += function.values[value].dwords;
+      liveVectors[end] -= function.values[value].dwords;
       webOf(value).relief += uint64_t(end - start) * function.values[value].dwords;
     }
-    std::partial_sum(vectors.begin(), vectors.end(), vectors.begin());
+    std::partial_sum(liveVectors.begin(), liveVectors.end(), liveVectors.begin());
     for (Value value : function.valueIds())
       webOf(value).members.push_back(value);
   }
@@ -146,22 +149,16 @@ private:
     }
   }
 
-  int32_t peakOver(const Web& web, const std::vector<int32_t>& profile) const {
+  int32_t peakOver(const Web& web, const PeakTree& live) const {
     int32_t peak = 0;
     for (Value value : web.members)
-      for (uint32_t position = intervals[value].start; position < intervals[value].end; ++position)
-        peak = std::max(peak, profile[position]);
+      peak = std::max(peak, live.peak(intervals[value].start, intervals[value].end));
     return peak;
   }
 
-  void shift(const Web& web, int32_t direction) {
-    for (Value value : web.members) {
-      int32_t change = direction * function.values[value].dwords;
-      for (uint32_t position = intervals[value].start; position < intervals[value].end; ++position) {
-        vectors[position] -= change;
-        accumulators[position] += change;
-      }
-    }
+  void add(const Web& web, PeakTree& live, int32_t sign) const {
+    for (Value value : web.members)
+      live.add(intervals[value].start, intervals[value].end, sign * function.values[value].dwords);
   }
 
   void insertCopies(Block& block, const IndexMap<Value, bool>& moved) {
@@ -199,8 +196,7 @@ private:
   llvm::IntEqClasses classes;
   std::vector<Web> webs;
   IndexMap<Value, Interval> intervals;
-  std::vector<int32_t> vectors; ///< live dwords at each position
-  std::vector<int32_t> accumulators;
+  std::vector<int32_t> liveVectors; ///< dwords at each position, before any move
 };
 
 } // namespace
