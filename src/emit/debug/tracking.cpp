@@ -7,8 +7,10 @@
 #include "target/encoding/opcodes.h"
 #include "target/isa/opcode_info.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <algorithm>
-#include <map>
+#include <memory>
 #include <set>
 
 namespace swell::emit {
@@ -31,38 +33,95 @@ struct Fact {
   auto operator<=>(const Fact&) const = default;
 };
 
-/// What is known at one point, in order of place.
+/// What is known at one point. Copies share the buckets in which they agree, so that they cost only their differences.
 class Facts {
 public:
-  bool operator==(const Facts&) const = default;
-  std::span<const Fact> all() const { return facts; }
-
   Fact at(Place place) const {
+    const std::span<const Fact> facts = factsIn(buckets[bucketOf(place)]);
     const auto found = std::ranges::lower_bound(facts, place, {}, &Fact::place);
     return found != facts.end() && found->place == place ? *found : Fact{place};
   }
 
   /// A bound on their number keeps the time linear.
   void set(const Fact& fact) {
-    constexpr size_t mostFacts = 1024;
+    constexpr size_t mostInBucket = 96;
+    const Fact old = at(fact.place);
+    if (old == fact || (old.label == noLabel && fact.label == noLabel))
+      return;
+    std::vector<Fact>& facts = own(buckets[bucketOf(fact.place)]);
     auto found = std::ranges::lower_bound(facts, fact.place, {}, &Fact::place);
-    if (found != facts.end() && found->place == fact.place)
+    if (old.label != noLabel)
       found = facts.erase(found);
-    if (fact.label != noLabel && facts.size() < mostFacts)
+    if (fact.label != noLabel && facts.size() < mostInBucket)
       facts.insert(found, fact);
+    hasPartial |= fact.isPartial;
   }
 
   template <typename Predicate>
   void forget(Predicate predicate) {
-    std::erase_if(facts, predicate);
+    for (Bucket& bucket : buckets)
+      forgetIn(bucket, predicate);
   }
 
-  void keepCommon(const Facts& other) {
-    forget([&](const Fact& fact) { return other.at(fact.place) != fact; });
+  void forgetPartial() {
+    if (std::exchange(hasPartial, false))
+      forget([](const Fact& fact) { return fact.isPartial; });
+  }
+
+  void forgetLanesOf(Place vgpr) {
+    forgetIn(buckets[bucketOf(vgpr)], [&](const Fact& fact) {
+      return fact.place.kind == Place::Kind::Lane && fact.place.number == vgpr.number;
+    });
+  }
+
+  /// Returns whether it knows less now.
+  bool keepCommon(const Facts& other) {
+    bool shrank = false;
+    for (auto [bucket, others] : llvm::zip(buckets, other.buckets))
+      if (bucket != others)
+        shrank |= forgetIn(bucket, [&](const Fact& fact) { return other.at(fact.place) != fact; });
+    return shrank;
+  }
+
+  /// Becomes like `other`, and calls `visit` with each fact that it loses and then gains, and with whether it gains it.
+  template <typename Visit>
+  void follow(const Facts& other, Visit visit) {
+    for (auto [bucket, others] : llvm::zip(buckets, other.buckets)) {
+      if (bucket == others)
+        continue;
+      for (bool isGained : {false, true}) {
+        llvm::SmallVector<Fact, 4> difference;
+        std::ranges::set_difference(factsIn(isGained ? others : bucket), factsIn(isGained ? bucket : others),
+                                    std::back_inserter(difference));
+        for (const Fact& fact : difference)
+          visit(fact, isGained);
+      }
+      bucket = others;
+    }
+    hasPartial = other.hasPartial;
   }
 
 private:
-  std::vector<Fact> facts;
+  using Bucket = std::shared_ptr<std::vector<Fact>>; ///< in order of place
+  static constexpr unsigned bucketCount = 32;
+
+  /// A VGPR's lanes are in its own bucket.
+  static unsigned bucketOf(Place place) { return place.number / (place.isInFrame() ? 4 : 1) % bucketCount; }
+  static std::span<const Fact> factsIn(const Bucket& bucket) { return bucket ? *bucket : std::span<const Fact>(); }
+
+  static std::vector<Fact>& own(Bucket& bucket) {
+    if (bucket.use_count() != 1)
+      bucket = std::make_shared<std::vector<Fact>>(factsIn(bucket).begin(), factsIn(bucket).end());
+    return *bucket;
+  }
+
+  template <typename Predicate>
+  static bool forgetIn(Bucket& bucket, Predicate predicate) {
+    return std::ranges::any_of(factsIn(bucket), predicate) && std::erase_if(own(bucket), predicate);
+  }
+
+  std::array<Bucket, bucketCount> buckets;
+  bool hasPartial = false; ///< or had, since they were last forgotten
 };
 
 bool isPlainCopy(const CodeInstruction& instruction) {
@@ -200,10 +259,9 @@ private:
     if (place.kind == Place::Kind::Lane)
       facts.set({Place::of(place.number)});
     else if (place.kind == Place::Kind::Register && place.number == code::exec)
-      facts.forget([](const Fact& old) { return old.isPartial; });
+      facts.forgetPartial();
     else if (place.kind == Place::Kind::Register && target::isVgpr(place.number))
-      facts.forget(
-          [&](const Fact& old) { return old.place.kind == Place::Kind::Lane && old.place.number == place.number; });
+      facts.forgetLanesOf(place);
     facts.set(fact);
   }
 
@@ -222,9 +280,10 @@ IndexMap<mir::BlockId, std::optional<Facts>> solve(const mir::Code& code, Machin
     machine.facts = *entries[id];
     machine.run(code.blocks[id], [] {});
     for (mir::BlockId successor : code.blocks[id].successors) {
-      Facts common = entries[successor].value_or(machine.facts);
-      common.keepCommon(machine.facts);
-      if (std::exchange(entries[successor], common) != common)
+      const bool isNew = !entries[successor];
+      if (isNew)
+        entries[successor] = machine.facts;
+      if (isNew || entries[successor]->keepCommon(machine.facts))
         pending.insert(successor);
     }
   }
@@ -237,40 +296,53 @@ public:
   explicit MoveRecorder(const target::Subtarget& subtarget) : subtarget(subtarget) {}
 
   void record(const Facts& facts) {
-    if (facts != last) {
-      last = facts;
-      update();
-    }
+    llvm::SmallVector<uint32_t, 8> changed;
+    last.follow(facts, [&](const Fact& fact, bool isGained) {
+      if (!canDescribe(fact))
+        return;
+      auto& places = labels[fact.label].places;
+      const auto found = llvm::lower_bound(places, fact.place);
+      if (isGained)
+        places.insert(found, fact.place);
+      else
+        places.erase(found);
+      changed.push_back(fact.label);
+    });
+    std::ranges::sort(changed);
+    for (uint32_t label : changed)
+      choosePlace(label);
     ++position;
   }
 
   std::vector<Move> moves;
 
 private:
-  void update() {
-    std::map<uint32_t, Place> next;
-    for (const Fact& fact : last.all()) {
-      // Of a pair, DWARF numbers only the whole.
-      const bool isHome = fact.label < code::end && fact.place == Place::of(fact.label);
-      if (fact.label == allLanes || !(isHome || fact.place.isInFrame() || dwarfNumberOf(subtarget, fact.place.number)))
-        continue;
-      Place& chosen = next.try_emplace(fact.label, fact.place).first->second;
-      const auto old = places.find(fact.label);
-      if (isHome || (old != places.end() && old->second == fact.place && chosen.number != fact.label))
-        chosen = fact.place;
-    }
-    for (const auto& [label, place] : places)
-      if (!next.contains(label))
-        moves.push_back({position, label, {}});
-    for (const auto& [label, place] : next)
-      if (const auto old = places.find(label); old == places.end() || old->second != place)
-        moves.push_back({position, label, place});
-    places = std::move(next);
+  struct Label {
+    llvm::SmallVector<Place, 2> places; ///< sorted
+    Place chosen;
+  };
+
+  static bool isHome(uint32_t label, Place place) { return label < code::end && place == Place::of(label); }
+
+  /// Of a pair, DWARF numbers only the whole.
+  bool canDescribe(const Fact& fact) const {
+    return fact.label != allLanes &&
+           (isHome(fact.label, fact.place) || fact.place.isInFrame() || dwarfNumberOf(subtarget, fact.place.number));
+  }
+
+  void choosePlace(uint32_t label) {
+    auto& [places, chosen] = labels[label];
+    Place best = places.empty() ? Place() : places.front();
+    for (Place place : places)
+      if (isHome(label, place) || (place == chosen && !isHome(label, best)))
+        best = place;
+    if (std::exchange(chosen, best) != best)
+      moves.push_back({position, label, best});
   }
 
   const target::Subtarget& subtarget;
   Facts last;
-  std::map<uint32_t, Place> places;
+  llvm::DenseMap<uint32_t, Label> labels;
   uint32_t position = 0;
 };
 
