@@ -104,7 +104,7 @@ std::string firstLine(const std::string& report) {
   return report.substr(0, report.find('\n'));
 }
 
-void verify(const llvm::Module& module) {
+void reportFirstFault(const llvm::Module& module) {
   bool brokenDebugInfo = false;
   if (!llvm::verifyModule(module, nullptr, &brokenDebugInfo))
     return;
@@ -115,6 +115,10 @@ void verify(const llvm::Module& module) {
       fail("in function '", std::string_view(function.getName()), "': invalid IR: ", firstLine(report));
   llvm::verifyModule(module, &stream, &brokenDebugInfo);
   fail("invalid IR: ", firstLine(report));
+}
+
+void verify(llvm::Module& module) {
+  withoutDebugScopes(module, [&] { reportFirstFault(module); });
 }
 
 /// Only bitcode that needs no translation is read lazily.

@@ -1,4 +1,4 @@
-"""large.py SHAPE: prints a module that is deep or large in one way."""
+"""large.py SHAPE [SIZE]: prints a module that is deep or large in one way."""
 
 import sys
 from collections.abc import Iterator
@@ -40,5 +40,12 @@ def products(count: int = 2000) -> Iterator[str]:
     yield f"ret i4096 %v{count}\n}}"
 
 
-SHAPES = {shape.__name__: shape for shape in (chain, loops, metadata, products)}
-print("\n".join(SHAPES[sys.argv[1]]()))
+def holders(count: int = 10_000) -> Iterator[str]:
+    """Many named types that each hold one wide type."""
+    yield from (f"%leaf{index} = type {{i32}}" for index in range(count))
+    yield "%wide = type {" + ", ".join(f"%leaf{index}" for index in range(count)) + "}"
+    yield from (f"%holder{index}=type{{%wide}}" for index in range(count))
+
+
+SHAPES = {shape.__name__: shape for shape in (chain, loops, metadata, products, holders)}
+print("\n".join(SHAPES[sys.argv[1]](*map(int, sys.argv[2:]))))
