@@ -54,6 +54,8 @@ public:
           std::rethrow_exception(jobs[index].error);
       } catch (const Error& error) {
         fail("in function '", module.functions[index]->name(), "': ", error.what());
+      } catch (const std::bad_alloc&) {
+        fail("in function '", module.functions[index]->name(), "': out of memory");
       }
       code.push_back(std::move(jobs[index].result.code));
     }

@@ -8,7 +8,8 @@
 namespace swell::import {
 
 constexpr std::string_view readerFault =
-    "the bitcode is damaged: LLVM's reader faulted on it, or took too much time or memory";
+    "the bitcode is damaged: LLVM's reader faulted on it, or took too much time or memory. If the file is sound, "
+    "memory has run out";
 
 inline bool isBitcode(std::string_view bytes) {
   return bytes.starts_with("BC\xc0\xde") || bytes.starts_with("\xde\xc0\x17\x0b");

@@ -1,6 +1,6 @@
 #include "support/stack.h"
 
-#include <llvm/Support/thread.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <future>
@@ -14,8 +14,22 @@ void withRoomToRecurse(size_t inputBytes, llvm::function_ref<void()> work) {
   size_t needed = std::min(stackPerInputByte * inputBytes, largestStack);
   if (needed <= usualStack)
     return work();
-  std::packaged_task<void()> task(work);
-  llvm::thread(std::optional<unsigned>(needed), [&] { task(); }).join();
+  using Task = std::packaged_task<void()>;
+  Task task(work);
+  auto run = [](void* argument) -> void* {
+    (*static_cast<Task*>(argument))();
+    return nullptr;
+  };
+  // `llvm::thread` would abort the process where there is no room for the stack.
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, needed);
+  pthread_t thread;
+  const int failure = pthread_create(&thread, &attributes, run, &task);
+  pthread_attr_destroy(&attributes);
+  if (failure)
+    throw std::bad_alloc();
+  pthread_join(thread, nullptr);
   task.get_future().get();
 }
 
