@@ -19,17 +19,33 @@ bool keepsPartOfResult(const target::Instruction& instruction, const target::Opc
   return usesDpp(instruction) && target::isVgpr(instruction.results[0].code);
 }
 
+/// For each operand code, all ones if it is a register: looking it up takes no branch.
+constexpr auto registerMasks = [] {
+  std::array<uint8_t, 1 << code::bits> masks{};
+  for (target::OperandCode operand = 0; operand < masks.size(); ++operand)
+    masks[operand] = Range::of({operand, UINT8_MAX}).count;
+  return masks;
+}();
+
+inline void addOperands(const CodeInstruction& instruction, const target::OpcodeInfo& info, Ranges& reads,
+                        Ranges& writes) {
+  for (const target::Operand& source : std::span(instruction.sources).first(info.sourceCount))
+    reads.add({source.code, uint16_t(source.dwords & registerMasks[source.code])});
+  for (const target::Operand& result : std::span(instruction.results).first(info.resultCount))
+    writes.add({result.code, uint16_t(result.dwords & registerMasks[result.code])});
+}
+
 } // namespace
 
 Issue::Issue(const target::Subtarget& subtarget, const CodeInstruction* first)
     : instructions(first, first->encoding == Encoding::DualX ? 2 : 1), info(&target::info(first->opcode)) {
-  for (const CodeInstruction& half : instructions) {
-    const target::OpcodeInfo& details = target::info(half.opcode);
-    for (unsigned slot = 0; slot < details.sourceCount; ++slot)
-      reads.add(Range::of(half.sources[slot]));
-    for (unsigned slot = 0; slot < details.resultCount; ++slot)
-      writes.add(Range::of(half.results[slot]));
-  }
+  addOperands(*first, *info, reads, writes);
+  if (instructions.size() > 1)
+    addOperands(first[1], target::info(first[1].opcode), reads, writes);
+  // Most instructions are plain vector arithmetic.
+  if (has(Flag::Valu) && !has(Flag::ReadsResult) && !has(Flag::ReadsM0) && !has(Flag::WritesExec) &&
+      first->encoding != Encoding::Sdwa && !usesDpp(*first))
+    return;
   for (uint8_t number : std::span(first->laterAddresses).first(first->laterAddressCount))
     reads.add({target::vgpr(number), 1});
   uint16_t maskDwords = subtarget.laneMaskDwords();

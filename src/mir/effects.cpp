@@ -43,6 +43,15 @@ Effects effectsOfPseudo(const Instruction& instruction) {
   }
 }
 
+/// Most opcodes have none of the flags that `effectsOfOpcode` asks for.
+constexpr uint64_t flagsWithEffects = [] {
+  using enum Flag;
+  uint64_t flags = 0;
+  for (Flag flag : {ReadsScc, WritesScc, Load, Store, Atomic, ToLds, SideEffects, Wait, WritesExec, WritesMode})
+    flags |= uint64_t(1) << unsigned(flag);
+  return flags;
+}();
+
 Effects effectsOfOpcode(const Instruction& instruction) {
   const target::OpcodeInfo& info = target::info(instruction.opcode);
   return {
@@ -59,6 +68,9 @@ Effects effectsOfOpcode(const Instruction& instruction) {
 } // namespace
 
 Effects effectsOf(const Instruction& instruction) {
+  if (instruction.isReal() && !(target::info(instruction.opcode).flags & flagsWithEffects) && !instruction.ordered &&
+      !instruction.is(target::Opcode::s_setprio) && !writesMachineState(instruction))
+    return {};
   Effects effects = instruction.isReal() ? effectsOfOpcode(instruction) : effectsOfPseudo(instruction);
   effects.ordered |= instruction.ordered;
   effects.barrier |= writesMachineState(instruction);

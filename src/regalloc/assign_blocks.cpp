@@ -33,12 +33,16 @@ Borders Assigner::run() {
     enter(id);
     std::vector<Instruction*>& instructions = function.blocks[id].instructions;
     rebuilt.clear();
-    for (Instruction* instruction : instructions) {
+    auto copied = instructions.begin();
+    for (auto [instruction, at] : lifetimes.involvedIn(id)) {
+      const auto here = instructions.begin() + (at - lifetimes.firstOf(id));
+      for (; copied != here; ++copied)
+        rebuilt.push_back(*copied);
+      position = at;
       if (!instruction->is(Pseudo::Phi))
-        assign(*instruction, std::span(instructions).subspan(position - lifetimes.firstOf(id) + 1));
-      rebuilt.push_back(instruction);
-      ++position;
+        assign(*instruction, {here + 1, instructions.end()});
     }
+    rebuilt.insert(rebuilt.end(), copied, instructions.end());
     if (rebuilt.size() != instructions.size())
       instructions = rebuilt;
     leave(id);

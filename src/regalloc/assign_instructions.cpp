@@ -42,19 +42,14 @@ void Assigner::reloadAhead(std::span<Instruction* const> upcoming) {
 }
 
 void Assigner::assign(Instruction& instruction, std::span<Instruction* const> upcoming) {
-  bool involved = instruction.is(Pseudo::Call);
-  bool constrained = involved;
+  bool constrained = instruction.is(Pseudo::Call);
   unsigned widest = 0;
   for (const Operand& operand : instruction.operands()) {
     if (lifetimes.inBank(operand)) {
-      involved = true;
       widest = std::max(widest, file.sizeOf(operand.value()));
       constrained |= operand.isFixed();
     }
   }
-  if (!involved)
-    return;
-
   file.beginStep(position, block);
   resultPlaces.assign(instruction.resultCount, noRegister);
   copies.clear();

@@ -17,6 +17,7 @@ Lifetimes::Lifetimes(Function& function, Bank bank, const Liveness& liveness, co
   blockStarts.push_back(0);
   for (const Block& block : function.blocks)
     blockStarts.push_back(blockStarts.back() + block.instructions.size());
+  findInvolved();
 
   for (auto [value, block] : liveness.lastLiveOuts())
     if (inBank(value))
@@ -45,6 +46,21 @@ Lifetimes::Lifetimes(Function& function, Bank bank, const Liveness& liveness, co
   }
 }
 
+void Lifetimes::findInvolved() {
+  auto isOurs = [&](const Operand& operand) { return inBank(operand); };
+  involved.reserve(positionCount());
+  firstInvolved.push_back(0);
+  Position position = 0;
+  for (const Block& block : function.blocks) {
+    for (Instruction* instruction : block.instructions) {
+      if (std::ranges::any_of(instruction->operands(), isOurs) || instruction->is(Pseudo::Call))
+        involved.push_back({instruction, position});
+      ++position;
+    }
+    firstInvolved.push_back(involved.size());
+  }
+}
+
 unsigned Lifetimes::walkBackwards(BlockId id, unsigned pressure) {
   auto isLive = [&](Value value) { return liveIn[value] == id || liveness.isLiveOut(value, id); };
   auto makeLive = [&](Value value, Position position) {
@@ -54,9 +70,7 @@ unsigned Lifetimes::walkBackwards(BlockId id, unsigned pressure) {
   };
 
   unsigned highest = pressure;
-  Position position = lastOf(id) + 1;
-  for (Instruction* instruction : llvm::reverse(function.blocks[id].instructions)) {
-    --position;
+  for (auto [instruction, position] : llvm::reverse(involvedIn(id))) {
     unsigned after = pressure;
     unsigned early = 0;
     for (Operand& result : instruction->results()) {
@@ -95,6 +109,7 @@ unsigned Lifetimes::walkBackwards(BlockId id, unsigned pressure) {
 
 void Lifetimes::findUses() {
   std::vector<Buckets<Position>::Entry> found;
+  found.reserve(2 * involved.size());
   // A phi reads at the end of a predecessor, so its uses are entered there to keep each list sorted.
   std::vector<Buckets<Value>::Entry> phiSources;
   for (const Block& block : function.blocks)
@@ -105,13 +120,10 @@ void Lifetimes::findUses() {
   Buckets<Value> readAtEnd(function.blocks.size(), phiSources);
 
   for (BlockId id : function.blockIds()) {
-    Position position = firstOf(id);
-    for (const Instruction* instruction : function.blocks[id].instructions) {
+    for (auto [instruction, position] : involvedIn(id))
       for (const Operand& source : instruction->sources())
         if (inBank(source) && !instruction->is(Pseudo::Phi))
           found.push_back({source.payload, position});
-      ++position;
-    }
     for (Value value : readAtEnd[id.index])
       found.push_back({value.index, lastOf(id)});
   }

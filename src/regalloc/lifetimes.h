@@ -29,6 +29,15 @@ public:
   Position firstOf(mir::BlockId block) const { return blockStarts[block.index]; }
   Position lastOf(mir::BlockId block) const { return blockStarts[block.index + 1] - 1; }
 
+  /// An instruction that has an operand in the bank, or is a call.
+  struct Involved {
+    mir::Instruction* instruction;
+    Position position;
+  };
+  std::span<const Involved> involvedIn(mir::BlockId block) const {
+    return {involved.data() + firstInvolved[block.index], involved.data() + firstInvolved[block.index + 1]};
+  }
+
   Position positionCount() const { return blockStarts.back(); }
 
   /// The most dwords that are live at once.
@@ -48,6 +57,7 @@ public:
   mir::Value nextPhi(mir::Value value, Position position) const;
 
 private:
+  void findInvolved();
   unsigned walkBackwards(mir::BlockId block, unsigned pressure);
   void findUses();
   Position firstUseFrom(mir::Value value, Position position) const;
@@ -59,6 +69,8 @@ private:
   IndexMap<mir::Value, Lifetime> lifetimes;
   IndexMap<mir::Value, mir::BlockId> liveIn; ///< during a walk: the block, once a use there has made the value live
   std::vector<Position> blockStarts;
+  std::vector<Involved> involved;
+  std::vector<uint32_t> firstInvolved; ///< of each block
   IndexMap<mir::BlockId, unsigned> loopPeaks;
   unsigned peak = 0;
   std::vector<Position> calls;

@@ -22,22 +22,53 @@ public:
   void run(mir::CodeBlock& block) {
     if (block.instructions.size() < 3)
       return;
-    issues.clear();
-    forEachIssue(subtarget, block, [&](const Issue& issue) { issues.push_back(issue); });
+    entries.clear();
+    entries.reserve(block.instructions.size());
+    forEachIssue(subtarget, block, [&](const Issue& issue) { entries.emplace_back(issue); });
     order.clear();
-    for (const Issue& issue : issues)
-      order.push_back(&issue);
+    for (Entry& entry : entries)
+      order.push_back(&entry);
     recent = {};
     output.clear();
     for (std::span rest(order); !rest.empty(); rest = rest.subspan(1)) {
       auto [position, stall] = choose(rest);
       std::rotate(rest.begin(), rest.begin() + position, rest.begin() + position + 1);
-      emit(*rest.front(), stall);
+      rest.front()->isIssued = true;
+      emit(rest.front()->issue, stall);
     }
     std::ranges::copy(output, block.instructions.begin());
   }
 
 private:
+  /// An instruction, and what is known of why it cannot move up.
+  struct Entry {
+    explicit Entry(const Issue& issue)
+        : issue(issue), reads(digestOf(issue.reads)), writes(digestOf(issue.writes)), isBarrier(issue.isBarrier()) {}
+
+    /// The registers modulo 64, with a bit that memory instructions all write.
+    uint64_t digestOf(const Ranges& ranges) const {
+      uint64_t bits = isMemory(issue);
+      for (Range range : ranges)
+        bits |= std::rotl((uint64_t(1) << range.count) - 1, range.first % 64);
+      return bits;
+    }
+
+    bool mustFollow(const Entry& earlier) const {
+      if (!(reads & earlier.writes) && !(writes & (earlier.reads | earlier.writes)))
+        return false;
+      return issue.reads.overlaps(earlier.issue.writes) || issue.writes.overlaps(earlier.issue.reads) ||
+             issue.writes.overlaps(earlier.issue.writes) || (isMemory(issue) && isMemory(earlier.issue));
+    }
+
+    Issue issue;
+    uint64_t reads;
+    uint64_t writes;
+    const Entry* blocker = nullptr;
+    bool isBarrier;
+    bool isIssued = false;
+    bool isFree = false; ///< of all that is yet to issue before it
+  };
+
   struct Choice {
     size_t position;
     unsigned stall;
@@ -48,8 +79,8 @@ private:
   target::MachineModel model;
   target::Units units;
   bool isGcn; ///< has wait states
-  std::vector<Issue> issues;
-  std::vector<const Issue*> order;
+  std::vector<Entry> entries;
+  std::vector<Entry*> order;
   std::vector<CodeInstruction> output;
   RecentInstructions recent;
   std::array<int32_t, code::end> readyAt{};
@@ -72,27 +103,28 @@ private:
 
   unsigned hazardStall(const Issue& issue) const { return missingWaitStates(issue) * model.pipeline.slot; }
 
+  static bool canPass(Entry& candidate, std::span<Entry* const> passed) {
+    if (candidate.isFree || (candidate.blocker && !candidate.blocker->isIssued))
+      return candidate.isFree;
+    auto blocker = std::find_if(passed.rbegin(), passed.rend(), [&](Entry* one) { return candidate.mustFollow(*one); });
+    candidate.isFree = blocker == passed.rend();
+    candidate.blocker = candidate.isFree ? nullptr : *blocker;
+    return candidate.isFree;
+  }
+
   /// The first instruction that can issue at once, or else the one that can issue soonest.
-  Choice choose(std::span<const Issue* const> rest) const {
-    const Issue& first = *rest.front();
+  Choice choose(std::span<Entry* const> rest) const {
+    const Issue& first = rest.front()->issue;
     Choice best{0, std::max(operandStall(first), hazardStall(first))};
     // A run of memory instructions stays together, for the sake of its clause.
-    if (best.stall == 0 || first.instruction().glued ||
+    if (best.stall == 0 || first.instruction().glued || rest.front()->isBarrier ||
         (followsMemory && isMemory(first) && best.stall <= model.pipeline.slot))
       return best;
-    RegisterSet read;
-    RegisterSet written;
-    bool passesMemory = false;
     for (size_t position = 1; position < std::min(window, rest.size()) && best.stall; ++position) {
-      const Issue& passed = *rest[position - 1];
-      const Issue& candidate = *rest[position];
-      if (passed.isBarrier() || candidate.isBarrier() || candidate.opcode() == Opcode::s_getpc_b64)
+      const Issue& candidate = rest[position]->issue;
+      if (rest[position]->isBarrier || candidate.opcode() == Opcode::s_getpc_b64)
         break;
-      read.add(passed.reads);
-      written.add(passed.writes);
-      passesMemory |= isMemory(passed);
-      if (written.overlaps(candidate.reads) || (passesMemory && isMemory(candidate)) ||
-          read.overlaps(candidate.writes) || written.overlaps(candidate.writes))
+      if (!canPass(*rest[position], rest.first(position)))
         continue;
       unsigned stall = operandStall(candidate);
       if (stall < best.stall && (stall = std::max(stall, hazardStall(candidate))) < best.stall)

@@ -55,7 +55,7 @@ public:
 
   void run(unsigned usableRegisters) {
     for (BlockId id : function.blockIds())
-      for (const Instruction* instruction : function.blocks[id].instructions)
+      for (auto [instruction, position] : lifetimes.involvedIn(id))
         findAffinities(*instruction, id);
     if (webs.size() == 0)
       return;
@@ -80,23 +80,27 @@ private:
     uint16_t priority;
   };
 
-  Web& open(Value value) {
-    if (!members[value].web) {
-      const Lifetime& lifetime = lifetimes[value];
-      members[value].web =
-          webs.add({.width = function.values[value].dwords,
-                    .crossesCall = lifetime.crossesCall && !isConstantDefinition(*lifetime.definition)});
-      parents.add({});
-    }
-    return webs[members[value].web];
+  Web& open(Value value) { return webs[members[value].web ? members[value].web : startWeb(value)]; }
+
+  WebId startWeb(Value value) {
+    const Lifetime& lifetime = lifetimes[value];
+    parents.add({});
+    return members[value].web =
+               webs.add({.width = function.values[value].dwords,
+                         .crossesCall = lifetime.crossesCall && !isConstantDefinition(*lifetime.definition)});
+  }
+
+  void noteDepth(Value value, unsigned loopDepth) {
+    Web& web = open(value);
+    web.loopDepth = std::max<unsigned>(web.loopDepth, std::min(loopDepth, 255u));
   }
 
   /// `source` is to become the dwords of `result` from `offset` on.
   void addAffinity(const Operand& source, const Operand& result, int offset, unsigned loopDepth, Cost cost) {
     if (!lifetimes.inBank(source) || !lifetimes.inBank(result))
       return;
-    for (Value value : {source.value(), result.value()})
-      open(value).loopDepth = std::max<unsigned>(open(value).loopDepth, std::min(loopDepth, 255u));
+    noteDepth(source.value(), loopDepth);
+    noteDepth(result.value(), loopDepth);
     auto priority = uint16_t(std::min(loopDepth, 255u) << 8 | unsigned(cost));
     affinities.push_back({source.value(), result.value(), int8_t(int(source.offset) - offset), priority});
   }
@@ -119,7 +123,7 @@ private:
       // Scalar pairs are as common as single scalars, and fill gaps as well.
       if (function.values[operand.value()].dwords > (function.bankOf(operand) == Bank::Scalar ? 2 : 1) &&
           !instruction.is(Pseudo::Phi))
-        open(operand.value()).loopDepth = std::max<unsigned>(open(operand.value()).loopDepth, std::min(depth, 255u));
+        noteDepth(operand.value(), depth);
       if (operand.isTied() && instruction.source(operand.tiedSource).last)
         addAffinity(instruction.source(operand.tiedSource), operand, 0, depth, Cost::WholeTuple);
     }
@@ -165,8 +169,7 @@ private:
   }
 
   void traceBlock(BlockId id) {
-    Position position = lifetimes.firstOf(id);
-    for (const Instruction* instruction : function.blocks[id].instructions) {
+    for (auto [instruction, position] : lifetimes.involvedIn(id)) {
       const bool isPhi = instruction->is(Pseudo::Phi);
       for (const Operand& source : instruction->sources())
         if (!isPhi && source.isValue() && source.last)
@@ -179,7 +182,6 @@ private:
         if (result.last)
           setHeld(result.value(), position + 1, false);
       }
-      ++position;
     }
   }
 
