@@ -38,8 +38,9 @@ public:
       : function(function), liveness(liveness), tuples(function.values.size()) {}
 
   void run() {
+    firstInvolved.push_back(0);
     for (BlockId id : function.blockIds())
-      noteUsesElsewhere(id);
+      survey(id);
     for (BlockId id : function.blockIds()) {
       planSplits(id);
       applySplits(id);
@@ -70,11 +71,21 @@ private:
     return operand.isValue() && operand.payload < tuples.size() && function.values[operand.value()].dwords > 1;
   }
 
-  void noteUsesElsewhere(BlockId id) {
-    for (const Instruction* instruction : function.blocks[id].instructions)
+  /// Finds the instructions that name tuples, and the uses outside their defining blocks.
+  void survey(BlockId id) {
+    for (auto [position, instruction] : llvm::enumerate(function.blocks[id].instructions)) {
+      if (std::ranges::none_of(instruction->operands(), [&](const Operand& operand) { return isTuple(operand); }))
+        continue;
+      involved.push_back(position);
       for (const Operand& source : instruction->sources())
         if (isTuple(source) && (instruction->is(Pseudo::Phi) || liveness.definingBlock(source.value()) != id))
           tuples[source.value()].elsewhere.add(function, source);
+    }
+    firstInvolved.push_back(involved.size());
+  }
+
+  std::span<const uint32_t> involvedIn(BlockId id) const {
+    return {involved.data() + firstInvolved[id.index], involved.data() + firstInvolved[id.index + 1]};
   }
 
   Tuple& visit(Value value, BlockId id) {
@@ -101,12 +112,14 @@ private:
     const Block& block = function.blocks[id];
     open.clear();
     plans.clear();
-    for (const Instruction* instruction : block.instructions)
-      for (const Operand& result : instruction->results())
+    for (uint32_t position : involvedIn(id))
+      for (const Operand& result : block.instructions[position]->results())
         if (isTuple(result) && liveness.isLiveOut(result.value(), id))
           visit(result.value(), id);
     size_t phiCount = block.phis().size();
-    for (size_t position = block.instructions.size(); position-- > phiCount;) {
+    for (uint32_t position : llvm::reverse(involvedIn(id))) {
+      if (position < phiCount)
+        break;
       const Instruction& instruction = *block.instructions[position];
       for (const Operand& result : instruction.results())
         if (isTuple(result) && tuples[result.value()].seenIn == id)
@@ -159,20 +172,31 @@ private:
   void applySplits(BlockId id) {
     std::vector<Instruction*>& instructions = function.blocks[id].instructions;
     rebuilt.clear();
-    for (size_t position = 0; position < instructions.size(); ++position) {
-      for (; !plans.empty() && plans.back().position == position; plans.pop_back())
+    size_t copied = 0;
+    auto splitUpTo = [&](size_t position) {
+      for (; !plans.empty() && plans.back().position <= position; plans.pop_back()) {
+        for (; copied < plans.back().position; ++copied)
+          rebuilt.push_back(instructions[copied]);
         rebuilt.push_back(createSplit(plans.back(), id));
+      }
+    };
+    for (uint32_t position : involvedIn(id)) {
+      splitUpTo(position);
       if (!instructions[position]->is(Pseudo::Phi))
         renameSources(*instructions[position], id);
-      rebuilt.push_back(instructions[position]);
     }
-    if (rebuilt.size() != instructions.size())
-      instructions = rebuilt;
+    splitUpTo(instructions.size());
+    if (rebuilt.empty())
+      return;
+    rebuilt.insert(rebuilt.end(), instructions.begin() + copied, instructions.end());
+    instructions = rebuilt;
   }
 
   Function& function;
   const Liveness& liveness;
   IndexMap<Value, Tuple> tuples;
+  std::vector<uint32_t> involved;      ///< the positions in their blocks of the instructions that name tuples
+  std::vector<uint32_t> firstInvolved; ///< of each block
   std::vector<Value> open;
   std::vector<Plan> plans; ///< last position first
   std::vector<Instruction*> rebuilt;

@@ -14,6 +14,7 @@
 #include "support/error.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/BuryPointer.h>
 
 #include <algorithm>
 
@@ -69,6 +70,9 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
 
   std::vector<double> seconds(passNames.size());
   auto freeInput = [&] {
+    constexpr size_t worthFreeing = 256 << 10; // bytes of input, each of which takes about 20 in memory
+    if (options.endsProcess && bytes.size() < worthFreeing)
+      llvm::BuryPointer(std::move(imported.source));
     imported.source.reset();
     finished("free-input");
   };

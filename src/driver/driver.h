@@ -32,6 +32,7 @@ struct Options {
   bool findPressurePeaks = false;          ///< for the reports on kernels
   std::optional<uint32_t> dynamicLdsBytes; ///< for those too: what a launch adds to a kernel that uses dynamic LDS
   bool trustsBitcode = false;              ///< lets the C API read it in the host's own process
+  bool endsProcess = false;                ///< the process ends after this, so small things need not be freed
 
   std::function<void(double share)> progress; ///< may be empty; it is called from any of the threads
 

@@ -104,7 +104,7 @@ void Assigner::enter(BlockId id) {
 llvm::SmallVector<Value, 32> Assigner::evictIdleValues(BlockId header) {
   int excess = int(lifetimes.peakPressureIn(header)) - int(file.supply().usable.count());
   const bool isCrowded = excess > 0;
-  llvm::SmallVector<Value, 32> idle;
+  llvm::SmallVector<std::pair<uint32_t, Value>, 32> idle; // with the distance to each one's next use
   llvm::SmallVector<Value, 32> missing;
   unsigned considered = 0;
   liveness.forEachLiveInWhile(header, [&](Value value) {
@@ -119,12 +119,12 @@ llvm::SmallVector<Value, 32> Assigner::evictIdleValues(BlockId header) {
   std::ranges::sort(missing);
   if (isCrowded)
     for (Placement placement : placements([&](Value value) { return !lifetimes.isUsedIn(value, header); }))
-      idle.push_back(placement.value);
+      idle.emplace_back(lifetimes.distanceToUse(placement.value, position, header), placement.value);
 
-  std::ranges::stable_sort(idle, {}, [&](Value value) { return lifetimes.distanceToUse(value, position, header); });
+  std::ranges::sort(idle);
   for (; excess > -budgets::sparesInCrowdedLoop && !idle.empty(); idle.pop_back()) {
-    excess -= file.sizeOf(idle.back());
-    file.lift(idle.back());
+    excess -= file.sizeOf(idle.back().second);
+    file.lift(idle.back().second);
   }
   if (excess > 0)
     missing.clear();

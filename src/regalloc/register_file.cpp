@@ -285,8 +285,9 @@ Register RegisterFile::bestToEvict(unsigned dwords, Phase phase) const {
   RegisterMask candidates = opened - claims(phase) - (pinned & obstacles);
   Register best = noRegister;
   uint64_t furthest = 0;
-  for (Register first = candidates.findRun(dwords, alignmentOf(dwords)); first != noRegister;
-       first = candidates.findRun(dwords, alignmentOf(dwords), first + 1)) {
+  for (unsigned first = 0; first + dwords <= RegisterMask::capacity; first += alignmentOf(dwords)) {
+    if (distances[first] <= furthest || !candidates.hasAll(first, dwords))
+      continue;
     uint64_t nearest = *std::min_element(distances.begin() + first, distances.begin() + first + dwords);
     if (nearest > furthest) {
       furthest = nearest;

@@ -9,6 +9,7 @@
 #include "support/command.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/heap.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CommandLine.h>
@@ -178,6 +179,7 @@ void goBehindCcache() {
 }
 
 int launch(int argc, char** argv) {
+  tuneHeapForCompiling();
   if (const fs::path hidden = concat(argv[0], hiddenSuffix); fs::is_symlink(hidden)) {
     Job link{{argv, argv + argc}};
     link.words[0] = fs::read_symlink(hidden);

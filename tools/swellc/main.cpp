@@ -6,13 +6,12 @@
 #include "support/command.h"
 #include "support/error.h"
 #include "support/files.h"
+#include "support/heap.h"
 #include "support/progress.h"
 #include "target/isa/subtarget.h"
 
 #include <llvm/Support/Format.h>
 #include <llvm/Support/raw_ostream.h>
-
-#include <malloc.h>
 
 #include <list>
 
@@ -92,6 +91,7 @@ struct CommandLine {
     driver::Options options = flags.options();
     options.fileType = fileType;
     options.threads = threads;
+    options.endsProcess = true;
     options.findPressurePeaks = report != Report::None;
     if (dynamicLds.getNumOccurrences())
       options.dynamicLdsBytes = dynamicLds;
@@ -151,16 +151,8 @@ driver::Output compileFile(const std::string& path, const driver::Options& optio
   }
 }
 
-/// By default the heap gives memory back after a pass, and the next one takes page faults to get it again.
-void keepFreedMemory() {
-  constexpr int step = 32 << 20;
-  mallopt(M_TOP_PAD, step);
-  mallopt(M_MMAP_THRESHOLD, step);
-  mallopt(M_TRIM_THRESHOLD, 4 * step);
-}
-
 int run(int argc, char** argv) {
-  keepFreedMemory();
+  tuneHeapForCompiling();
   dropLlvmFlags();
   CommandLine commandLine;
   cl::opt<bool> help("help", cl::desc("Show this text"), cl::cat(commandLine.category));
