@@ -89,7 +89,9 @@ void selectInstructions(Unit& unit) {
 }
 
 void scheduleInstructions(Unit& unit) {
-  schedule::scheduleFunction(unit.machine, unit.analyses, unit.options.optimization >= 2);
+  using enum schedule::Effort;
+  constexpr schedule::Effort byLevel[] = {Measure, Reorder, Search};
+  schedule::scheduleFunction(unit.machine, unit.analyses, byLevel[std::min(unit.options.optimization, 2u)]);
 }
 
 void findPeak(Unit& unit) {

@@ -74,7 +74,7 @@ public:
     return moveToAccumulators(function, analyses, addressableVgprs - budgets::vgprsForLatency, beyond);
   }
 
-  void hideLatency() {
+  void hideLatency(Effort effort) {
     Pressure room{int32_t(target::sgprBudget(function.subtarget, function.limits.waves)) - budgets::reservedScalars,
                   budget.vector - budget.vector / budgets::fragmentationShare};
     room.scalar = std::min(room.scalar, budget.scalar);
@@ -90,7 +90,7 @@ public:
       if (block.instructions.size() < budgets::smallestBlock)
         continue;
       graph.build(id, true);
-      graph.apply(bestOrder(room - hoisted[id], bool(analyses.loops().loopOf(id))), block);
+      graph.apply(bestOrder(room - hoisted[id], effort == Effort::Search && analyses.loops().loopOf(id)), block);
     }
     if (std::ranges::any_of(hoisted, [](Pressure taken) { return taken != Pressure(); }))
       analyses.keepOnly(Preserved::ControlFlow);
@@ -113,7 +113,7 @@ private:
   }
 
   /// A loop with matrix instructions is worth several tries, of which the model picks the fastest.
-  Order bestOrder(Pressure room, bool isInLoop) const {
+  Order bestOrder(Pressure room, bool searches) const {
     int32_t slot = graph.model.pipeline.slot;
     LatencyGoal goal{room,
                      vectorBudget(addressableVgprs),
@@ -128,7 +128,7 @@ private:
     goal.lookAhead = budgets::matrixLookAheads[0];
     TimedOrder best = orderForLatency(graph, given, goal);
     const Pressure pressure = graph.measure(given);
-    if (!isInLoop || pressure.vector > goal.vgprLimit)
+    if (!searches || pressure.vector > goal.vgprLimit)
       return best.order;
     auto improves = [&](const Order& base) {
       TimedOrder found = orderForLatency(graph, base, goal);
@@ -198,9 +198,9 @@ private:
 
 } // namespace
 
-void scheduleFunction(Function& function, Analyses& analyses, bool reorder) {
+void scheduleFunction(Function& function, Analyses& analyses, Effort effort) {
   std::optional<Scheduler> scheduler(std::in_place, function, analyses, 0);
-  if (!reorder)
+  if (effort == Effort::Measure)
     return;
   if (scheduler->sink()) {
     analyses.keepOnly(Preserved::ControlFlow);
@@ -212,7 +212,7 @@ void scheduleFunction(Function& function, Analyses& analyses, bool reorder) {
     scheduler.emplace(function, analyses, accumulators);
     scheduler->reducePressure();
   }
-  scheduler->hideLatency();
+  scheduler->hideLatency(effort);
 }
 
 } // namespace swell::schedule
