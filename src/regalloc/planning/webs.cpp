@@ -16,7 +16,8 @@ using namespace mir;
 
 std::optional<unsigned> accumulatorOf(const Instruction& instruction) {
   using enum target::Opcode;
-  if (instruction.is(v_fma_f32) || instruction.is(v_mad_f32) || instruction.is(v_fma_f16) || instruction.is(v_fma_f64))
+  if (instruction.is(v_fma_f32) || instruction.is(v_mad_f32) || instruction.is(v_fma_f16) ||
+      instruction.is(v_fma_f64) || instruction.is(v_dot2_f32_f16))
     return 2;
   return std::nullopt;
 }

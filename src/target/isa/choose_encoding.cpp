@@ -92,7 +92,7 @@ public:
       return takeDpp(candidate, family, Encoding::Dpp16, Encoding::Vop3Dpp16);
     if (isDpp8(encoding))
       return takeDpp(candidate, family, Encoding::Dpp8, Encoding::Vop3Dpp8);
-    if (family && takeShortMultiplyAdd(candidate, *family))
+    if (family ? takeShortMultiplyAdd(candidate, *family) : takeShortDot(candidate))
       return true;
     return takeEitherOrder(candidate, Encoding::Native) || takeEitherOrder(candidate, Encoding::Vop3);
   }
@@ -135,6 +135,16 @@ private:
       commute(subtarget, candidate);
     }
     return false;
+  }
+
+  /// The short form cannot choose halves, and the two differ in how they spread a constant factor over them.
+  bool takeShortDot(Instruction candidate) {
+    if (candidate.opcode != v_dot2_f32_f16 || candidate.modifiers != Modifiers{.opSelHi = 7} ||
+        isConstant(candidate.sources[0]) || isConstant(candidate.sources[1]))
+      return false;
+    candidate.opcode = v_dot2acc_f32_f16;
+    candidate.modifiers = {};
+    return takeEitherOrder(candidate, Encoding::Native);
   }
 
   /// A constant such as 0x80000000 is an inline one with its bits reversed. VOPD has no such opcode.
