@@ -194,12 +194,28 @@ private:
       noteUse(operand, function[value].block);
   }
 
-  /// A read of LDS may wait until the whole wave has chosen the side that wants it, if no write lies between.
-  bool mayCrossBranch(const Instruction& load, Block target) const {
-    const auto& predecessors = function[target].predecessors;
-    return load.op == Op::Load && load.memory.space == AddressSpace::Local && !isWrittenBelow &&
-           predecessors.size() == 1 && predecessors[0] == load.block &&
-           !function[function.terminator(load.block)].divergent;
+  /// A read of LDS may wait for the side of a branch that holds its uses, if no write lies between. Then waves that
+  /// skip the side cannot race with one that overwrites the value there.
+  Block sideForRead(const Instruction& load, Block uses) const {
+    if (load.op != Op::Load || load.memory.space != AddressSpace::Local || isWrittenBelow)
+      return {};
+    for (Block side : function[load.block].successors)
+      if (function[side].predecessors.size() == 1 && dominators.dominates(side, uses) &&
+          (!function[function.terminator(load.block)].divergent || othersWaitFor(side, load.block)))
+        return side;
+    return {};
+  }
+
+  /// Whether the lanes that do not take a side of a branch do nothing until they meet those that do.
+  bool othersWaitFor(Block side, Block branch) const {
+    const auto& sides = function[branch].successors;
+    Block join = sides[sides[0] == side];
+    if (function[join].predecessors.size() == 1 && function[join].successors.size() == 1 &&
+        function[join].first == function.terminator(join))
+      join = function[join].successors[0];
+    return !loops.isHeader(join) && loops.loopOf(join) == loops.loopOf(branch) &&
+           std::ranges::any_of(function[join].predecessors,
+                               [&](Block from) { return dominators.dominates(side, from); });
   }
 
   Block targetOf(Value value) const {
@@ -208,8 +224,9 @@ private:
     Block target = usedIn[value];
     if (!target || target == home || instruction.op == Op::Input)
       return {};
-    if (!instruction.isPure() && !(isInvariantLoad(instruction) && (instruction.divergent || scalarsAreScarce)) &&
-        !mayCrossBranch(instruction, target))
+    if (!instruction.isPure() && !(isInvariantLoad(instruction) && (instruction.divergent || scalarsAreScarce)))
+      target = sideForRead(instruction, target);
+    if (!target)
       return {};
     Block loop = loops.loopOf(home);
     if (loop && !loops.contains(loop, target))
