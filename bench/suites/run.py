@@ -17,6 +17,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
+NO_TESTS_LEFT = 5  # pytest's status
 
 # For each case: passed, failed, skipped or too long, and the cause.
 Outcomes = dict[str, tuple[str, str]]
@@ -27,7 +28,11 @@ Suite = Callable[[argparse.Namespace, str, Path, Collection[str] | None], Outcom
 def run_triton(options: argparse.Namespace, mcpu: str, folder: Path, again: Collection[str] | None) -> Outcomes:
     """Triton's test_core.py. This Python needs swell, Triton, PyTorch and pytest."""
     log, listed = folder / "log", folder / "cases"
-    log.write_text("")
+    if options.resume and not again:
+        log = options.resume / f"{mcpu}.log"
+        log.touch()
+    else:
+        log.write_text("")
     listed.write_text("\n".join(again or []))
     environment = os.environ | {
         "SWELL_TRITON": "0" if again else "1",
@@ -40,7 +45,7 @@ def run_triton(options: argparse.Namespace, mcpu: str, folder: Path, again: Coll
     }
     command = [sys.executable, "-B", "-m", "pytest", "-q", "--tb=no", "-rN", "-psample", "-pno:cacheprovider"]
     done = subprocess.run([*command, options.path, "--device=cpu", "-k", options.only], env=environment)
-    if done.returncode not in (0, 1):
+    if done.returncode not in (0, 1, NO_TESTS_LEFT):
         raise SystemExit(f"pytest ended with status {done.returncode}")
     return {
         name: (outcome, cause)
@@ -112,6 +117,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--mcpu", default="gfx942,gfx1100", help="the processors (default: %(default)s)")
     add("--only", default="", help="triton: an expression for pytest's -k; ggml: operations, with commas between them")
     add("--most", type=int, default=0, help="triton: at most so many cases of each test")
+    add("--resume", type=Path, help="triton: a folder that keeps outcomes; only what has failed runs again")
     add("--seconds", type=int, default=600, help="CPU time for a case of Triton's, or a program (default: 600)")
     add("--parameters", default="", help="ggml: a regular expression for the cases' parameters")
     add("--peer", type=Path, help="ggml: the program as LLVM compiles it")

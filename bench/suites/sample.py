@@ -9,7 +9,7 @@ import pytest
 
 
 def pytest_collection_modifyitems(items: list[Any]) -> None:
-    """Keeps the listed cases; or else so many of each test's, spread evenly."""
+    """Keeps the listed cases; or else so many of each test's, spread evenly, that the log has not settled."""
     if listed := os.environ.get("SAMPLE_CASES"):
         with open(listed) as file:
             names = set(file.read().splitlines())
@@ -19,9 +19,12 @@ def pytest_collection_modifyitems(items: list[Any]) -> None:
     tests = defaultdict(list)
     for item in items:
         tests[item.originalname].append(item)
-    items[:] = [
+    with open(os.environ["SAMPLE_LOG"]) as log:
+        outcomes = {name: outcome for name, outcome, _ in (line.split("\t", 2) for line in log)}
+    chosen = [
         cases[index] for cases in tests.values() for index in sorted({n * len(cases) // most for n in range(most)})
     ]
+    items[:] = [item for item in chosen if outcomes.get(item.name, "failed") == "failed"]
 
 
 def pytest_runtest_call() -> None:
