@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from setting import ROOT, Setting, best_of, call, cost_of
+from setting import ROOT, Cost, Setting, best_of, call, cost_of
 from table import Table
 
 MATRIX_OPERATIONS = 2 * 16**3
@@ -55,14 +55,19 @@ def workloads(setting: Setting) -> list[Workload]:
     return found
 
 
-def prepare(setting: Setting, workload: Workload) -> list[str]:
-    """The command that runs it."""
-    module, code, launch = (Path(setting.folder, workload.kernel + suffix) for suffix in (".bc", ".hsaco", ".json"))
+def prepare(setting: Setting, workload: Workload) -> tuple[list[str], list[str]]:
+    """The commands that run it, and one work-group of it."""
+    module, code = (Path(setting.folder, workload.kernel + suffix) for suffix in (".bc", ".hsaco"))
     call(ROOT / "scripts/opencl-to-ir", ROOT / workload.source, f"-mcpu={setting.processor}", "-o", module)
     setting.swell.run(module, "-filetype=hsaco", f"-o={code}")
-    shape = {"grid": workload.grid, "block": workload.block}
-    launch.write_text(json.dumps({"kernel": workload.kernel, **shape, "args": workload.arguments}))
-    return [str(setting.build / "bin/swell-run"), str(code), f"--launch={launch}", "--show=0"]
+
+    def command(name: str, grid: list[int]) -> list[str]:
+        launch = code.with_suffix(f".{name}.json")
+        shape = {"grid": grid, "block": workload.block}
+        launch.write_text(json.dumps({"kernel": workload.kernel, **shape, "args": workload.arguments}))
+        return [str(setting.build / "bin/swell-run"), str(code), f"--launch={launch}", "--show=0"]
+
+    return command("whole", workload.grid), command("one", workload.block)
 
 
 def report_emulator(setting: Setting) -> None:
@@ -71,11 +76,16 @@ def report_emulator(setting: Setting) -> None:
         "kernel", {"M instructions": "{:.1f}", "M a second": "{:.1f}", "GFLOP/s": "{:.1f}", "2 threads": "{:.2f}x"}
     )
     for workload in workloads(setting):
-        command = prepare(setting, workload)
-        millions = int(call(*command).stdout.split()[1]) / 1e6
-        one, two = (
-            best_of([cost_of([*command, f"--threads={threads}"], subprocess.DEVNULL) for _ in range(setting.repeats)])
-            for threads in (1, 2)
-        )
-        gigaflops = workload.operations / one.cpu_seconds / 1e9 or None
-        table.add(workload.kernel, millions, millions / one.cpu_seconds, gigaflops, one.wall_seconds / two.wall_seconds)
+        whole, start = prepare(setting, workload)
+        instructions, first = (int(call(*command).stdout.split()[1]) for command in (whole, start))
+        # They take turns, so that a change in the machine's load meets all three.
+        commands = [start, [*whole, "--threads=1"], [*whole, "--threads=2"]]
+        rounds = [[cost_of(command, subprocess.DEVNULL) for command in commands] for _ in range(setting.repeats)]
+        fixed, one, two = (best_of(list(costs)) for costs in zip(*rounds, strict=True))
+        if one.cpu_seconds < 1.5 * fixed.cpu_seconds or two.wall_seconds < 1.2 * fixed.wall_seconds:
+            # A difference would be mostly noise, so start-up counts.
+            fixed, first = Cost(0, 0, 0), 0
+        rate = (1 - first / instructions) / (one.cpu_seconds - fixed.cpu_seconds)
+        gain = (one.wall_seconds - fixed.wall_seconds) / (two.wall_seconds - fixed.wall_seconds)
+        millions = instructions / 1e6
+        table.add(workload.kernel, millions, millions * rate, workload.operations / 1e9 * rate or None, gain)

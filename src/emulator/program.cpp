@@ -17,8 +17,6 @@ using namespace target;
 
 namespace {
 
-constexpr size_t longestBlock = 256;
-
 void readConstants(Step& step) {
   bool signExtends = nameOf(step.opcode).find("_i64") != std::string_view::npos;
   for (unsigned slot = 0; slot < step.sources.size(); ++slot) {
@@ -86,6 +84,15 @@ bool endsShader(const CodeObject& object, const Step& step) {
                              [&](const Symbol& own) { return own.offset + own.size == step.offset + step.bytes; });
 }
 
+/// `block` holds the steps before this one, whose loads may still write `loaded`.
+Block::Awaits awaitsOf(const Step& step, const Block& block, const RegisterSet& loaded) {
+  if (loaded.intersects(step.awaited) || step.has(Flag::Indexes))
+    return Block::Awaits::OwnLoad;
+  RegisterSet fresh = step.awaited;
+  fresh.remove(block.awaited);
+  return fresh.isEmpty() ? Block::Awaits::Nothing : Block::Awaits::EarlierLoad;
+}
+
 /// How far past an instruction the processor may fetch.
 unsigned prefetchBytes(const Chip& chip) {
   if (chip.generation >= Generation::Gfx10)
@@ -120,7 +127,9 @@ const Block& Program::blockAt(uint64_t offset, const Chip& chip) {
   try {
     do {
       const Step& step = stepAt(offset + block.bytes, chip);
-      block.steps.push_back({&step, step.executeFast, loaded.intersects(step.awaited)});
+      block.steps.push_back(&step);
+      if (step.execute != doNothing || !step.awaited.isEmpty())
+        block.entries.push_back({&step, step.executeFast, awaitsOf(step, block, loaded)});
       block.awaited.add(step.awaited);
       if (chip.generation > Generation::Gfx6) // where a register that is read may still await a late read
         loaded.remove(step.awaited);
@@ -131,8 +140,8 @@ const Block& Program::blockAt(uint64_t offset, const Chip& chip) {
       block.bytes += step.bytes;
       block.instructions += !step.has(Flag::Wait);
       block.needs.include(step.needs);
-    } while (!block.steps.back().step->has(Flag::EndsBlock) && block.steps.size() < longestBlock &&
-             !endsShader(object, *block.steps.back().step));
+    } while (!block.steps.back()->has(Flag::EndsBlock) && block.steps.size() < Block::longest &&
+             !endsShader(object, *block.steps.back()));
   } catch (const Report&) {
     // An instruction that cannot run is reported only if a wave gets there.
     if (block.steps.empty())
@@ -163,6 +172,14 @@ Step& Program::addStep(const Instruction& instruction, const Chip& chip) {
   step.program = this;
   step.isCoherent = isCoherent(chip, instruction);
   readConstants(step);
+  for (unsigned slot = 0; step.isValu() && slot < step.constantLanes.size(); ++slot) {
+    if (!(step.constantSlots >> slot & 1))
+      continue;
+    auto [entry, isNew] = constantLanes.try_emplace(uint32_t(step.constants[slot]));
+    if (isNew)
+      entry->second.fill(entry->first);
+    step.constantLanes[slot] = &entry->second;
+  }
   step.zeroesHighHalf = step.info->results[0].is16Bit() && zeroesHighHalf(chip, instruction.opcode);
   listRegisters(step, instruction, chip);
   Handler specialised = step.semantics->specialise ? step.semantics->specialise(chip, step) : nullptr;

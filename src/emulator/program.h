@@ -6,19 +6,30 @@
 #include <llvm/ADT/DenseMap.h>
 
 #include <deque>
+#include <map>
 #include <mutex>
 
 namespace swell::emulator {
 
 /// Instructions that run one after another. Only the last may have `Flag::EndsBlock`.
 struct Block {
+  static constexpr size_t longest = 256;
+
+  /// When a step can meet a register whose load has not arrived.
+  enum class Awaits : uint8_t {
+    Nothing,
+    EarlierLoad, ///< it is the first in the block to use some register
+    OwnLoad,     ///< it may be the first to use a register that a load in this block writes
+  };
+
   struct Entry {
     const Step* step;
     Handler executeFast;
-    bool awaitsLoad; ///< it is the first to use a register that a load in this block writes
+    Awaits awaits;
   };
 
-  std::vector<Entry> steps;
+  std::vector<const Step*> steps;
+  std::vector<Entry> entries; ///< the steps that change any state
   RegisterSet awaited;
   uint32_t bytes = 0;
   uint32_t instructions = 0; ///< without those that only wait
@@ -45,6 +56,7 @@ private:
   std::mutex mutex;
   std::deque<Step> steps;
   std::deque<Block> blocks;
+  std::map<uint32_t, Lanes> constantLanes;
   /// For wave64 and wave32, by offset.
   std::array<llvm::DenseMap<uint64_t, const Step*>, 2> stepIndex;
   std::array<llvm::DenseMap<uint64_t, const Block*>, 2> blockIndex;

@@ -72,6 +72,7 @@ public:
     for (size_t index = 0; index < words.size(); ++index)
       words[index] &= ~other.words[index];
   }
+  bool isEmpty() const { return !intersects(*this); }
   bool intersects(const RegisterSet& other) const {
     uint64_t common = 0;
     for (size_t index = 0; index < words.size(); ++index)
@@ -98,6 +99,7 @@ struct RegisterCounts {
 
 /// A decoded instruction, with all that can be worked out before it runs. Both halves of a VOPD pair are one step.
 struct Step : target::Instruction {
+  std::array<const Lanes*, 3> constantLanes{}; ///< each source that is a constant, with its low dword in every lane
   Handler execute = nullptr;
   Handler executeFast = nullptr; ///< does the same; it may leave unusual cases to `execute`
   Handler executeHalf = nullptr; ///< the fast handler of the X half alone

@@ -4,6 +4,7 @@
 #include "emulator/float_formats.h"
 #include "emulator/report.h"
 #include "emulator/rules/lds_races.h"
+#include "emulator/rules/stale_values.h"
 #include "emulator/rules/waits.h"
 #include "emulator/step.h"
 
@@ -143,6 +144,7 @@ struct Wave {
   RegisterCounts used;
   std::optional<bool> gridBarrierFlag; ///< while it waits at a GWS barrier, that barrier's flag
   const Hazards* hazards = nullptr;
+  StaleValues staleValues;
   Waits waits;
 
   std::array<uint32_t, 3> workItemId(unsigned lane) const {

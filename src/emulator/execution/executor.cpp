@@ -66,29 +66,51 @@ private:
     return *successor;
   }
 
+  /// Whether even the longest slice stays within the limit.
+  bool isFarFromLimit() const {
+    constexpr uint64_t slack = timeSlice + Block::longest;
+    uint64_t limit = run.options.instructionLimit;
+    return run.instructions + slack <= limit && (wave.clock + slack) / waitsPerInstruction <= limit;
+  }
+
   /// Whether nothing can be reported but what the handlers and the waits find.
   bool mayRunFast(const Visit& visit) {
-    const Block& block = *visit.block;
-    uint64_t limit = run.options.instructionLimit;
+    const RegisterCounts& needs = visit.block->needs;
+    if (!visit.after || checksEachStep || wave.releasedVgprs)
+      return false;
+    if (needs.sgprs <= wave.used.sgprs && needs.reservedSgprs <= wave.used.reservedSgprs)
+      return true;
     RegisterCounts used = wave.used;
-    used.include(block.needs);
-    if (!visit.after || run.options.trace || run.instructions + block.instructions > limit ||
-        (wave.clock + block.steps.size()) / waitsPerInstruction > limit || wave.releasedVgprs ||
-        used.sgprs + used.reservedSgprs > run.granted.sgprs)
+    used.include(needs);
+    if (used.sgprs + used.reservedSgprs > run.granted.sgprs)
       return false;
     wave.used = used;
     return true;
   }
 
+  /// Says whether stale values need following from here on.
+  bool checkSources() {
+    wave.waits.check(wave.chip, *step);
+    if (wave.staleValues.isEmpty())
+      return false;
+    wave.staleValues.follow(wave, *step);
+    return true;
+  }
+
   void runFast(const Block& block) {
+    using enum Block::Awaits;
     wave.pc += block.bytes;
     wave.clock += block.steps.size();
     run.instructions += block.instructions;
-    bool checksAll = wave.waits.concerns(block.awaited);
-    for (auto [next, executeFast, awaitsLoad] : block.steps) {
+    Block::Awaits checked = OwnLoad;
+    if (wave.waits.concerns(block.awaited))
+      checked = wave.waits.readsLate() ? Nothing : EarlierLoad;
+    if (!wave.staleValues.isEmpty())
+      checked = Nothing;
+    for (auto [next, executeFast, awaits] : block.entries) {
       step = next;
-      if (checksAll || awaitsLoad)
-        wave.waits.check(wave.chip, *next);
+      if (awaits >= checked && checkSources())
+        checked = Nothing;
       executeFast(wave, *next);
     }
   }
@@ -96,8 +118,8 @@ private:
   void runChecked(Visit& visit) {
     const Options& options = run.options;
     Hazards hazards = *wave.hazards;
-    for (const Block::Entry& entry : visit.block->steps) {
-      step = entry.step;
+    for (const Step* next : visit.block->steps) {
+      step = next;
       run.instructions += !step->has(Flag::Wait);
       if (run.instructions > options.instructionLimit || ++wave.clock / waitsPerInstruction > options.instructionLimit)
         report(Status::LimitReached, "the kernel has not ended after ", options.instructionLimit, " instructions");
@@ -105,7 +127,7 @@ private:
       if (options.checkRules) {
         if (step->problem)
           report(Status::BrokenRule, step->problem);
-        wave.waits.check(wave.chip, *step);
+        checkSources();
         hazards.check(run, *step);
       }
       wave.pc += step->bytes;
@@ -121,6 +143,7 @@ private:
   Wave& wave;
   Run& run;
   Paths& paths;
+  const bool checksEachStep = run.options.trace || !isFarFromLimit();
   const Step* step = nullptr;
 };
 

@@ -57,6 +57,8 @@ constexpr Row aluRows[] = {
     {Flag::ReadsResult, "v_cvt_sr_* v_cvt_*pk_fp8_* v_cvt_*pk_bf8_* v_cvt_*pk_fp4_* v_cvt_scalef32_sr_fp8_* "
                         "v_cvt_scalef32_sr_bf8_* v_cvt_scalef32_f16_*"},
     {Flag::ReadsResult, "v_interp_p2_attr_f32"},
+    {Flag::Indexes, "s_movrel* v_movrel* v_swaprel*"},
+    {Flag::ReadsScc, "s_cbranch_scc* s_cselect_* s_cmov* s_addc_u32 s_subb_u32"},
     {Flag::ReadsVcc, "s_cbranch_vcc*"},
     {Flag::ReadsExec, "s_cbranch_exec* s_*_saveexec_* s_*_wrexec_*"},
     {Flag::ReadsM0, "s_movrel* v_movrel* s_sendmsg s_sendmsghalt s_ttracedata s_set_gpr_idx_on s_barrier_init"},

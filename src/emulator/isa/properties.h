@@ -22,6 +22,8 @@ enum class Flag : uint8_t {
   EndsBlock, ///< may jump or stop the wave, reads its PC or its clock, releases its registers, or counts as an export
 
   ReadsResult, ///< keeps a part of it, or adds to it
+  Indexes,     ///< adds M0 to the number of a register
+  ReadsScc,
   ReadsVcc,
   ReadsExec, ///< as a value, rather than as the mask of a vector instruction
   ReadsM0,

@@ -13,6 +13,7 @@
 #include "emulator/wave.h"
 
 #include <cstring>
+#include <utility>
 
 namespace swell::emulator {
 
@@ -22,6 +23,8 @@ using Kind = LdsAccess::Kind;
 
 /// A wave stalls when a counter is full, and none has more than six bits.
 constexpr size_t mostInFlight = 64;
+/// The accesses that one wave's log holds before the completed ones are dropped.
+constexpr size_t longestLog = 4 * mostInFlight;
 
 Kind kindOf(const Step& step, bool isStore) {
   if (step.has(Flag::ToLds))
@@ -29,17 +32,12 @@ Kind kindOf(const Step& step, bool isStore) {
   return step.has(Flag::Atomic) ? Kind::Atomic : isStore ? Kind::Write : Kind::Read;
 }
 
-void dropCompleted(std::deque<LdsAccess>& accesses, uint32_t ticket) {
-  while (!accesses.empty() && accesses.front().ticket <= ticket)
-    accesses.pop_front();
-}
-
 bool covers(const LdsAccess& access, uint32_t address) {
   return std::ranges::any_of(access.starts(), [&](uint32_t start) { return address - start < access.size; });
 }
 
 /// A fill does not pass through its wave's LDS queue, so it can overtake what waits there [LLVM PR 220288].
-void checkOvertaking(const Wave& wave, const std::deque<LdsAccess>& accesses, uint32_t address) {
+void checkOvertaking(const Wave& wave, std::span<const LdsAccess> accesses, uint32_t address) {
   uint32_t completed = wave.waits.completed(Queue::Lds);
   for (auto access = accesses.rbegin(); access != accesses.rend() && access->ticket > completed; ++access)
     if (covers(*access, address))
@@ -66,6 +64,15 @@ void forEachAccess(uint64_t lanes, Visit visit) {
 
 } // namespace
 
+void LdsAccessLog::completeUpTo(uint32_t ticket) {
+  while (firstInFlight < accesses.size() && accesses[firstInFlight].ticket <= ticket)
+    ++firstInFlight;
+}
+
+void LdsAccessLog::forgetCompleted() {
+  accesses.erase(accesses.begin(), accesses.begin() + ptrdiff_t(std::exchange(firstInFlight, 0)));
+}
+
 void LdsRaces::start(unsigned bytes, unsigned waveCount) {
   clear();
   ldsBytes = (bytes + 3) / 4 * 4;
@@ -74,8 +81,10 @@ void LdsRaces::start(unsigned bytes, unsigned waveCount) {
   readers.resize(cells.size());
   inFlight.resize(waveCount);
   for (InFlight& own : inFlight) {
-    own.accesses.clear();
-    own.fills.clear();
+    for (LdsAccessLog* log : {&own.accesses, &own.fills}) {
+      log->completeUpTo(UINT32_MAX);
+      log->forgetCompleted();
+    }
     own.hasArrived = false;
   }
 }
@@ -85,41 +94,51 @@ void LdsRaces::access(const Wave& wave, const Step& step, unsigned address, unsi
   Kind kind = kindOf(step, stored);
   if (kind == Kind::Atomic && stored)
     return; // its load has been judged
+  if (kind != Kind::Read)
+    expectChanges();
   LdsAccess& record = recordFor(wave, kind, size, 1);
   record.addresses[record.count++] = address;
-  touch(kind, address, address + size);
+  touch({&address, 1}, size);
   judge(wave, kind, address, size, stored);
 }
 
 void LdsRaces::readAll(const Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size) {
-  noteAll(wave, Kind::Read, addresses, lanes, size);
-  if (!hasOnlyReads)
-    return forEachAccess(lanes, [&](unsigned lane) { judge(wave, Kind::Read, addresses[lane], size, nullptr); });
-  auto mark = [&, sets = readers.data(), own = WaveSet(1) << wave.index, shift = cellShift](auto count) {
-    forEachLane(lanes, [&](unsigned lane) {
-      WaveSet* first = sets + (addresses[lane] >> shift);
-      for (unsigned index = 0; index < count; ++index)
-        first[index] |= own;
-    });
-  };
-  // The usual counts are constants, so that each lane takes one operation.
-  if (unsigned count = size >> cellShift; count == 1)
-    mark(std::integral_constant<unsigned, 1>());
-  else if (count == 2)
-    mark(std::integral_constant<unsigned, 2>());
-  else if (count == 4)
-    mark(std::integral_constant<unsigned, 4>());
-  else
-    mark(count);
+  std::span<const uint32_t> starts = noteAll(wave, Kind::Read, addresses, lanes, size);
+  if (hasOnlyReads)
+    return;
+  touch(starts, size);
+  forEachAccess(lanes, [&](unsigned lane) { judge(wave, Kind::Read, addresses[lane], size, nullptr); });
+}
+
+/// Reads cannot race with each other, so the cells need not know of them until something else comes.
+void LdsRaces::expectChanges() {
+  if (std::exchange(hasOnlyReads, false))
+    for (unsigned wave = 0; wave < inFlight.size(); ++wave)
+      markLoggedReads(wave);
+}
+
+void LdsRaces::markLoggedReads(unsigned wave) {
+  for (LdsAccess& access : inFlight[wave].accesses.all()) {
+    touch(access.starts(), access.size);
+    for (uint32_t start : access.starts())
+      for (size_t index = start >> cellShift; index < (start + access.size) >> cellShift; ++index)
+        readers[index] |= 1u << wave;
+  }
 }
 
 void LdsRaces::writeAll(Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size, const Lanes* data) {
-  noteAll(wave, Kind::Write, addresses, lanes, size);
+  expectChanges();
+  touch(noteAll(wave, Kind::Write, addresses, lanes, size), size);
   forEachAccess(lanes, [&](unsigned lane) {
     for (unsigned first = 0; first < size; first += 4) {
       const auto* bytes = reinterpret_cast<const uint8_t*>(&data[first / 4][lane]);
       uint8_t* place = &wave.group.lds[addresses[lane] + first];
-      judge(wave, Kind::Write, addresses[lane] + first, std::min(size, 4u), bytes);
+      // Most writes are the first access to their dword since the barrier.
+      size_t index = (addresses[lane] + first) >> cellShift;
+      if (Cell& cell = cells[index]; cellShift == 2 && !(readers[index] | cell.writers | cell.updaters | cell.fillers))
+        cell = {.writers = 1u << wave.index, .changes = differ(bytes, place, 2) ? Changes::Once : Changes::None};
+      else
+        judge(wave, Kind::Write, addresses[lane] + first, std::min(size, 4u), bytes);
       std::memcpy(place, bytes, size >= 4 ? 4 : size == 2 ? 2 : 1);
     }
   });
@@ -132,7 +151,7 @@ void LdsRaces::writeAll(Wave& wave, const Lanes& addresses, uint64_t lanes, unsi
     if (kind != Kind::Fill && cells[index].fillers)
       checkFills(wave, index);
     if (kind == Kind::Fill && (readers[index] | cells[index].writers | cells[index].updaters) >> wave.index & 1)
-      checkOvertaking(wave, inFlight[wave.index].accesses, at);
+      checkOvertaking(wave, inFlight[wave.index].accesses.inFlight(), at);
     if (kind == Kind::Read)
       read(wave, index);
     else if (kind == Kind::Atomic)
@@ -147,18 +166,26 @@ void LdsRaces::writeAll(Wave& wave, const Lanes& addresses, uint64_t lanes, unsi
 LdsAccess& LdsRaces::recordFor(const Wave& wave, Kind kind, unsigned size, unsigned count) {
   InFlight& own = inFlight[wave.index];
   Queue queue = kind == Kind::Fill ? Queue::Vector : Queue::Lds;
-  std::deque<LdsAccess>& accesses = kind == Kind::Fill ? own.fills : own.accesses;
+  LdsAccessLog& log = kind == Kind::Fill ? own.fills : own.accesses;
   uint32_t ticket = wave.waits.issued(queue) + 1;
-  if (accesses.empty() || accesses.back().ticket != ticket || accesses.back().size != size ||
-      accesses.back().count + count > accesses.back().addresses.size()) {
-    if (!own.hasArrived)
-      dropCompleted(accesses, std::max<int64_t>(wave.waits.completed(queue), int64_t(ticket) - int64_t(mostInFlight)));
-    accesses.emplace_back(kind, uint8_t(size), ticket);
+  if (std::span<LdsAccess> open = log.inFlight(); !open.empty() && open.back().ticket == ticket &&
+                                                  open.back().size == size &&
+                                                  open.back().count + count <= open.back().addresses.size())
+    return open.back();
+  if (!own.hasArrived)
+    log.completeUpTo(std::max<int64_t>(wave.waits.completed(queue), int64_t(ticket) - int64_t(mostInFlight)));
+  if (log.all().size() - log.inFlight().size() >= longestLog) {
+    if (hasOnlyReads)
+      markLoggedReads(wave.index);
+    log.forgetCompleted();
   }
-  return accesses.back();
+  log.add(kind, uint8_t(size), ticket);
+  return log.all().back();
 }
 
-void LdsRaces::noteAll(const Wave& wave, Kind kind, const Lanes& addresses, uint64_t lanes, unsigned size) {
+/// Gives the addresses that it has added to the log.
+std::span<const uint32_t> LdsRaces::noteAll(const Wave& wave, Kind kind, const Lanes& addresses, uint64_t lanes,
+                                            unsigned size) {
   fitCellsTo(size);
   unsigned count = std::popcount(lanes);
   LdsAccess& record = recordFor(wave, kind, size, count);
@@ -168,20 +195,19 @@ void LdsRaces::noteAll(const Wave& wave, Kind kind, const Lanes& addresses, uint
     forEachLane(lanes, [&, next = added.begin()](unsigned lane) mutable { *next++ = addresses[lane]; });
   else
     std::copy_n(addresses.begin(), count, added.begin());
+  return added;
+}
+
+void LdsRaces::touch(std::span<const uint32_t> starts, unsigned size) {
   // Signed numbers compare faster, and these are small.
   int32_t lowest = INT32_MAX;
   int32_t highest = 0;
-  for (uint32_t address : added) {
+  for (uint32_t address : starts) {
     lowest = std::min(lowest, int32_t(address));
     highest = std::max(highest, int32_t(address));
   }
-  touch(kind, lowest, highest + size);
-}
-
-void LdsRaces::touch(Kind kind, uint32_t first, uint32_t end) {
-  firstTouched = std::min(firstTouched, first);
-  endTouched = std::max(endTouched, end);
-  hasOnlyReads &= kind == Kind::Read;
+  firstTouched = std::min<uint32_t>(firstTouched, lowest);
+  endTouched = std::max(endTouched, highest + size);
 }
 
 inline void LdsRaces::read(const Wave& wave, size_t index) {
@@ -221,7 +247,7 @@ void LdsRaces::update(const Wave& wave, size_t index) {
 void LdsRaces::checkFills(const Wave& wave, size_t index) const {
   forbid(wave, index, cells[index].fillers, "loads memory into it");
   auto address = uint32_t(index << cellShift);
-  const std::deque<LdsAccess>& fills = inFlight[wave.index].fills;
+  std::span<const LdsAccess> fills = inFlight[wave.index].fills.inFlight();
   for (auto fill = fills.rbegin(); fill != fills.rend() && fill->ticket > wave.waits.completed(Queue::Vector); ++fill)
     if (covers(*fill, address))
       report(Status::BrokenRule, "missing wait: a load from memory into LDS address ", Hex{address},
@@ -238,8 +264,8 @@ void LdsRaces::reportRace(size_t index, unsigned other, const char* what) const 
   auto address = uint32_t(index << cellShift);
   const InFlight& theirs = inFlight[other];
   auto crossedBarrier = [&](const LdsAccess& access) { return access.hasCrossedBarrier && covers(access, address); };
-  bool lacksWait =
-      std::ranges::any_of(theirs.accesses, crossedBarrier) || std::ranges::any_of(theirs.fills, crossedBarrier);
+  bool lacksWait = std::ranges::any_of(theirs.accesses.inFlight(), crossedBarrier) ||
+                   std::ranges::any_of(theirs.fills.inFlight(), crossedBarrier);
   report(Status::LdsRace, "race on LDS address ", Hex{address}, ": wave ", other, ' ', what,
          lacksWait ? ", and did not wait for that before the barrier"
                    : ", and no wait and barrier order that with this access",
@@ -251,8 +277,8 @@ void LdsRaces::arrive(unsigned wave, uint32_t ldsTicket, uint32_t vectorTicket) 
   if (!isWatching() || inFlight[wave].hasArrived)
     return;
   inFlight[wave].hasArrived = true;
-  dropCompleted(inFlight[wave].accesses, ldsTicket);
-  dropCompleted(inFlight[wave].fills, vectorTicket);
+  inFlight[wave].accesses.completeUpTo(ldsTicket);
+  inFlight[wave].fills.completeUpTo(vectorTicket);
 }
 
 void LdsRaces::clear() {
@@ -271,17 +297,20 @@ void LdsRaces::completeBarrier() {
   clear();
   for (unsigned wave = 0; wave < inFlight.size(); ++wave) {
     inFlight[wave].hasArrived = false;
-    for (std::deque<LdsAccess>* accesses : {&inFlight[wave].accesses, &inFlight[wave].fills})
-      for (LdsAccess& access : *accesses)
+    for (LdsAccessLog* log : {&inFlight[wave].accesses, &inFlight[wave].fills}) {
+      log->forgetCompleted();
+      for (LdsAccess& access : log->all())
         carryOver(access, wave);
+    }
   }
 }
 
 void LdsRaces::carryOver(LdsAccess& access, unsigned wave) {
   constexpr WaveSet Cell::* roles[] = {nullptr, &Cell::writers, &Cell::updaters, &Cell::fillers};
   access.hasCrossedBarrier = true;
+  hasOnlyReads &= access.kind == Kind::Read;
+  touch(access.starts(), access.size);
   for (uint32_t start : access.starts()) {
-    touch(access.kind, start, start + access.size);
     for (size_t index = start >> cellShift; index < (start + access.size) >> cellShift; ++index) {
       (access.kind == Kind::Read ? readers[index] : cells[index].*roles[size_t(access.kind)]) |= 1u << wave;
       if (access.kind != Kind::Read)

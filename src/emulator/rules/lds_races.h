@@ -2,7 +2,6 @@
 
 #include "emulator/step.h"
 
-#include <deque>
 #include <vector>
 
 namespace swell::emulator {
@@ -21,6 +20,24 @@ struct LdsAccess {
   std::array<uint32_t, 128> addresses;
 
   std::span<const uint32_t> starts() const { return {addresses.data(), count}; }
+};
+
+/// A wave's accesses of one queue, oldest first.
+class LdsAccessLog {
+public:
+  /// Those that no wait has proved complete.
+  std::span<LdsAccess> inFlight() { return std::span(accesses).subspan(firstInFlight); }
+  std::span<const LdsAccess> inFlight() const { return std::span(accesses).subspan(firstInFlight); }
+  /// With those that have completed since `forgetCompleted`.
+  std::span<LdsAccess> all() { return accesses; }
+
+  void add(LdsAccess::Kind kind, uint8_t size, uint32_t ticket) { accesses.emplace_back(kind, size, ticket); }
+  void completeUpTo(uint32_t ticket);
+  void forgetCompleted();
+
+private:
+  std::vector<LdsAccess> accesses;
+  size_t firstInFlight = 0;
 };
 
 /// Finds accesses to LDS that nothing orders. An access is ordered before what other waves do only once its wave has
@@ -55,16 +72,18 @@ private:
     Changes changes = Changes::None;
   };
 
-  /// A wave's accesses that no barrier has ordered and no wait has proved complete, oldest first.
+  /// A wave's accesses that no barrier has ordered.
   struct InFlight {
-    std::deque<LdsAccess> accesses;
-    std::deque<LdsAccess> fills;
+    LdsAccessLog accesses;
+    LdsAccessLog fills;
     bool hasArrived = false; ///< at the barrier, which later waits come too late for
   };
 
   LdsAccess& recordFor(const Wave& wave, Kind kind, unsigned size, unsigned count);
-  void noteAll(const Wave& wave, Kind kind, const Lanes& addresses, uint64_t lanes, unsigned size);
-  void touch(Kind kind, uint32_t first, uint32_t end);
+  std::span<const uint32_t> noteAll(const Wave& wave, Kind kind, const Lanes& addresses, uint64_t lanes, unsigned size);
+  void touch(std::span<const uint32_t> starts, unsigned size);
+  void markLoggedReads(unsigned wave);
+  void expectChanges();
   void judge(const Wave& wave, Kind kind, unsigned address, unsigned size, const uint8_t* stored);
   void read(const Wave& wave, size_t index);
   void write(const Wave& wave, size_t index, bool differs, WaveSet Cell::* role);
@@ -79,8 +98,8 @@ private:
   std::vector<Cell> cells;
   std::vector<WaveSet> readers; ///< of each cell, before they wrote
   unsigned ldsBytes = 0;
-  unsigned cellShift = 2; ///< cells are dwords until an access takes part of one
-  bool hasOnlyReads = true;
+  unsigned cellShift = 2;   ///< cells are dwords until an access takes part of one
+  bool hasOnlyReads = true; ///< since the last barrier; while that holds, reads are only logged
   uint32_t firstTouched = UINT32_MAX;
   uint32_t endTouched = 0;
   std::vector<InFlight> inFlight; ///< for each wave

@@ -36,13 +36,13 @@ void Waits::issue(const Wave& wave, const Step& step, QueueSet queues) {
   bool countsAsLoad =
       step.has(Flag::Load) || result.isPresent() || !step.info->writesMemory() || !chip.has(Trait::StoreCounter);
   Pending pending{.load = &step};
-  for (Queue queue : {Queue::Vector, Queue::Lds, Queue::Scalar, Queue::Sample, Queue::Export}) {
-    bool isTaken = std::ranges::find(queues, queue) != queues.end();
-    if ((isTaken || (countsInBoth && queue <= Queue::Lds)) && (queue != Queue::Vector || countsAsLoad))
-      ++issuedCounts[size_t(queue)];
-    if (isTaken)
-      pending.tickets[size_t(queue)] = issued(queue);
-  }
+  auto count = [&](Queue queue) { return issuedCounts[size_t(queue)] += queue != Queue::Vector || countsAsLoad; };
+  for (Queue queue : queues)
+    pending.tickets[size_t(queue)] = count(queue);
+  if (countsInBoth)
+    for (Queue queue : {Queue::Vector, Queue::Lds})
+      if (std::ranges::find(queues, queue) == queues.end())
+        count(queue);
   bool isEmptyFlat = step.info->format == Format::Flat && !wave.exec();
   if (hasResult && wave.run.options.checkRules && !isEmptyFlat && result.code + result.dwords <= code::end) {
     std::fill_n(&registers[result.code], result.dwords, pending);
@@ -98,22 +98,23 @@ void Waits::checkEach(const Chip& chip, const Step& step) {
   unchecked.add(readLate);
 }
 
-void Waits::checkArrived(const Chip& chip, Operand range, Tickets arrived, Use use) const {
+void Waits::checkArrived(const Chip& chip, Operand range, const Tickets& arrived, Use use) const {
   for (unsigned name = range.code; name < unsigned(range.code + range.dwords); ++name) {
     if (!unchecked.has(name) || (registers[name].isLateRead && use == Use::Read))
       continue;
-    const Pending& pending = registers[name];
-    for (size_t index = 0; index < arrived.size(); ++index) {
-      if (pending.tickets[index] <= arrived[index])
-        continue;
-      auto queue = Queue(index);
-      report(Status::BrokenRule, "missing wait: ", toString(Operand::registers(OperandCode(name))), " is ",
-             use == Use::Read ? "read" : "overwritten", " before '", toString(chip, *pending.load), "' has surely ",
-             pending.isLateRead ? "read" : "written", " it; it needs ", counterName(chip, queue), '(',
-             queue == Queue::Scalar ? 0 : issued(queue) - pending.tickets[index],
-             ") [ISA manuals: Data Dependency Resolution]");
-    }
+    for (size_t index = 0; index < arrived.size(); ++index)
+      if (registers[name].tickets[index] > arrived[index])
+        reportMissingWait(chip, name, Queue(index), use);
   }
+}
+
+[[gnu::noinline]] void Waits::reportMissingWait(const Chip& chip, unsigned name, Queue queue, Use use) const {
+  const Pending& pending = registers[name];
+  report(Status::BrokenRule, "missing wait: ", toString(Operand::registers(OperandCode(name))), " is ",
+         use == Use::Read ? "read" : "overwritten", " before '", toString(chip, *pending.load), "' has surely ",
+         pending.isLateRead ? "read" : "written", " it; it needs ", counterName(chip, queue), '(',
+         queue == Queue::Scalar ? 0 : issued(queue) - pending.tickets[size_t(queue)],
+         ") [ISA manuals: Data Dependency Resolution]");
 }
 
 } // namespace swell::emulator

@@ -38,6 +38,8 @@ public:
   }
   /// Whether `check` could find anything among these registers.
   bool concerns(const RegisterSet& set) const { return unchecked.intersects(set); }
+  /// Whether a register that has passed a check may fail the next.
+  bool readsLate() const { return completed(Queue::Export) != issued(Queue::Export); }
 
   /// Operations have the tickets 1, 2, 3… in each queue.
   uint32_t issued(Queue queue) const { return issuedCounts[size_t(queue)]; }
@@ -55,7 +57,8 @@ private:
   };
 
   void checkEach(const Chip& chip, const Step& step);
-  void checkArrived(const Chip& chip, target::Operand range, Tickets arrived, Use use) const;
+  void checkArrived(const Chip& chip, target::Operand range, const Tickets& arrived, Use use) const;
+  [[noreturn]] void reportMissingWait(const Chip& chip, unsigned name, Queue queue, Use use) const;
 
   Tickets issuedCounts{};
   Tickets completedCounts{};

@@ -86,8 +86,7 @@ void Accessor::checkLoad(const Region& region, uint64_t address, size_t size) {
   std::span<const uint8_t> tags = region.tags.subspan(address - region.address, size);
   if (step.isSmem() && region.hasRecentTags && run.options.checkRules && !wave.invalidatedScalarCache &&
       std::memchr(tags.data(), run.memory.dispatchTag(), size))
-    report(Status::BrokenRule, "a scalar load reads what the kernel stored at ", Hex{address}, ", ",
-           run.memory.describe(address), ": the scalar cache does not see vector stores [AMDGPUUsage: Memory Model]");
+    wave.staleValues.noteLoad(wave, step, address);
   // Compilers widen loads, and programs copy padding, so one written byte excuses the others.
   if (!run.checksReadsOf(region) || std::ranges::any_of(tags, std::identity()))
     return;

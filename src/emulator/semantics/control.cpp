@@ -12,8 +12,6 @@ using namespace target;
 
 namespace {
 
-void nothing(Wave&, const Step&) {}
-
 void branch(Wave& wave, const Step& step) {
   wave.pc += 4 * int64_t(int16_t(step.modifiers.immediate));
 }
@@ -191,6 +189,8 @@ void startIndexing(Wave& wave, const Step& step) {
 
 } // namespace
 
+void doNothing(Wave&, const Step&) {}
+
 void addControlSemantics(SemanticsTable& table) {
   using enum Opcode;
   table.add({
@@ -266,7 +266,7 @@ void addControlSemantics(SemanticsTable& table) {
                         s_waitcnt_vscnt,
                         s_wait_storecnt,
                         s_wait_bvhcnt})
-    table[opcode].handler = nothing;
+    table[opcode].handler = doNothing;
 }
 
 } // namespace swell::emulator

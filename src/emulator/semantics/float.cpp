@@ -159,23 +159,47 @@ Float fraction(Float a) {
   return std::min<Host<Float>>(a - std::floor(a), belowOne);
 }
 
-template <typename Float>
-Float mantissa(Float a) {
-  int unused = 0;
-  return quieten<Float>(std::frexp(a, &unused));
+/// Every f16 and f32 is a normal double, so its fields give what `std::frexp` and `std::ldexp` do, with no call.
+namespace widened {
+constexpr int fractionBits = 52;
+constexpr int bias = 1023;
+constexpr uint64_t exponentField = uint64_t(0x7ff) << fractionBits;
+
+int exponent(double a) {
+  return int((std::bit_cast<uint64_t>(a) & exponentField) >> fractionBits) - (bias - 1);
 }
+
+double powerOfTwo(int exponent) {
+  return std::bit_cast<double>(uint64_t(exponent + bias) << fractionBits);
+}
+} // namespace widened
 
 template <typename Integer, typename Float>
 Integer exponent(Float a) {
-  int result = 0;
-  std::frexp(a, &result);
-  return Integer(std::isfinite(a) ? result : 0);
+  int result = widened::exponent(a);
+  if constexpr (std::same_as<Float, double>)
+    std::frexp(a, &result);
+  return Integer(std::isfinite(a) && a != 0 ? result : 0);
+}
+
+template <typename Float>
+Float mantissa(Float a) {
+  if constexpr (std::same_as<Float, double>) {
+    int unused = 0;
+    return quieten(std::frexp(a, &unused));
+  } else {
+    return quieten<Float>(Host<Float>(a * widened::powerOfTwo(-exponent<int>(a))));
+  }
 }
 
 template <typename Float, typename Integer>
 Float scale(Float a, Integer amount) {
-  constexpr int enough = std::same_as<Float, Half> ? 64 : 4096;
-  return std::ldexp(a, std::clamp<int>(amount, -enough, enough));
+  constexpr int enough = std::same_as<Float, Half> ? 64 : std::same_as<Float, float> ? 512 : 4096;
+  int clamped = std::clamp<int>(amount, -enough, enough);
+  if constexpr (std::same_as<Float, double>)
+    return std::ldexp(a, clamped);
+  else
+    return Host<Float>(a * widened::powerOfTwo(clamped));
 }
 
 /// The three instructions around a division. The manuals' pseudo-code for them has the wrong direction for some

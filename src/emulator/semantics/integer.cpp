@@ -126,8 +126,9 @@ Integer select(Integer ifClear, Integer ifSet, bool condition) {
   return condition ? ifSet : ifClear;
 }
 
+/// The pair, shifted right. Written in dwords, it keeps the host's vectors full.
 u32 funnel(u32 high, u32 low, u32 amount) {
-  return u32((u64(high) << 32 | low) >> amount % 32);
+  return low >> amount % 32 | high << 1 << (31 - amount % 32);
 }
 
 u32 permuteBytes(u32 high, u32 low, u32 selectors) {

@@ -60,6 +60,7 @@ struct LaneCall {
   FloatControls other;
   std::array<LanePointers, 3> sources;
   std::array<uint32_t*, 2> result;
+  uint64_t written = UINT64_MAX; ///< the lanes of the result that a kernel sets
   uint64_t maskIn = 0;
   uint64_t maskOut = 0;
 };
@@ -116,14 +117,13 @@ SWELL_INLINE uint64_t toBits(Value value, const LaneCall& call) {
 }
 
 /// Copies a row of lanes, where their bits are set.
-SWELL_INLINE void blendRow(uint32_t* target, const uint32_t* values, uint32_t mask) {
-  uint32_t row[rowLanes];
-#pragma GCC unroll 1
+SWELL_INLINE void blendRow(uint32_t* __restrict target, const uint32_t* __restrict values, uint32_t mask) {
+  SWELL_ROW_LOOP
   for (unsigned lane = 0; lane < rowLanes; ++lane) {
-    uint32_t taken = -(mask >> lane & 1);
-    row[lane] = (values[lane] & taken) | (target[lane] & ~taken);
+    uint32_t old = target[lane];
+    uint32_t value = values[lane];
+    target[lane] = mask & laneBits[lane] ? value : old;
   }
-  std::memcpy(target, row, sizeof row);
 }
 
 namespace detail {
@@ -190,6 +190,8 @@ struct Kernels {
     const LaneCall call = shared; // a copy, which the results cannot alias
     uint64_t flags = 0;
     for (unsigned lane = call.begin; lane < call.end; ++lane) {
+      if (!(call.written >> lane & 1))
+        continue;
       Result result = compute(call, lane, call.maskIn >> lane & 1, std::index_sequence_for<Sources...>());
       flags |= uint64_t(storeLane(call, call.result, lane, result)) << lane;
     }
@@ -211,10 +213,10 @@ struct Kernels {
       uint32_t rows[2][rowLanes];
       auto mask = uint32_t(call.maskIn >> first);
       uint32_t flags = 0;
-#pragma GCC unroll 1
+      SWELL_ROW_LOOP
       for (unsigned lane = 0; lane < rowLanes; ++lane) {
-        Result result = compute(call, first + lane, mask >> lane & 1, std::index_sequence_for<Sources...>());
-        flags |= uint32_t(storeLane(call, {rows[0], rows[1]}, lane, result)) << lane;
+        Result result = compute(call, first + lane, mask & laneBits[lane], std::index_sequence_for<Sources...>());
+        flags |= -uint32_t(storeLane(call, {rows[0], rows[1]}, lane, result)) & laneBits[lane];
       }
       for (unsigned dword = 0; dword != dwordsOf<Result>; ++dword) {
         if (auto taken = uint32_t(active >> first); taken == UINT32_MAX)
@@ -228,27 +230,30 @@ struct Kernels {
   }
 
   SWELL_SIMD static void byRows(LaneCall& call) {
-    if (call.clamps || (usesMode && (call.single != usual || call.other != usual)))
+    if (call.clamps || (usesMode && (call.single != usual || call.other != usual))) [[unlikely]]
       return call.step.semantics->kernel(call);
-    call.maskOut = computeRows(call, UINT64_MAX);
+    call.maskOut = computeRows(call, call.written);
   }
 
   template <typename Source>
   SWELL_INLINE static void fetch(LaneCall& call, size_t slot, Lanes& copy) {
     target::OperandCode name = call.step.sources[slot].code;
+    const Lanes* constant = call.step.constantLanes[slot];
     if constexpr (std::same_as<Source, bool>) {
-      call.maskIn = call.wave.readSource(call.step, slot);
-    } else if (isVectorRegister(name)) {
+      call.maskIn = constant ? call.step.constants[slot] : call.wave.pairAt(name);
+    } else if (constant) {
+      call.sources[slot][0] = constant->data();
+    } else if (name >= target::code::firstVgpr) {
       call.sources[slot][0] = call.wave.vectors[name - target::code::firstVgpr].data();
     } else {
-      copy.fill(uint32_t(call.wave.readSource(call.step, slot)));
+      copy.fill(call.wave.scalars[name]);
       call.sources[slot][0] = copy.data();
     }
   }
 
   SWELL_SIMD static void direct(Wave& wave, const Step& step) {
     constexpr uint32_t fields = Mode::indexesVgprs | (usesMode ? Mode::roundingFields | Mode::denormalFields : 0);
-    if ((wave.mode.bits ^ Mode::denormalFields) & fields)
+    if ((wave.mode.bits ^ Mode::denormalFields) & fields) [[unlikely]]
       return executePlain(wave, step);
     LaneCall call(wave, step);
     call.end = wave.size;

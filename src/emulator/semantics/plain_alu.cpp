@@ -15,15 +15,16 @@ constexpr uint32_t unusualModeBits = Mode::roundingFields | Mode::indexesVgprs;
 template <unsigned lanes>
 class PlainOperation {
 public:
-  SWELL_INLINE PlainOperation(Wave& wave, const Step& step) : wave(wave), step(step), call(wave, step) {
+  SWELL_INLINE PlainOperation(Wave& wave, const Step& step, uint64_t exec) : wave(wave), step(step), call(wave, step) {
     call.end = lanes;
+    call.written = exec;
     if (!wave.mode.keepsAllDenormals() || step.semantics->denormals == Denormals::Flushed) {
       call.single = controlsFor(wave, step.semantics->denormals, true);
       call.other = controlsFor(wave, step.semantics->denormals, false);
     }
   }
 
-  SWELL_INLINE void run(uint64_t exec) {
+  SWELL_INLINE void run() {
     unsigned count = step.info->sourceCount;
     fetch(0);
     if (count > 1)
@@ -34,42 +35,43 @@ public:
     if (step.has(Flag::Compare)) {
       step.semantics->rowKernel(call);
       if (step.has(Flag::WritesExec))
-        wave.setExec(call.maskOut & exec);
-      wave.write(result, call.maskOut & exec);
+        wave.setExec(call.maskOut);
+      wave.write(result, call.maskOut);
       return;
     }
     Lanes* target = &wave.vector(result.code);
-    bool isWhole = exec == allLanes;
-    Lanes* written = isWhole ? target : results.data();
-    call.result = {written[0].data(), written[1].data()};
+    call.result = {target[0].data(), target[1].data()};
     step.semantics->rowKernel(call);
-    wave.write(step.results[1], call.maskOut & exec);
-    for (unsigned dword = 0; !isWhole && dword < result.dwords; ++dword)
-      blend(target[dword], results[dword], exec);
+    wave.write(step.results[1], call.maskOut);
   }
 
   /// Two f32 operations, each on the dwords that `op_sel` or `op_sel_hi` chooses.
-  SWELL_INLINE void runPacked(uint64_t exec) {
+  SWELL_INLINE void runPacked() {
     const Modifiers& modifiers = step.modifiers;
+    OperandCode result = step.results[0].code;
     for (unsigned half = 0; half < 2; ++half) {
       for (unsigned slot = 0; slot < step.info->sourceCount; ++slot) {
         unsigned dword = (half ? modifiers.opSelHi : modifiers.opSel) >> slot & 1;
-        if (Operand operand = step.sources[slot]; isVectorRegister(operand.code))
-          call.sources[slot][0] = wave.vector(operand.code + dword).data();
+        OperandCode name = step.sources[slot].code;
+        if (isVectorRegister(name))
+          call.sources[slot][half] = wave.vector(name + dword).data();
         else
-          broadcast(slot, 0, uint32_t(wave.readSource(step, slot) >> 32 * dword));
+          broadcast(slot, half, uint32_t(wave.readSource(step, slot) >> 32 * dword));
         if ((half ? modifiers.abs : modifiers.neg) >> slot & 1)
-          changeBits(slot, 0, ~0u, sign);
+          changeBits(slot, half, ~0u, sign);
+        else if (half && name + dword == result) // the low half is about to overwrite it
+          changeBits(slot, half, ~0u, 0);
       }
-      call.result = {results[half].data()};
-      step.semantics->rowKernel(call);
     }
-    for (unsigned half = 0; half < 2; ++half)
-      blend(wave.vector(step.results[0].code + half), results[half], exec);
+    for (unsigned half = 0; half < 2; ++half) {
+      call.result = {wave.vector(result + half).data()};
+      step.semantics->rowKernel(call);
+      for (LanePointers& source : call.sources)
+        source[0] = source[1];
+    }
   }
 
 private:
-  static constexpr uint64_t allLanes = ~uint64_t(0) >> (maxLanes - lanes);
   static constexpr uint32_t sign = 0x8000'0000;
 
   SWELL_INLINE void fetch(unsigned slot) {
@@ -99,23 +101,20 @@ private:
   }
 
   SWELL_INLINE void changeBits(unsigned slot, unsigned dword, uint32_t kept, uint32_t flipped) {
-    std::array<uint32_t, lanes> values;
-    std::memcpy(values.data(), call.sources[slot][dword], sizeof values);
-    for (unsigned lane = 0; lane < lanes; ++lane)
-      copies[slot][dword][lane] = (values[lane] & kept) ^ flipped;
+    for (unsigned first = 0; first < lanes; first += rowLanes) {
+      uint32_t row[rowLanes];
+      SWELL_ROW_LOOP
+      for (unsigned lane = 0; lane < rowLanes; ++lane)
+        row[lane] = (call.sources[slot][dword][first + lane] & kept) ^ flipped;
+      std::memcpy(&copies[slot][dword][first], row, sizeof row);
+    }
     call.sources[slot][dword] = copies[slot][dword].data();
-  }
-
-  SWELL_INLINE static void blend(Lanes& target, const Lanes& values, uint64_t exec) {
-    for (size_t first = 0; first < lanes; first += rowLanes)
-      blendRow(&target[first], &values[first], uint32_t(exec >> first));
   }
 
   Wave& wave;
   const Step& step;
   LaneCall call;
   std::array<std::array<Lanes, 2>, 3> copies;
-  std::array<Lanes, 2> results;
 };
 
 template <unsigned lanes, bool isPacked>
@@ -123,11 +122,19 @@ SWELL_SIMD void execute(Wave& wave, const Step& step) {
   uint64_t exec = wave.exec();
   if ((wave.mode.bits & unusualModeBits) || !exec)
     return executeAlu(wave, step);
-  PlainOperation<lanes> operation(wave, step);
+  PlainOperation<lanes> operation(wave, step, exec);
   if constexpr (isPacked)
-    operation.runPacked(exec);
+    operation.runPacked();
   else
-    operation.run(exec);
+    operation.run();
+}
+
+/// Whether each is a register or a constant, rather than a condition or an aperture.
+bool hasPlainSources(const Step& step) {
+  for (unsigned slot = 0; slot < step.constantLanes.size(); ++slot)
+    if (!step.constantLanes[slot] && !isRegister(step.sources[slot]))
+      return false;
+  return true;
 }
 
 template <bool isXFirst>
@@ -161,7 +168,7 @@ Handler specialiseAlu(const Chip& chip, Step& step) {
   bool hasHalves = std::ranges::any_of(info.sources, &OperandInfo::isPacked) || info.format == Format::Vop3p;
   if (!hasWholeResult || hasHalves || modifiers.opSel)
     return executeAluByRows;
-  if (step.semantics->direct && !modifiers.neg && !modifiers.abs)
+  if (step.semantics->direct && !modifiers.neg && !modifiers.abs && hasPlainSources(step))
     return step.semantics->direct;
   return chip.isWave32() ? execute<rowLanes, false> : execute<maxLanes, false>;
 }

@@ -90,6 +90,8 @@ AtomicUpdate findAtomic(std::string_view name, std::string_view type);
 /// Its handler is null where the emulator does not model the opcode.
 const Semantics& semanticsOf(target::Opcode opcode);
 
+/// The handler of instructions that only the rules look at.
+void doNothing(Wave& wave, const Step& step);
 /// Runs a lane kernel with the operands, modifiers and masks of its instruction, scalar or vector.
 void executeAlu(Wave& wave, const Step& step);
 /// Runs a VOPD pair, whose halves both read before either writes.

@@ -43,10 +43,31 @@ SWELL_INLINE void forLanes(uint64_t lanes, Visit visit) {
     visit(lane);
 }
 
+/// Takes each lane's bytes in one piece, and then deals their dwords to the registers.
+template <unsigned dwords>
+SWELL_INLINE void loadRow(const Places& places, Lanes* result, unsigned first) {
+  uint32_t loaded[rowLanes][dwords];
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < rowLanes; ++lane)
+    std::memcpy(loaded[lane], places.base + places.offsets[first + lane], 4 * dwords);
+#pragma GCC unroll 1
+  for (size_t lane = 0; lane < rowLanes; ++lane)
+#pragma GCC unroll 4
+    for (size_t dword = 0; dword < dwords; ++dword)
+      result[dword][first + lane] = loaded[lane][dword];
+}
+
 template <unsigned size>
-void loadLanes(const Places& places, Lanes* result, bool signExtends) {
+SWELL_SIMD void loadLanes(const Places& places, Lanes* result, bool signExtends) {
   const uint8_t* base = places.base;
   size_t stride = places.dwordStride;
+  if constexpr (size == 8 || size == 16) {
+    if (stride == 4 && (places.lanes == UINT32_MAX || places.lanes == UINT64_MAX)) {
+      for (unsigned first = 0; first < std::bit_width(places.lanes); first += rowLanes)
+        loadRow<size / 4>(places, result, first);
+      return;
+    }
+  }
   forLanes(places.lanes, [&](unsigned lane) {
     const uint8_t* from = base + places.offsets[lane];
     for (unsigned dword = 0; dword < (size + 3) / 4; ++dword) {
@@ -91,9 +112,9 @@ SWELL_INLINE uint64_t lanesWhere(const Wave& wave, uint64_t lanes, Predicate hol
   uint64_t mask = 0;
   for (size_t first = 0, size = wave.size; first < size; first += rowLanes) {
     uint32_t row = 0;
-#pragma GCC unroll 1
+    SWELL_ROW_LOOP
     for (unsigned lane = 0; lane < rowLanes; ++lane)
-      row |= uint32_t(holds(first + lane)) << lane;
+      row |= -uint32_t(holds(first + lane)) & laneBits[lane];
     mask |= uint64_t(row) << first;
   }
   return mask & lanes;

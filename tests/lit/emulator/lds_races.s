@@ -123,3 +123,17 @@
   s_cbranch_vccz 2
   ds_read_u8 v2, v4 offset:255
 ; REPORTS race on LDS address 0xff
+
+; CASE a read that hundreds of others follow: gfx900 waves=2
+  v_cmp_gt_u32 vcc, 64, v0
+  s_cbranch_vccz .Lwriter
+  ds_read_b32 v1, v4
+  s_movk_i32 s8, 600
+.Lagain:
+  ds_read_b32 v1, v4 offset:4
+  s_sub_u32 s8, s8, 1
+  s_cbranch_scc0 .Lagain
+  s_endpgm
+.Lwriter:
+  ds_write_b32 v4, v5
+; REPORTS wave 0 reads it

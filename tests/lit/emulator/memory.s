@@ -89,4 +89,7 @@
   s_waitcnt vmcnt(0)
   s_dcache_inv ; CURE
   s_load_dword s8, s[4:5], 0
+  s_waitcnt lgkmcnt(0)
+  v_mov_b32 v1, s8
+  global_store_dword v[4:5], v1, off offset:8
 ; REPORTS a scalar load reads what the kernel stored
