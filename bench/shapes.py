@@ -406,9 +406,9 @@ def matrix_loops(n: int, seed: str) -> str:
 # Calls and kernels.
 
 
-def function(name: str, body: Iterable[str]) -> str:
+def function(name: str, body: Iterable[str], more_parameters: str = "", wish: str = "noinline") -> str:
     lines = "\n".join(body)
-    return f"define internal i32 @{name}(i32 %x) noinline {{\n{lines}\nret i32 %result\n}}\n"
+    return f"define internal i32 @{name}(i32 %x{more_parameters}) {wish} {{\n{lines}\nret i32 %result\n}}\n"
 
 
 @shape(1000)
@@ -563,3 +563,53 @@ def source_variables(n: int, seed: str) -> str:
         yield from (f"then{i}:", effect(f"%v{i // 2}"), f"br label %join{i}", f"join{i}:")
 
     return described(n, seed, metadata, guarded)
+
+
+# What a front end leaves to the optimiser.
+
+
+@shape(1000)
+def inlined_calls(n: int, seed: str) -> str:
+    """The callee branches, and keeps its argument on the stack."""
+    sites = (f"%v{i + 1} = call i32 @callee(i32 %v{i}, {GLOBAL} %target)" for i in range(n))
+    caller = kernel([f"%v0 = add i32 {seed}, 1"], sites, [f"%result = add i32 %v{n}, {seed}"])
+    slot = "ptr addrspace(5) %slot"
+    body = ["%slot = alloca i32, addrspace(5)", f"store i32 %x, {slot}", *branch("%x", 0, "then", "join"), "then:"]
+    body += [effect("%x"), *stir("%y", "%x", "%x", 0), f"store i32 %y, {slot}", "br label %join", "join:"]
+    return caller + function("callee", [*body, f"%result = load i32, {slot}"], f", {GLOBAL} %target", "")
+
+
+@shape(1000)
+def inlined_depth(n: int, seed: str) -> str:
+    """Each function is called once, by the one before it."""
+    links = [[f"%y = call i32 @f{i + 1}(i32 %x)", *stir("%result", "%y", "%x", i)] for i in range(n)]
+    functions = (function(f"f{i}", body, wish="") for i, body in enumerate([*links, ["%result = add i32 %x, 1"]]))
+    return kernel([f"%result = call i32 @f0(i32 {seed})"]) + "".join(functions)
+
+
+@shape(500)
+def counted_loops(n: int, seed: str) -> str:
+    def loop(i: int) -> Lines:
+        yield phi(f"%w{i}", [(f"%w{i - 1}", f"loop{i - 1}") if i else (seed, "entry"), (f"%v{i}", f"body{i}")])
+        yield phi(f"%i{i}", [("0", f"loop{i - 1}" if i else "entry"), (f"%next{i}", f"body{i}")])
+        yield from (f"%more{i} = icmp slt i32 %i{i}, 3", f"br i1 %more{i}, label %body{i}, label %loop{i + 1}")
+        yield from (f"body{i}:", *stir(f"%v{i}", f"%w{i}", seed, i), f"%next{i} = add i32 %i{i}, 1")
+        yield from (f"br label %loop{i}", f"loop{i + 1}:")
+
+    return kernel(["br label %loop0", "loop0:"], *map(loop, range(n)), [f"%result = add i32 %w{n - 1}, 1"])
+
+
+@shape(600)
+def cleanups(n: int, seed: str) -> str:
+    """Each scope notes how it was left, and then branches on that note, as clang's do."""
+
+    def scope(i: int) -> Lines:
+        yield from stir(f"%v{i}", f"%v{i - 1}" if i else seed, seed, i)
+        yield from (*branch(f"%v{i}", i, f"leave{i}", f"stay{i}"), f"leave{i}:", effect(f"%v{i}"))
+        yield from ("store i32 1, ptr addrspace(5) %note", f"br label %end{i}", f"stay{i}:")
+        yield from ("store i32 0, ptr addrspace(5) %note", f"br label %end{i}", f"end{i}:")
+        yield f"%how{i} = load i32, ptr addrspace(5) %note"
+        yield from (f"switch i32 %how{i}, label %done [i32 0, label %next{i}]", f"next{i}:")
+
+    ending = ["br label %done", "done:", f"%result = add i32 {seed}, 1"]
+    return kernel(["%note = alloca i32, addrspace(5)"], *map(scope, range(n)), ending)
