@@ -33,6 +33,9 @@ constexpr uint64_t unbudgeted = 64; ///< of a trivial callee
 constexpr uint64_t sourceVariables = 1 << 16;
 } // namespace growth
 
+/// How often code is copied on its way up a chain of functions that are each called once.
+constexpr uint32_t maxCopies = 32;
+
 template <typename Action>
 void forEachCall(const Function& function, Action action) {
   if (function.callSignatures.empty())
@@ -48,6 +51,11 @@ bool needsOwnFrame(const Instruction& instruction) {
   return instruction.op == Op::DynamicAlloca || instruction.op == Op::StackSave ||
          instruction.has(flag::MustTailCall) || instruction.is(Intrinsic::returnaddress) ||
          instruction.is(Intrinsic::kernarg_segment_ptr);
+}
+
+bool mayBeInlined(const Function& function) {
+  return !function.module->symbols[function.symbol].isInterposable && !isEntryPoint(function.signature.convention) &&
+         !function.attribute("noinline");
 }
 
 bool areAlike(const Parameter& a, const Parameter& b) {
@@ -250,8 +258,7 @@ void Inliner::summarize(const Function& function) {
   budget -= own.growth;
   own.cost = costOf(function);
   own.isForced = function.attribute("alwaysinline").has_value();
-  own.isInlinable = !module.symbols[function.symbol].isInterposable && !isEntryPoint(function.signature.convention) &&
-                    !function.attribute("noinline");
+  own.isInlinable = mayBeInlined(function);
   for (Value value : IndexRange<Value>{function.valueCount()})
     own.isInlinable &= !needsOwnFrame(function[value]);
   forEachCall(function, [&](Value call) {
@@ -273,6 +280,10 @@ void Inliner::publishLocations(Function& function, uint32_t first) {
     renumber(variable.location);
 }
 
+bool Inliner::isCalledOnce(SymbolId symbol) const {
+  return facts[symbol].calls == 1 && module.symbols[symbol].isDiscardable;
+}
+
 const Function* Inliner::chooseCallee(const Function& caller, Value call, bool onlyForced) {
   const SymbolId symbol = caller.op(call) == Op::Call ? directCallee(caller, call) : SymbolId();
   if (!symbol || !facts[symbol].isInlinable || module.symbols[caller[caller.operand(call, 0)].symbol()].isInterposable)
@@ -284,37 +295,58 @@ const Function* Inliner::chooseCallee(const Function& caller, Value call, bool o
   if (known.cost <= limit::trivial && callee.valueCount() <= growth::unbudgeted)
     return &callee;
 
-  const bool isOnlyCall = known.calls == 1 && module.symbols[symbol].isDiscardable;
+  // In a long chain, each function would copy all those below it. The one at its top takes them piece by piece instead.
+  Facts& own = facts[caller.symbol];
+  if (known.depth >= maxCopies && isCalledOnce(symbol) && isCalledOnce(caller.symbol) && mayBeInlined(caller) &&
+      !onlyForced) {
+    own.hasDeferredCalls = true;
+    return nullptr;
+  }
+
   const bool takesStack =
       std::ranges::any_of(caller.operands(call), [&](Value value) { return pointsToStack(caller, value); });
   // C's `inline` leaves a body that is only there to be inlined.
-  const bool pays = known.isForced || isOnlyCall || !module.symbols[symbol].isDefined ||
+  const bool pays = known.isForced || isCalledOnce(symbol) || !module.symbols[symbol].isDefined ||
                     known.cost <= (takesStack ? limit::forStack : limit::plain);
-  uint64_t& grown = facts[caller.symbol].growth;
-  if (!pays || grown + callee.valueCount() > allowance)
+  if (!pays || own.growth + callee.valueCount() > allowance)
     return nullptr;
-  grown += callee.valueCount();
+  own.growth += callee.valueCount();
+  own.depth = std::max(own.depth, known.depth + 1);
   return &callee;
 }
 
-ChangedControlFlow Inliner::inlineCalls(Function& caller, bool onlyForced) {
-  bool changed = false;
-  for (Block block : caller.callSignatures.empty() ? Function::BlockRange{} : caller.blocks()) {
-    // From the first call on, the instructions wait in `rest`, and move back one by one, between the callees' bodies.
-    Block rest;
-    Block current = block;
-    for (Value value : caller.instructions(block)) {
-      if (const Function* callee = chooseCallee(caller, value, onlyForced)) {
-        rest = rest ? rest : caller.splitBlock(value);
-        current = Splice(caller, value, *callee, facts[caller.symbol].locations).run(current);
-      } else if (rest && !caller[value].isTerminator()) {
-        caller.insert(value, current);
-      }
+/// It adds to `pending` the blocks that then hold deferred calls.
+bool Inliner::inlineCallsIn(Function& caller, Block block, bool onlyForced, std::vector<Block>& pending) {
+  // From the first call on, the instructions wait in `rest`, and move back one by one, between the callees' bodies.
+  Block rest;
+  Block current = block;
+  bool bringsDeferredCalls = false;
+  for (Value value : caller.instructions(block)) {
+    if (const Function* callee = chooseCallee(caller, value, onlyForced)) {
+      rest = rest ? rest : caller.splitBlock(value);
+      current = Splice(caller, value, *callee, facts[caller.symbol].locations).run(current);
+      bringsDeferredCalls |= facts[callee->symbol].hasDeferredCalls;
+    } else if (rest && !caller[value].isTerminator()) {
+      caller.insert(value, current);
     }
-    if (rest)
-      LooseEdge{current}.connect(caller, rest);
-    changed |= bool(rest);
   }
+  if (rest)
+    LooseEdge{current}.connect(caller, rest);
+  if (bringsDeferredCalls) {
+    pending.push_back(block);
+    for (Block added = rest; added.index < caller.blockCount(); ++added.index)
+      pending.push_back(added);
+  }
+  return bool(rest);
+}
+
+ChangedControlFlow Inliner::inlineCalls(Function& caller, bool onlyForced) {
+  std::vector<Block> pending;
+  for (Block block : caller.callSignatures.empty() ? Function::BlockRange{} : caller.blocks())
+    pending.push_back(block);
+  bool changed = false;
+  for (size_t index = 0; index < pending.size(); ++index)
+    changed |= inlineCallsIn(caller, pending[index], onlyForced, pending);
   return changed;
 }
 

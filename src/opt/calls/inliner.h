@@ -23,15 +23,19 @@ private:
     uint32_t calls = 0;  ///< of it, in the input
     uint64_t growth = 0; ///< the values that were inlined into it
     uint64_t cost = 0;
+    uint32_t depth = 0; ///< of the calls that were inlined into it
     /// Those of the code that was inlined into it. Until its level is finished, they count on from the module's.
     std::vector<ir::SourceLocation> locations;
     bool isInlinable = false; ///< never before it is finished
     bool isForced = false;
+    bool hasDeferredCalls = false; ///< which are to be inlined once it has been
   };
 
   void summarize(const ir::Function& function);
   void publishLocations(ir::Function& function, uint32_t first);
+  bool isCalledOnce(ir::SymbolId symbol) const;
   const ir::Function* chooseCallee(const ir::Function& caller, ir::Value call, bool onlyForced);
+  bool inlineCallsIn(ir::Function& caller, ir::Block block, bool onlyForced, std::vector<ir::Block>& pending);
 
   ir::Module& module;
   IndexMap<ir::SymbolId, Facts> facts;

@@ -42,16 +42,13 @@ public:
 private:
   static constexpr size_t maxRangesInLeaf = 3;
 
-  /// Removes the switch's edges to `target`, and keeps what the phis took from them.
+  /// Removes one of the switch's edges to `target`, and keeps what the phis took from it.
   void detach(Block target) {
-    auto [entry, isNew] = phiOperands.try_emplace(target.index);
-    if (!isNew)
-      return;
-    for (Value phi : function.phis(target))
-      entry->second.emplace_back(phi, function.operand(phi, function.predecessorIndex(target, block)));
-    for (size_t index = function[target].predecessors.size(); index-- > 0;)
-      if (function[target].predecessors[index] == block)
-        function.removePredecessor(target, unsigned(index));
+    const unsigned index = function.predecessorIndex(target, block);
+    if (auto [entry, isNew] = phiOperands.try_emplace(target.index); isNew)
+      for (Value phi : function.phis(target))
+        entry->second.emplace_back(phi, function.operand(phi, index));
+    function.removePredecessor(target, index);
   }
 
   void completePhis(Block target) {
