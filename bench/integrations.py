@@ -7,6 +7,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
+from enum import Enum, auto
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,16 @@ SWEEPS = {
     "large": ["128,128,64,4", "256,128,64,8", "128,256,64,4", "256,256,64,8"],
 }
 HIP_PROJECT = ROOT / "tests/integration/hip"
-HIP_SOURCES = {"small": HIP_PROJECT / "sum.hip", "large": ROOT / "bench/kernels/tiles.hip"}
+KERNELS = ROOT / "bench/kernels"
+HIP_SOURCES = {"least": KERNELS / "saxpy.hip", "small": HIP_PROJECT / "sum.hip", "large": KERNELS / "tiles.hip"}
+
+
+class Way(Enum):
+    """Of doing a job. The front end alone does the part that swell cannot shorten."""
+
+    LLVM = auto()
+    SWELL = auto()
+    FRONT_END = auto()
 
 
 def device_libraries() -> str:
@@ -30,24 +40,30 @@ def strict_cost(*command: str | Path) -> Cost:
     return cost_of(["env", "SWELL_STRICT=1", *map(str, command)])
 
 
-def compare(setting: Setting, jobs: dict[str, Callable[[bool], Cost]]) -> None:
-    """Each job takes whether to use swell."""
-    columns = {"LLVM s": "{:.2f}", "swell s": "{:.2f}", "speed": "{:.2f}x"}
-    table = Table("wall time, then CPU time", columns | {f"CPU {heading}": form for heading, form in columns.items()})
+def compare(setting: Setting, jobs: dict[str, Callable[[Way], Cost]]) -> None:
+    columns = {"LLVM s": "{:.2f}", "swell s": "{:.2f}", "speed": "{:.2f}x", "front end": "{:.0%}", "limit": "{:.2f}x"}
+    table = Table("wall time", columns | {"in CPU time": "{:.2f}x", "its limit": "{:.2f}x"})
     for name, job in jobs.items():
-        llvm, swell = (best_of([job(with_swell) for _ in range(setting.repeats)]) for with_swell in (False, True))
+        # The ways take turns, so that a change in the machine's load meets them all.
+        rounds = [[job(way) for way in Way] for _ in range(setting.repeats)]
+        llvm, swell, front = (best_of(list(costs)) for costs in zip(*rounds, strict=True))
         walls = llvm.wall_seconds, swell.wall_seconds, llvm.wall_seconds / swell.wall_seconds
-        table.add(name, *walls, llvm.cpu_seconds, swell.cpu_seconds, llvm.cpu_seconds / swell.cpu_seconds)
+        share = front.wall_seconds / llvm.wall_seconds
+        table.add(name, *walls, share, 1 / share, *(llvm.cpu_seconds / cost.cpu_seconds for cost in (swell, front)))
 
 
 def report_triton(setting: Setting) -> None:
     """a cold Triton autotune sweep, with and without swell"""
     call(sys.executable, "-c", "import swell, triton")
 
-    def sweep(tiles: list[str], with_swell: bool) -> Cost:
-        variables = f"TRITON_CACHE_DIR={tempfile.mkdtemp(dir=setting.folder)}", f"SWELL_TRITON={with_swell:d}"
-        script = ROOT / "bench/kernels/triton_matmul.py"
-        return strict_cost(*variables, sys.executable, script, setting.processor, *tiles)
+    def sweep(tiles: list[str], way: Way) -> Cost:
+        cache = Path(tempfile.mkdtemp(dir=setting.folder))
+        variables = f"TRITON_CACHE_DIR={cache}", f"SWELL_TRITON={way is Way.SWELL:d}"
+        scripts = [KERNELS / "triton_front_end.py"] * (way is Way.FRONT_END) + [KERNELS / "triton_matmul.py"]
+        cost = strict_cost(*variables, sys.executable, *scripts, setting.processor, *tiles)
+        if way is Way.SWELL and sum(b"swell " in code.read_bytes() for code in cache.rglob("*.hsaco")) != len(tiles):
+            raise SystemExit("SWELL_TRITON had no effect: install the package with pip")
+        return cost
 
     sweeps = {name: tiles[: round(len(tiles) * setting.size)] for name, tiles in SWEEPS.items()}
     compare(setting, {f"{len(tiles)} {name} tiles": partial(sweep, tiles) for name, tiles in sweeps.items()})
@@ -58,8 +74,13 @@ def report_hip(setting: Setting) -> None:
     flags = ["-O3", f"--offload-arch={setting.processor}", f"--rocm-device-lib-path={device_libraries()}"]
     flags += ["-include", str(HIP_PROJECT / "compat.h"), "-c", "-o", str(setting.folder / "out.o")]
 
-    def build(source: Path, with_swell: bool) -> Cost:
-        launcher = [setting.build / "bin/swell-launch"] if with_swell else []
-        return strict_cost(*launcher, "clang++-22", *flags, source)
+    def build(source: Path, way: Way) -> Cost:
+        launcher = [setting.build / "bin/swell-launch"] if way is Way.SWELL else []
+        command = [*launcher, "clang++-22", *flags, source]
+        if way is not Way.FRONT_END:
+            return strict_cost(*command)
+        device = strict_cost(*command, "--offload-device-only", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
+        host = strict_cost(*command, "--offload-host-only")
+        return Cost(device.cpu_seconds + host.cpu_seconds, device.wall_seconds + host.wall_seconds, device.peak_mib)
 
     compare(setting, {f"{name}: {source.name}": partial(build, source) for name, source in HIP_SOURCES.items()})
