@@ -3,6 +3,7 @@
 SWELL_OPTIMIZE=0 in the environment leaves LLVM's optimiser in place.
 """
 
+import math
 import os
 import sys
 import tempfile
@@ -19,9 +20,11 @@ SWEEPS = {
     "small": ["32,32,32,4", "64,32,32,4", "32,64,32,4", "64,64,32,4"],
     "large": ["128,128,64,4", "256,128,64,8", "128,256,64,4", "256,256,64,8"],
 }
+# As many as an autotuner tries, over which Python's and Triton's start-up is spread.
+LONG_SWEEP = [f"{m},{n},{k},{warps}" for m in (128, 256) for n in (128, 256) for k in (32, 64) for warps in (4, 8)]
 HIP_PROJECT = ROOT / "tests/integration/hip"
 KERNELS = ROOT / "bench/kernels"
-HIP_SOURCES = {"least": KERNELS / "saxpy.hip", "small": HIP_PROJECT / "sum.hip", "large": KERNELS / "tiles.hip"}
+HIP_SOURCES = [KERNELS / "saxpy.hip", HIP_PROJECT / "sum.hip", KERNELS / "tiles.hip"]  # the largest last
 
 
 class Way(Enum):
@@ -65,8 +68,9 @@ def report_triton(setting: Setting) -> None:
             raise SystemExit("SWELL_TRITON had no effect: install the package with pip")
         return cost
 
-    sweeps = {name: tiles[: round(len(tiles) * setting.size)] for name, tiles in SWEEPS.items()}
-    compare(setting, {f"{len(tiles)} {name} tiles": partial(sweep, tiles) for name, tiles in sweeps.items()})
+    sweeps = [(name, tiles[: round(len(tiles) * setting.size)]) for name, tiles in SWEEPS.items()]
+    sweeps += [("large", LONG_SWEEP)] * (setting.size >= 1)
+    compare(setting, {f"{len(tiles)} {name} tiles": partial(sweep, tiles) for name, tiles in sweeps})
 
 
 def report_hip(setting: Setting) -> None:
@@ -76,11 +80,12 @@ def report_hip(setting: Setting) -> None:
 
     def build(source: Path, way: Way) -> Cost:
         launcher = [setting.build / "bin/swell-launch"] if way is Way.SWELL else []
-        command = [*launcher, "clang++-22", *flags, source]
+        command: list[str | Path] = [*launcher, "clang++-22", *flags, source]
         if way is not Way.FRONT_END:
             return strict_cost(*command)
         device = strict_cost(*command, "--offload-device-only", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
         host = strict_cost(*command, "--offload-host-only")
         return Cost(device.cpu_seconds + host.cpu_seconds, device.wall_seconds + host.wall_seconds, device.peak_mib)
 
-    compare(setting, {f"{name}: {source.name}": partial(build, source) for name, source in HIP_SOURCES.items()})
+    sources = HIP_SOURCES[-math.ceil(len(HIP_SOURCES) * setting.size) :]
+    compare(setting, {source.name: partial(build, source) for source in sources})

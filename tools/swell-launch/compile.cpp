@@ -17,7 +17,8 @@ driver::Options optionsOf(const Job& job) {
                           .processor = job.valueOf("-target-cpu").str(),
                           .features = llvm::join(job.valuesOf("-target-feature"), ","),
                           .optimization = 0,
-                          .fileType = job.has("-emit-obj") ? driver::FileType::Object : driver::FileType::Assembly};
+                          .fileType = job.has("-emit-obj") ? driver::FileType::Object : driver::FileType::Assembly,
+                          .threads = 0};
   for (StringRef mode : job.suffixesOf({"-ffp-contract="}))
     options.contractEverywhere = mode == "fast";
   for (StringRef level : job.suffixesOf({"-O"}))

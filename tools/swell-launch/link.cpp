@@ -60,7 +60,8 @@ driver::Options optionsOf(const Job& link) {
   driver::Options options{
       .features = llvm::join(link.suffixesOf({"-plugin-opt=-mattr=", "-mllvm=-mattr=", "-mattr="}), ","),
       .fileType = link.hasAny({"--lto-emit-asm", "-plugin-opt=emit-asm"}) ? driver::FileType::Assembly
-                                                                          : driver::FileType::Object};
+                                                                          : driver::FileType::Object,
+      .threads = 0};
   for (StringRef processor : link.suffixesOf({"-plugin-opt=mcpu="}))
     options.processor = processor;
   for (StringRef level : link.suffixesOf({"-plugin-opt=O", "--lto-O", "--lto-CGO"}))
