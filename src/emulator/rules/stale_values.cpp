@@ -1,6 +1,6 @@
 // Every wave of a Triton program loads a scalar, and only the first stores it back. The others may then load it too
 // late, but never use it. So the report waits for a use: a branch, an access, or a change to the wave's own state.
-// Where in doubt, a register counts as stale: a VGPR stays so, since a write may leave some of its lanes or bits.
+// Where in doubt, a register counts as stale: a VGPR stays so until one write replaces all its lanes and bits.
 
 #include "emulator/rules/stale_values.h"
 
@@ -17,6 +17,12 @@ bool onlyComputes(const Step& step) {
   auto isOrdinary = [](Operand range) { return range.code + range.dwords <= code::m0 || isVectorRegister(range.code); };
   return (step.isValu() || step.has(Flag::Salu)) && !step.has(Flag::EndsBlock) && !step.has(Flag::WritesMode) &&
          (step.results[0].isPresent() || step.has(Flag::Compare)) && std::ranges::all_of(step.writes, isOrdinary);
+}
+
+bool replacesVgprs(const Wave& wave, const Step& step) {
+  bool isWhole = step.isValu() ? !step.isDpp() && step.encoding != Encoding::Sdwa && !step.info->results[0].is16Bit()
+                               : step.info->format == Format::Global || step.isDs();
+  return isWhole && !step.has(Flag::ReadsResult) && wave.exec() == wave.allLanes();
 }
 
 bool usesIndex(const Wave& wave, const Step& step) {
@@ -58,7 +64,7 @@ void StaleValues::follow(const Wave& wave, const Step& step) {
   auto overwrite = [&](unsigned name) {
     if (origin)
       origins[name] = *origin;
-    else if (!isVectorRegister(OperandCode(name)))
+    else if (!isVectorRegister(OperandCode(name)) || replacesVgprs(wave, step))
       origins.erase(name);
   };
   for (Operand range : step.writes)

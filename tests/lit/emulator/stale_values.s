@@ -20,6 +20,18 @@
   global_store_dword v[4:5], v1, off offset:8
 ; REPORTS is used: the scalar cache
 
+; CASE a VGPR that only some lanes overwrite: gfx900
+  global_store_dword v[4:5], v0, off
+  s_load_dword s8, s[4:5], 0
+  s_waitcnt lgkmcnt(0)
+  v_mov_b32 v1, s8
+  s_mov_b64 exec, 1
+  s_mov_b64 exec, -1 ; CURE
+  v_mov_b32 v1, 0
+  s_mov_b64 exec, -1
+  global_store_dword v[4:5], v1, off offset:8
+; REPORTS is used: the scalar cache
+
 ; CASE a branch: gfx900
   global_store_dword v[4:5], v0, off
   s_load_dword s8, s[4:5], 0
