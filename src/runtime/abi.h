@@ -155,6 +155,15 @@ struct PointerAttributes {
   unsigned allocationFlags;
 };
 
+/// `hipMemAccessFlags`
+enum class Access : int { None, Read, ReadWrite = 3 };
+
+/// `hipMemAccessDesc`
+struct AccessDescription {
+  std::array<int, 2> location; ///< its kind, and the number of the device
+  Access flags;
+};
+
 /// `hipFuncAttributes`
 struct FunctionAttributes {
   int binaryVersion;

@@ -64,6 +64,7 @@ REPORTS = {
     "bounds": rf"fill\(int\*\): lane \d+ writes 4 bytes .* byte 4000 of allocation 2 \(hipMalloc\), which has 4000 "
     rf"bytes; at \S*tour.hip:{line_of('the planted store')}:.* work-group \(3, 0, 0\), work-item \(232, 0, 0\)",
     "freed": r"byte 0 of allocation 2 \(hipMalloc\), which has been freed",
+    "read-only": r"byte 0 of allocation \d+ \(hipMemCreate\).*read-only",
     "race": rf"race\(int\*\): race on LDS .*tour.hip:{line_of('staged[threadIdx.x] =')}:.* work-item \(\d+, 0, 0\)",
     "deadlock": r"waitForever\(int\*\): deadlock: .* byte 0 of allocation 2",
     "assert": r"(?s)assertion `value == 1' failed.*insist\(int\): the kernel (trapped|halted)",

@@ -14,48 +14,53 @@ namespace tag = emulator::tag;
 /// Some bytes of the host or of the device.
 struct Place {
   uint8_t* bytes;
+  size_t size;
   uint8_t* tags = nullptr; ///< where the device knows which have been written
 };
 
+/// The first piece of a range. Only mappings of virtual memory lie side by side, and make several.
 Place placeOf(Runtime& runtime, const void* pointer, size_t size) {
   auto address = std::bit_cast<uint64_t>(pointer);
-  emulator::Region* region = runtime.device.memory.find(address);
-  bool isOnDevice = address >= Runtime::addresses.first && address < Runtime::addresses.end;
+  emulator::Memory& memory = runtime.device.memory;
   require(pointer);
-  if (!isOnDevice)
-    return {std::bit_cast<uint8_t*>(address)};
-  if (!region || !region->contains(address, size))
-    fail("a copy or a fill of ", size, " bytes starts at ", Hex{address}, ", ",
-         runtime.device.memory.describe(address));
-  size_t offset = address - region->address;
-  return {&region->bytes[offset], region->startsUnwritten ? &region->tags[offset] : nullptr};
+  if (address < Runtime::addresses.first || address >= Runtime::addresses.end)
+    return {std::bit_cast<uint8_t*>(address), size};
+  emulator::Region* region = memory.find(address);
+  size_t offset = region ? address - region->address : 0;
+  size_t piece = region ? std::min(size, region->bytes.size() - offset) : 0;
+  if (!region || (piece < size && !memory.find(address + piece)))
+    fail("a copy or a fill of ", size, " bytes starts at ", Hex{address}, ", ", memory.describe(address));
+  return {&region->bytes[offset], piece, region->startsUnwritten ? &region->tags[offset] : nullptr};
 }
 
 void copy(Runtime& runtime, void* to, const void* from, size_t size) {
-  if (!size)
-    return;
-  Place target = placeOf(runtime, to, size);
-  Place source = placeOf(runtime, from, size);
-  std::memmove(target.bytes, source.bytes, size);
-  if (target.tags && source.tags) {
-    std::memmove(target.tags, source.tags, size);
-    runtime.device.memory.find(std::bit_cast<uint64_t>(to))->noteStore();
-  } else if (target.tags) {
-    std::memset(target.tags, tag::earlier, size);
+  for (size_t done = 0; done < size;) {
+    Place target = placeOf(runtime, static_cast<uint8_t*>(to) + done, size - done);
+    Place source = placeOf(runtime, static_cast<const uint8_t*>(from) + done, size - done);
+    size_t piece = std::min(target.size, source.size);
+    std::memmove(target.bytes, source.bytes, piece);
+    if (target.tags && source.tags) {
+      std::memmove(target.tags, source.tags, piece);
+      runtime.device.memory.find(std::bit_cast<uint64_t>(to))->noteStore();
+    } else if (target.tags) {
+      std::memset(target.tags, tag::earlier, piece);
+    }
+    done += piece;
   }
 }
 
 void fill(Runtime& runtime, void* to, unsigned value, unsigned elementSize, size_t count) {
-  if (!count)
-    return;
-  Place target = placeOf(runtime, to, count * elementSize);
-  if (elementSize == 1)
-    std::memset(target.bytes, int(value), count);
-  else
-    for (size_t index = 0; index < count; ++index)
-      std::memcpy(target.bytes + index * elementSize, &value, elementSize);
-  if (target.tags)
-    std::memset(target.tags, tag::earlier, count * elementSize);
+  for (size_t done = 0, size = count * elementSize; done < size;) {
+    Place target = placeOf(runtime, static_cast<uint8_t*>(to) + done, size - done);
+    if (elementSize == 1)
+      std::memset(target.bytes, int(value), target.size);
+    else
+      for (size_t index = 0; index < target.size; ++index)
+        target.bytes[index] = uint8_t(value >> 8 * ((done + index) & (elementSize - 1)));
+    if (target.tags)
+      std::memset(target.tags, tag::earlier, target.size);
+    done += target.size;
+  }
 }
 
 uint8_t* rowOf(const PitchedPointer& pitched, Extent start, size_t y, size_t z) {

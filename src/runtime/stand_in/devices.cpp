@@ -113,6 +113,7 @@ int attributeOf(const Properties6& all, int attribute) {
       {85, all.unifiedAddressing},
       {87, all.warpSize},
       {88, all.memoryPoolsSupported},
+      {89, true}, // virtual memory management
       {90, all.hostRegisterSupported},
       {10000, all.clockInstructionRate},
       {10002, all.maxSharedMemoryPerMultiProcessor},

@@ -136,12 +136,15 @@ struct Array {
 /// All that the stand-in keeps. It lasts as long as the process, since programs call HIP while they exit.
 struct Runtime {
   static constexpr emulator::AddressRange addresses = emulator::besideHostMemory;
+  /// The upper half is for the program to reserve.
+  static constexpr emulator::AddressRange reservableAddresses{(addresses.first + addresses.end) / 2, addresses.end,
+                                                              addresses.spacing};
   static constexpr size_t memoryBytes = size_t(16) << 30;
   static constexpr int multiprocessors = 8;
 
   Settings settings = Settings::fromEnvironment();
   const emulator::Processor& processor = *emulator::findProcessor(settings.processor);
-  emulator::Device device{addresses};
+  emulator::Device device{{addresses.first, reservableAddresses.first, addresses.spacing}};
 
   std::map<uint64_t, Allocation> allocations;
   uint64_t allocationCount = 0;

@@ -31,6 +31,7 @@ COMPARE(Properties6, hipDeviceProp_t, PROPERTIES SAME(unifiedAddressing) SAME(sh
         SAME(memoryPoolsSupported) SAME(regsPerMultiprocessor) SAME(maxBlocksPerMultiProcessor))
 #endif
 COMPARE(PointerAttributes, hipPointerAttribute_t, SAME(devicePointer) SAME(hostPointer) SAME(isManaged))
+COMPARE(AccessDescription, hipMemAccessDesc, SAME(flags))
 COMPARE(FunctionAttributes, hipFuncAttributes, SAME(localSizeBytes) SAME(numRegs) SAME(sharedSizeBytes))
 COMPARE(CopyParameters, hipMemcpy3DParms, SAME(srcPtr) SAME(dstPos) SAME(dstPtr) SAME(extent))
 COMPARE(ResourceDescription, hipResourceDesc, SAME(resType))
@@ -47,6 +48,9 @@ int main() {
   std::printf("%s %d\n", all.gcnArchName, version / 10'000'000);
   const std::pair<hipDeviceAttribute_t, size_t> attributes[] = {
       {hipDeviceAttributeCooperativeLaunch, all.cooperativeLaunch},
+#if HIP_VERSION_MAJOR >= 6
+      {hipDeviceAttributeVirtualMemoryManagementSupported, 1},
+#endif
       {hipDeviceAttributeL2CacheSize, all.l2CacheSize},
       {hipDeviceAttributeComputeCapabilityMajor, all.major},
       {hipDeviceAttributeMaxBlockDimX, all.maxThreadsDim[0]},

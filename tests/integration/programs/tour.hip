@@ -152,6 +152,39 @@ void memory() {
   EXPECT(result == 5 + 22 * 8);
 }
 
+/// Two pages side by side, both on the same memory.
+int* twice(hipMemAccessFlags access) {
+  constexpr size_t page = count * sizeof(int);
+  hipMemAllocationProp properties{};
+  properties.type = hipMemAllocationTypePinned;
+  properties.location.type = hipMemLocationTypeDevice;
+  hipMemGenericAllocationHandle_t memory;
+  size_t granularity = 0;
+  void* start = nullptr;
+  HIP(hipMemGetAllocationGranularity(&granularity, &properties, hipMemAllocationGranularityMinimum));
+  EXPECT(page % granularity == 0);
+  HIP(hipMemAddressReserve(&start, 4 * page, 0, nullptr, 0));
+  HIP(hipMemCreate(&memory, page, &properties, 0));
+  HIP(hipMemMap(start, page, 0, memory, 0));
+  EXPECT(hipMemMap(start, page, 0, memory, 0) == hipErrorInvalidValue);
+  HIP(hipMemMap(static_cast<char*>(start) + page, page, 0, memory, 0));
+  HIP(hipMemRelease(memory));
+  hipMemAccessDesc description{properties.location, access};
+  HIP(hipMemSetAccess(start, 2 * page, &description, 1));
+  return static_cast<int*>(start);
+}
+
+void virtualMemory() {
+  int* values = twice(hipMemAccessFlagsProtReadWrite);
+  EXPECT(twice(hipMemAccessFlagsProtNone) != values);
+  HIP(hipMemsetD32(values + count / 2, 1000, count));
+  add<<<4, 256>>>(values + count - 8, 1);
+  EXPECT(fetch(values, 2 * count) == std::vector(2 * count, 1001));
+  EXPECT(hipMemAddressFree(values, 4 * count * sizeof(int)) == hipErrorInvalidValue);
+  HIP(hipMemUnmap(values, 2 * count * sizeof(int)));
+  HIP(hipMemAddressFree(values, 4 * count * sizeof(int)));
+}
+
 void graphs() {
   hipStream_t stream;
   hipGraph_t graph;
@@ -237,6 +270,7 @@ int main(int argc, char** argv) {
          fill<<<3, 256>>>(values);
          add<<<4, 256>>>(values, 1);
        }},
+      {"read-only", [] { fill<<<1, 1>>>(twice(hipMemAccessFlagsProtRead)); }},
       {"race", [] { race<<<1, 256>>>(zeros()); }},
       {"deadlock", [] { waitForever<<<3, 64>>>(zeros()); }},
       {"assert", [] { insist<<<1, 1>>>(2); }},
@@ -247,6 +281,7 @@ int main(int argc, char** argv) {
     device();
     streams();
     memory();
+    virtualMemory();
     graphs();
     services();
   }
