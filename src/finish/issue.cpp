@@ -22,8 +22,8 @@ bool keepsPartOfResult(const target::Instruction& instruction, const target::Opc
 /// For each operand code, all ones if it is a register: looking it up takes no branch.
 constexpr auto registerMasks = [] {
   std::array<uint8_t, 1 << code::bits> masks{};
-  for (target::OperandCode operand = 0; operand < masks.size(); ++operand)
-    masks[operand] = Range::of({operand, UINT8_MAX}).count;
+  for (size_t operand = 0; operand < masks.size(); ++operand)
+    masks[operand] = Range::of({target::OperandCode(operand), UINT8_MAX}).count;
   return masks;
 }();
 

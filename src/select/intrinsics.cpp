@@ -14,7 +14,6 @@ namespace swell::select {
 namespace {
 
 using enum target::Opcode;
-using ir::Intrinsic;
 
 /// Picks the byte or the half that an 8-bit conversion reads: by SDWA on CDNA, and by `op_sel` on RDNA.
 void selectUnpackedPart(const Context& context, mir::Instruction& instruction, unsigned part) {

@@ -43,7 +43,8 @@ std::optional<std::string> compileWithLlc(const TestCase& test) {
   // Without flat scratch, llc 22 passes such arguments in the registers of the scratch resource.
   writeFile(stem + ".ll", test.launch ? llvm::join(llvm::split(test.module, " inreg"), "") : test.module);
 
-  std::vector<std::string> llc = {SWELL_LLVM_TOOLS "/llc",
+  const std::string tools = SWELL_LLVM_TOOLS;
+  std::vector<std::string> llc = {tools + "/llc",
                                   "-mcpu=" + test.options.processor,
                                   "-mattr=" + test.options.features,
                                   concat("-O", test.options.optimization),
@@ -51,7 +52,7 @@ std::optional<std::string> compileWithLlc(const TestCase& test) {
                                   "-disable-symbolication",
                                   stem + ".ll"};
   llc.insert(llc.end(), std::begin(withoutKnownFaults), std::end(withoutKnownFaults));
-  if (!succeeds(llc) || !succeeds({SWELL_LLVM_TOOLS "/ld.lld", "-shared", stem + ".o", "-o", stem + ".hsaco"}))
+  if (!succeeds(llc) || !succeeds({tools + "/ld.lld", "-shared", stem + ".o", "-o", stem + ".hsaco"}))
     return std::nullopt;
   return readFile(stem + ".hsaco");
 }
