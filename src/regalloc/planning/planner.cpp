@@ -50,18 +50,27 @@ void Planner::packTuples(const RegisterSupply& supply) {
     order.emplace_back(uint64_t(~rank) << 32 | web.steps.front().at, id);
   }
   std::ranges::sort(order);
-  for (auto [rank, id] : order) {
-    const Web& web = webs[id];
-    const RegisterMask open = ~blockedBases(web.steps, 0, UINT32_MAX);
-    Register base = web.demanded;
-    if (base == noRegister || base + web.width > RegisterMask::capacity || !(web.startsFixed || open.has(base))) {
-      const auto parity = parities.wantsEvenTuples() ? std::optional(false) : std::nullopt;
-      base = lowest(open & basesIn(web.crossesCall ? supply.usable : supply.cheap, web.width), parity);
-    }
+  auto settle = [&](WebId id, Register base) {
     if (base != noRegister) {
       book(id, base, 0);
       bookings[id].isExclusive = true;
     }
+  };
+  // A web that cannot have what it demands waits for the other demands, lest it take theirs and they the next one's.
+  std::vector<WebId> others;
+  for (auto [rank, id] : order) {
+    const Web& web = webs[id];
+    if (web.demanded != noRegister && web.demanded + web.width <= RegisterMask::capacity &&
+        (web.startsFixed || !blockedBases(web.steps, 0, UINT32_MAX).has(web.demanded)))
+      settle(id, web.demanded);
+    else
+      others.push_back(id);
+  }
+  const auto parity = parities.wantsEvenTuples() ? std::optional(false) : std::nullopt;
+  for (WebId id : others) {
+    const Web& web = webs[id];
+    const RegisterMask bases = basesIn(web.crossesCall ? supply.usable : supply.cheap, web.width);
+    settle(id, lowest(bases - blockedBases(web.steps, 0, UINT32_MAX), parity));
   }
 }
 
