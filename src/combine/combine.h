@@ -29,7 +29,7 @@ struct ValueFacts {
   IndexMap<mir::Value, Entry> entries;
 };
 
-// The steps. Each says whether it changed anything.
+// The steps. Most say whether they changed anything.
 
 /// Reads bytes and halves in place, through SDWA or `op_sel`, rather than extracting them first.
 bool foldSubdwords(mir::Function& function, const ValueFacts& facts);
@@ -37,6 +37,8 @@ bool foldSubdwords(mir::Function& function, const ValueFacts& facts);
 bool foldLanePermutations(mir::Function& function, const ValueFacts& facts);
 /// Loads the high half of a pair straight into its register.
 bool foldHalfLoads(mir::Function& function, const ValueFacts& facts);
+/// Makes a tuple once, with its parts, where several later blocks would make it.
+void unifyJoins(mir::Function& function, const mir::LoopForest& loops);
 /// Makes one two-address instruction of two LDS accesses with the same address register.
 bool pairLocalAccesses(mir::Function& function);
 

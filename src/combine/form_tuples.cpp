@@ -304,6 +304,7 @@ private:
 void formTuples(Function& function, Analyses& analyses) {
   TupleSharer(function).run();
   TupleMerger(function, analyses.loops()).run();
+  unifyJoins(function, analyses.loops());
 }
 
 } // namespace swell::combine

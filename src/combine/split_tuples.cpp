@@ -3,6 +3,8 @@
 
 #include "combine/combine.h"
 
+#include "target/isa/opcode_info.h"
+
 #include <algorithm>
 
 namespace swell::combine {
@@ -56,6 +58,7 @@ private:
     Pieces elsewhere; ///< the uses by phis and outside the defining block
     Pieces later;     ///< the uses below the point that the backward walk has reached
     BlockId seenIn;
+    uint32_t nextUse = 0; ///< the position of the first of those, or of the terminator
     bool settled = false;
     const Instruction* split = nullptr;
     BlockId splitIn;
@@ -96,6 +99,7 @@ private:
       tuple.later = isLiveOut ? tuple.elsewhere : Pieces();
       // Only a split in the defining block dominates the uses in other blocks.
       tuple.settled = tuple.splitForGood || (isLiveOut && liveness.definingBlock(value) != id);
+      tuple.nextUse = function.blocks[id].instructions.size() - 1;
       open.push_back(value);
     }
     return tuple;
@@ -106,6 +110,14 @@ private:
     const ValueInfo info = function.values[value];
     if (!std::exchange(tuple.settled, true) && tuple.later.used && !tuple.later.isWhole(info.dwords))
       plans.push_back({position, value, tuple.later});
+  }
+
+  /// Whether some dwords of a load's result are not used. What took their registers would have to wait for the load.
+  bool loadsInVain(const Instruction& instruction, const Operand& result) const {
+    // LDS answers too soon for that to be worth registers.
+    return instruction.isReal() && target::info(instruction.opcode).has(target::Flag::Load) &&
+           target::info(instruction.opcode).format != target::Format::Ds &&
+           tuples[result.value()].later.used != dwordBits(0, result.dwords);
   }
 
   void planSplits(BlockId id) {
@@ -123,18 +135,22 @@ private:
       const Instruction& instruction = *block.instructions[position];
       for (const Operand& result : instruction.results())
         if (isTuple(result) && tuples[result.value()].seenIn == id)
-          settle(result.value(), position + 1);
+          settle(result.value(), loadsInVain(instruction, result) ? tuples[result.value()].nextUse : position + 1);
       for (const Operand& source : instruction.sources())
         if (isTuple(source) && source.dwords == function.values[source.value()].dwords) {
           visit(source.value(), id);
           settle(source.value(), position + 1);
         }
-      for (const Operand& source : instruction.sources())
-        if (isTuple(source))
+      for (const Operand& source : instruction.sources()) {
+        if (isTuple(source)) {
           visit(source.value(), id).later.add(function, source);
+          tuples[source.value()].nextUse = position;
+        }
+      }
     }
     for (Value value : open)
       settle(value, phiCount);
+    std::ranges::stable_sort(plans, std::greater(), &Plan::position);
     // A terminator that reads the whole leaves no place for a split.
     std::erase_if(plans, [&](const Plan& plan) { return plan.position == block.instructions.size(); });
   }

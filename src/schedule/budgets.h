@@ -18,6 +18,8 @@ constexpr int32_t vgprsForLatency = 32;
 constexpr int32_t latencyShareOfSpare = 3;
 /// What a matrix loop needs for its addresses and its present factors, before any may wait for the next round.
 constexpr int32_t vgprsForFactors = 40;
+/// A matrix loop that would leave fewer than this for its next factors gives up a wave instead.
+constexpr int32_t vgprsToFeedMatrixUnit = 12;
 /// A block that spills anyway had better spill this many more than wait for each load in turn.
 constexpr int32_t slackWhenSpilling = 16;
 

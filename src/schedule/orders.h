@@ -7,8 +7,9 @@ namespace swell::schedule {
 /// The order in which to take the instructions that use values up.
 enum class Sweep : uint8_t {
   AsGiven,
-  ByDepth,  ///< all chains side by side: a product of tiles then holds one row and column at a time
-  OnDemand, ///< one result after another, which separates the independent parts of a block
+  ByDepth,       ///< all chains side by side: a product of tiles then holds one row and column at a time
+  ByMatrixDepth, ///< the same for matrix instructions, and as given between them
+  OnDemand,      ///< one result after another, which separates the independent parts of a block
 };
 
 /// An order that keeps few values live. What only makes values (loads, addresses, constants) waits until it is needed,

@@ -28,15 +28,20 @@ public:
       if (!states[id].lazy)
         drivers.push_back(id);
     }
-    if (sweep == Sweep::ByDepth) {
+    if (sweep == Sweep::ByDepth || sweep == Sweep::ByMatrixDepth) {
       for (NodeId id : llvm::reverse(drivers))
         postponeProduct(id);
       std::ranges::stable_sort(drivers, {}, [&](NodeId id) { return states[id].depth; });
     }
-    // The terminator depends on everything, so it takes along what nothing else has asked for.
+    // What only other blocks need comes last. The terminator would take it along too, but breadth first.
+    const NodeId terminator = graph.size() - 1;
+    std::erase(drivers, terminator);
+    for (NodeId id = 0; id < terminator; ++id)
+      if (states[id].lazy && graph.successors(id).size() == 1 && graph.successors(id)[0].node == terminator)
+        drivers.push_back(id);
+    drivers.push_back(terminator);
     for (NodeId id : drivers)
-      graph.visitAfterPredecessors(
-          id, [&](NodeId each) { return states[each].done; }, [&](NodeId each) { placeWithFollowers(each); });
+      placeAfterPredecessors(id);
     return std::move(order);
   }
 
@@ -44,6 +49,8 @@ private:
   struct State {
     uint32_t waitingFor = 0;
     uint32_t depth = 0;
+    uint32_t height = 0;                 ///< the longest chain of lazy nodes that it needs
+    NodeId tallest = LiveRange::outside; ///< the predecessor at the end of that chain
     bool lazy = false;
     bool loaded = false; ///< a load, or a lazy node that needs one
     bool isProduct = false;
@@ -76,11 +83,14 @@ private:
     bool drives = sweep != Sweep::OnDemand && !node.isLoad && (usesUp || sharedOperands > 1);
     state.isProduct = drives && makesValue && !usesUp;
     state.lazy = id + 1 < graph.size() && makesValue && !drives;
+    const bool deepens = sweep == Sweep::ByMatrixDepth ? node.timing.unit == target::Unit::Matrix : !state.lazy;
     for (const Dependence& dependence : graph.predecessors(id)) {
       const State& earlier = states[dependence.node];
       // A barrier or store that must follow a load would otherwise drag it far ahead of its readers.
       uint32_t depth = !dependence.isData && earlier.lazy && earlier.loaded ? deepest : earlier.depth;
-      state.depth = std::max(state.depth, depth + !state.lazy);
+      state.depth = std::max(state.depth, depth + deepens);
+      if (dependence.isData && earlier.lazy && earlier.height >= state.height)
+        std::tie(state.height, state.tallest) = std::pair(earlier.height + 1, dependence.node);
     }
     deepest = std::max(deepest, state.depth);
   }
@@ -101,7 +111,8 @@ private:
       if (remaining[range] == 1)
         freed += graph.liveRanges()[range].weight;
     Pressure change = graph.node(id).defined - freed;
-    if (states[id].lazy)
+    // A product that only breaks even starts a chain of sums, each of which then frees its factor.
+    if (states[id].lazy && graph.node(id).timing.unit != target::Unit::Matrix)
       return change.allVectors() < 0 || (change.allVectors() == 0 && change.scalar < 0);
     return change.allVectors() <= 0 && change.scalar <= 0;
   }
@@ -120,6 +131,23 @@ private:
     for (const Dependence& dependence : llvm::reverse(graph.successors(id)))
       if (--states[dependence.node].waitingFor == 0)
         eager.push_back(dependence.node);
+  }
+
+  /// Depth first, and the tallest operand before the others, which would otherwise wait in registers for it.
+  void placeAfterPredecessors(NodeId root) {
+    llvm::SmallVector<std::pair<NodeId, uint32_t>, 32> path{{root, 0}};
+    while (!path.empty()) {
+      auto& [id, next] = path.back();
+      const NodeId tallest = states[id].tallest;
+      if (states[id].done)
+        path.pop_back();
+      else if (tallest != LiveRange::outside && !states[tallest].done)
+        path.push_back({tallest, 0});
+      else if (next < graph.predecessors(id).size())
+        path.push_back({graph.predecessors(id)[next++].node, 0});
+      else
+        placeWithFollowers(id);
+    }
   }
 
   void placeWithFollowers(NodeId id) {

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 namespace swell::schedule {
 
@@ -62,7 +63,9 @@ public:
       }
       graph.build(id, true);
       pressure = tryOrders(function.blocks[id], pressure);
-      budget.vector = std::max(budget.vector, vectorBudget(pressure.vector));
+      const bool feedsMatrixUnit = analyses.loops().loopOf(id) && hasMatrixInstructions();
+      budget.vector = std::max(budget.vector,
+                               vectorBudget(pressure.vector + (feedsMatrixUnit ? budgets::vgprsToFeedMatrixUnit : 0)));
     }
   }
 
@@ -122,7 +125,7 @@ private:
                      budgets::longStallSlots * slot,
                      function.f32Denormals != Denormals::Kept};
     Order given = graph.givenOrder();
-    if (std::ranges::none_of(given, [&](NodeId id) { return graph.node(id).timing.unit == target::Unit::Matrix; }))
+    if (!hasMatrixInstructions())
       return orderForLatency(graph, given, goal).order;
     goal.waves = std::min<unsigned>(function.limits.groupWaves, budgets::wavesInStep);
     goal.lookAhead = budgets::matrixLookAheads[0];
@@ -155,6 +158,11 @@ private:
     return best.order;
   }
 
+  bool hasMatrixInstructions() const {
+    return std::ranges::any_of(std::views::iota(0u, graph.size()),
+                               [&](NodeId id) { return graph.node(id).timing.unit == target::Unit::Matrix; });
+  }
+
   int32_t worstPressure() const {
     return std::ranges::max(pressures, {}, [](const auto& entry) { return entry.first.vector; }).first.vector;
   }
@@ -174,7 +182,9 @@ private:
       return std::pair(pressure.max(budget).allVectors(), std::max(pressure.scalar, budget.scalar));
     };
     Order best;
-    for (Sweep sweep : {Sweep::AsGiven, Sweep::ByDepth, Sweep::OnDemand}) {
+    for (Sweep sweep : {Sweep::AsGiven, Sweep::ByDepth, Sweep::ByMatrixDepth, Sweep::OnDemand}) {
+      if (sweep == Sweep::ByMatrixDepth && !hasMatrixInstructions())
+        continue;
       Order order = orderForPressure(graph, sweep);
       if (Pressure pressure = graph.measure(order); excess(pressure) < excess(given)) {
         best = std::move(order);
