@@ -3,6 +3,7 @@
 #include "driver/front.h"
 
 #include "downgrade/downgrade.h"
+#include "lower/graphics/graphics.h"
 #include "support/error.h"
 
 #include <llvm/TargetParser/Triple.h>
@@ -130,6 +131,11 @@ Imported importShare(std::string_view bytes, import::Share share, const Options&
   if (options.codeObjectVersion)
     module->codeObjectVersion = options.codeObjectVersion;
   checkModule(*module, subtargets.module);
+  if (os != OperatingSystem::Hsa)
+    for (const auto& function : module->functions)
+      lower::fitImmediates(*function, [&](const std::string& warning) {
+        subtargets.warnings.insert(concat("in function '", function->name(), "': ", warning));
+      });
   return {std::move(module),
           subtargets.module,
           share.isEverything() ? std::move(input) : nullptr,

@@ -91,7 +91,7 @@ public:
     const ProgramResources resources = resourcesOf(function, usage);
     if (isEntryPoint(function.signature.convention))
       addEntryPoint(function, usage, resources);
-    else if (function.signature.convention == Graphics)
+    else if (function.signature.convention != Function)
       addFunction(function, usage, resources);
   }
 

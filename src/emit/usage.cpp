@@ -60,7 +60,8 @@ void completeEntryPoint(const ir::Function& function, Usage& usage) {
   if (usage.stackBytes > maxStackBytes(subtarget))
     fail("in function '", function.name(), "': it needs ", usage.stackBytes, " bytes of private memory, and ",
          subtarget.processor->name, " has ", maxStackBytes(subtarget));
-  if (usage.usesScratch() && usage.usesFlatScratch && function.module->os != target::OperatingSystem::Hsa)
+  if (usage.usesScratch() && usage.usesFlatScratch && function.module->os != target::OperatingSystem::Hsa &&
+      subtarget.generation < Generation::Gfx9)
     fail("in function '", function.name(), "': a flat address of private memory on ", subtarget.processor->name,
          " is supported only in kernels for amdhsa");
 }

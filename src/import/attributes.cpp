@@ -26,6 +26,9 @@ ir::CallingConvention importConvention(unsigned convention) {
       {cc::Fast, Function},
       {cc::Cold, Function},
       {cc::AMDGPU_Gfx, Graphics},
+      {cc::AMDGPU_Gfx_WholeWave, WholeWave},
+      {cc::AMDGPU_CS_Chain, Chain},
+      {cc::AMDGPU_CS_ChainPreserve, ChainPreserve},
       {cc::AMDGPU_KERNEL, Kernel},
       {cc::SPIR_KERNEL, Kernel},
       {cc::AMDGPU_CS, ComputeShader},
@@ -124,7 +127,7 @@ void importWorkgroupSize(const llvm::Function& source, ir::Function& target) {
       target.vectorTypeHint = openclTypeName(example->getType(), integerOperand(hint, 1));
 
   ir::CallingConvention convention = target.signature.convention;
-  bool isOneWave = isShader(convention) && convention != ir::CallingConvention::ComputeShader;
+  bool isOneWave = convention > ir::CallingConvention::ComputeShader;
   target.maxFlatWorkgroupSize = isOneWave ? target.subtarget.waveSize : largestWorkgroup;
   auto range = target.attribute("amdgpu-flat-work-group-size");
   if (!range)

@@ -81,6 +81,9 @@ private:
 
   // Calls: calls.cpp.
   void importCall(const llvm::CallBase& call);
+  void importChain(const llvm::CallBase& call);
+  void importWholeWaveCall(const llvm::CallBase& call);
+  void importCallByIntrinsic(const llvm::CallBase& call, ir::Signature signature, unsigned argumentCount);
   void importInlineAsm(const llvm::CallBase& call);
   ir::Value packVariadicArguments(const llvm::CallBase& call);
   void importVariadicArgument(const llvm::VAArgInst& instruction);

@@ -46,7 +46,7 @@ public:
     readName();
     const target::OpcodeInfo& details = target::info(form.opcode);
     const Operands written = take(!details.writesMemory() ? 0 : form.opcode == Opcode::image_atomic_cmpswap ? 2 : 1);
-    const Type type = written.empty() ? resultTypes[0] : builder.type(written[0]);
+    const Type type = !written.empty() ? builder.type(written[0]) : resultTypes.empty() ? f32 : resultTypes[0];
     if (details.has(Flag::Atomic))
       packAtomicData(written);
     else
@@ -56,11 +56,10 @@ public:
     packAddress();
     readControls(resultTypes.size() > 1);
 
-    if (resultTypes.empty()) {
-      emit(voidType);
+    const Value registers = emit(
+        details.has(Flag::Store) ? voidType : Type::tuple(imageDataDwords(subtarget, form.opcode, form.modifiers())));
+    if (resultTypes.empty())
       return {};
-    }
-    const Value registers = emit(Type::tuple(imageDataDwords(subtarget, form.opcode, form.modifiers())));
     if (details.has(Flag::Atomic))
       return {builder.bitcast(type, firstDwords(registers, type.dwords()))};
     llvm::SmallVector<Value, 2> results{unpackTexel(registers, type)};
@@ -90,7 +89,9 @@ private:
   }
 
   void readName() {
-    auto [stem, suffix] = llvm::StringRef(name).drop_front(std::string_view("llvm.amdgcn.").size()).rsplit('.');
+    llvm::StringRef words = llvm::StringRef(name).drop_front(std::string_view("llvm.amdgcn.").size());
+    onlyPrefetches = words.consume_back(".nortn");
+    auto [stem, suffix] = words.rsplit('.');
     const auto* found = std::ranges::find(dimensionNames, std::string_view(suffix));
     if (found == std::end(dimensionNames))
       refuse();
@@ -154,7 +155,7 @@ private:
     if (has(ImageTrait::Gathers) && !std::has_single_bit<unsigned>(form.controls.dmask))
       fail("the dmask of ", name, " must choose one channel");
     // A load of no channel gives nothing but its status, and the hardware needs one for that.
-    if (!form.controls.dmask && !target::info(form.opcode).writesMemory())
+    if ((!form.controls.dmask || onlyPrefetches) && !target::info(form.opcode).writesMemory())
       form.controls.dmask = 1;
   }
 
@@ -251,7 +252,7 @@ private:
                                                           : Intrinsic::image_load;
     Instruction prototype(Op::Intrinsic, type, 0, uint64_t(kind));
     constexpr uint64_t volatileBit = uint64_t(1) << 31;
-    if (function.constantBits(auxiliary).value_or(0) & volatileBit)
+    if (function.constantBits(auxiliary).value_or(0) & volatileBit || onlyPrefetches)
       prototype.memory.flags |= access::Volatile;
     Values operands{form.asConstant(function), auxiliary, resource, sampler, data};
     operands.append(address);
@@ -265,6 +266,7 @@ private:
   Operands rest; ///< of the call's operands
   ImageForm form;
   ImageDimension dimension{};
+  bool onlyPrefetches = false; ///< a sample without a result; it gets one channel that nothing reads
   Value auxiliary, resource, sampler, data;
   Values address;
 };

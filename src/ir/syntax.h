@@ -21,8 +21,9 @@ constexpr std::string_view scopeNames[] = {"singlethread", "wavefront", "workgro
 constexpr std::string_view atomicNames[] = {"xchg", "add",      "sub",      "and",  "nand", "or",       "xor",
                                             "max",  "min",      "umax",     "umin", "fadd", "fsub",     "fmax",
                                             "fmin", "fmaximum", "fminimum", "inc",  "dec",  "sub_cond", "sub_sat"};
-constexpr std::string_view conventionNames[] = {"callable", "graphics", "kernel", "compute", "pixel",
-                                                "vertex",   "geometry", "hull",   "export",  "local"};
+constexpr std::string_view conventionNames[] = {"callable", "graphics", "whole_wave", "chain",  "chain_preserve",
+                                                "kernel",   "compute",  "pixel",      "vertex", "geometry",
+                                                "hull",     "export",   "local"};
 constexpr std::string_view extensionNames[] = {"none", "zero", "sign"};
 constexpr std::string_view denormalNames[] = {"keep", "flush", "dynamic"};
 constexpr std::string_view symbolKindNames[] = {"function", "variable", "alias"};

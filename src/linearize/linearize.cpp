@@ -8,6 +8,7 @@
 #include "linearize/cells.h"
 #include "linearize/mask_builder.h"
 #include "linearize/routes.h"
+#include "support/error.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -107,7 +108,7 @@ private:
     if (block.instructions.size() != 1 || facts[id].mustSaveExec || routes.blocks[id].skip)
       return false;
     if (block.terminator().is(Pseudo::Return))
-      return function.kind != FunctionKind::Callable && block.terminator().sourceCount == 0;
+      return block.terminator().changesLanes || block.terminator().sourceCount == 0;
     if (!block.terminator().is(Pseudo::Jump) || block.successors[0] <= id)
       return false;
     Entry next = facts[block.successors[0]].entry;
@@ -414,6 +415,8 @@ private:
       llvm::erase_if(variables, [&](const auto& entry) { return entry.first.block == first; });
       connect(latch, 1, route.next[0]);
     } else if (route.next[0]) {
+      if (block.terminator().is(Pseudo::TailCall))
+        fail("llvm.amdgcn.cs.chain must be in uniform control flow");
       connect(finishBlock(function.create(Pseudo::Jump), 1), 0, route.next[0]);
     } else {
       finishBlock(&block.terminator(), 0);
@@ -460,7 +463,8 @@ private:
 void moveReturnToEnd(Function& function) {
   for (uint32_t index = 0; index + 1 < function.blocks.size(); ++index) {
     Instruction*& terminator = function.blocks[BlockId(index)].instructions.back();
-    if (terminator->is(Pseudo::Return) || terminator->is(Pseudo::TailCall)) {
+    if (terminator->is(Pseudo::Return) ||
+        (terminator->is(Pseudo::TailCall) && function.kind == FunctionKind::Callable)) {
       Block last{{std::exchange(terminator, function.create(Pseudo::Jump))}};
       return function.addEdge(BlockId(index), function.blocks.add(std::move(last)));
     }

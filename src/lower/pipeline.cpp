@@ -52,6 +52,7 @@ constexpr opt::Pass table[] = {
     {"simplify",          simplify,                    1,     LoopClosed},
     {"chain-products",    chainProducts,               2,     LoopClosed},
     {"merge-accesses",    mergeAccesses,               1,     LoopClosed},
+    {"merge-buffers",     mergeBufferAccesses,         1,     LoopClosed},
     {"scalar-bases",      formScalarBases,             1,     LoopClosed},
     {"combine-integers",  combineIntegers,             1,     LoopClosed},
     {"pair-products",     pairProducts,                2,     LoopClosed},

@@ -57,6 +57,7 @@ struct Resources {
 struct Code {
   const target::Subtarget* subtarget = nullptr;
   FunctionKind kind = FunctionKind::Kernel;
+  target::CallingConvention convention = target::CallingConvention::Function;
   IndexMap<BlockId, CodeBlock> blocks;
   Resources resources;
   /// An aligned scalar pair that holds nothing between instructions, for long branches. Whoever uses it must raise
@@ -64,6 +65,9 @@ struct Code {
   target::OperandCode spareSgprs = target::code::none;
   /// Of `Function::variablePieces`. Those of entry 0 hold as the function begins.
   std::vector<llvm::SmallVector<DebugValue, 2>> debugValues{1};
+
+  /// Whether other code of the wave has run before it, whose operations may be outstanding.
+  bool followsOtherCode() const { return kind == FunctionKind::Callable || isChain(convention); }
 };
 
 } // namespace swell::mir

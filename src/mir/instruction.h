@@ -148,10 +148,11 @@ enum class Pseudo : uint8_t {
   BranchOnLanes, ///< divergent, on the lane mask in source 0, whose inactive bits may hold anything
   BranchOnExec,  ///< made by linearisation: whether any lane is active
   /// Ends a kernel. In a function, source 0 is the return address and the others are fixed. A shader falls off its
-  /// end when it has sources, all fixed.
+  /// end when it has sources, all fixed. With `changesLanes`, one more source is what it leaves in EXEC.
   Return,
   /// Source 0 is the callee's address, fixed to registers that the ABI does not preserve; the others are fixed too.
-  /// Only where every lane of the function arrives, in place of its one `Return`.
+  /// Only where every lane of the function arrives, in place of its one `Return`. A shader may have several, which
+  /// jump along a chain and set EXEC as a `Return` does.
   TailCall,
   Unreachable,
 };

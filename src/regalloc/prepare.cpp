@@ -121,7 +121,20 @@ void reserveVectors(Function& function, Analyses& analyses, Allocation& allocati
   keepBack(use.usable, unfixed, laneRegistersNeeded(function), 1);
 }
 
-/// An entry point that makes its own scratch resource moves what it has in those registers aside, if it needs one.
+/// Whether its operands are a shader's inputs or outputs.
+bool isInterface(const Instruction& instruction) {
+  return instruction.is(Pseudo::Entry) || instruction.is(Pseudo::Return) || instruction.is(Pseudo::TailCall);
+}
+
+/// The start of a chain makes the resource for the later parts. Those need it to save registers.
+bool chainNeedsResource(const Function& function, const Allocation& allocation) {
+  if (std::ranges::none_of(function.blocks, [](const Block& block) { return block.terminator().is(Pseudo::TailCall); }))
+    return false;
+  return function.convention != target::CallingConvention::Chain || allocation.vector.wholeWave.count() ||
+         laneRegistersNeeded(function);
+}
+
+/// A shader that has no scratch resource in s[0:3] moves what it has in those registers aside, if it needs one.
 void makeRoomForResource(Function& function, const Allocation& allocation) {
   Frame& frame = function.frame;
   if (frame.scratchSetUp.empty() || !target::abi::isDisplaced(frame.scratchSetUp[0].results[0].code))
@@ -129,14 +142,17 @@ void makeRoomForResource(Function& function, const Allocation& allocation) {
   const bool spills =
       allocation.vector.slotDwords || allocation.accumulator.slotDwords ||
       function.scalarPressure > function.limits.sgprs + laneRegistersNeeded(function) * function.subtarget.waveSize;
-  if (!spills && !frame.objectBytes && !frame.usesFramePointer())
+  const bool isNeeded =
+      spills || frame.objectBytes || frame.usesFramePointer() || chainNeedsResource(function, allocation);
+  if (isNeeded || isChain(function.convention))
+    function.limits.sgprs = std::max<unsigned>(function.limits.sgprs, target::abi::chainCallee + 2);
+  if (!isNeeded)
     return frame.scratchSetUp.clear();
   // With a frame, however small, the set-up is sure to run.
   frame.objectBytes = std::max(frame.objectBytes, frame.usesFramePointer() ? 0u : 4u);
-  function.limits.sgprs = std::max<unsigned>(function.limits.sgprs, target::abi::displacedInputs + 4);
   for (Block& block : function.blocks)
     for (Instruction* instruction : block.instructions)
-      if (instruction->is(Pseudo::Entry) || instruction->is(Pseudo::Return))
+      if (isInterface(*instruction))
         for (Operand& operand : instruction->operands())
           operand.code = target::abi::displaced(operand.code);
 }
@@ -145,7 +161,7 @@ void makeRoomForResource(Function& function, const Allocation& allocation) {
 void checkShaderRegisters(const Function& function) {
   for (const Block& block : function.blocks)
     for (const Instruction* instruction : block.instructions)
-      if (instruction->is(Pseudo::Entry) || instruction->is(Pseudo::Return))
+      if (isInterface(*instruction))
         for (const Operand& operand : instruction->operands())
           if (operand.code == Frame::stackPointer || operand.code == Frame::framePointer)
             fail("a shader with a stack cannot take or return a value in s32 or s33");
@@ -155,9 +171,11 @@ void reserveScalars(Function& function, BankUse& use) {
   const Frame& frame = function.frame;
   bool callable = function.kind == FunctionKind::Callable;
   use.allowed = RegisterMask::below(function.limits.sgprs);
-  if (!function.subtarget.has(Feature::FlatScratchInstructions) &&
-      (callable || frame.hasCalls || !frame.scratchSetUp.empty()))
+  const bool hasResource = !function.subtarget.has(Feature::FlatScratchInstructions);
+  if (hasResource && (callable || frame.hasCalls || !frame.scratchSetUp.empty()))
     use.allowed.remove(Frame::resource, 4);
+  else if (hasResource && isChain(function.convention))
+    use.allowed.remove(target::abi::displacedInputs, 4);
   if (function.kind == FunctionKind::Shader && frame.usesFramePointer())
     checkShaderRegisters(function);
   if (callable || frame.usesFramePointer())

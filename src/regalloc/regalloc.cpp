@@ -72,7 +72,7 @@ void allocateBank(Function& function, Analyses& analyses, Allocation& allocation
   Lifetimes lifetimes(function, bank, liveness, loops);
 
   RegisterSupply supply{.usable = use.usable};
-  if (function.kind == FunctionKind::Callable)
+  if (function.kind == FunctionKind::Callable || isChain(function.convention))
     supply.costly = preservedBy(function.subtarget, function.convention, bank);
   if (function.frame.hasCalls)
     supply.preserved = preservedBy(function.subtarget, target::CallingConvention::Function, bank);

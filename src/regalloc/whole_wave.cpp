@@ -24,7 +24,7 @@ bool writesWholeWave(const Function& function, const Instruction& instruction, B
 
 /// The blocks in which an inactive lane may hold a vector value.
 IndexMap<BlockId, bool> findSharedBlocks(const Function& function, Analyses& analyses) {
-  if (function.kind == FunctionKind::Callable)
+  if (function.kind == FunctionKind::Callable || isChain(function.convention))
     return IndexMap<BlockId, bool>(function.blocks.size(), true);
   const std::vector<unsigned> vectors =
       analyses.liveness().weighIns([&](Value value) { return unsigned(function.values[value].bank != Bank::Scalar); });

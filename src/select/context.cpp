@@ -28,7 +28,8 @@ Context::Context(const ir::Function& function, mir::Function& machine)
         if (!firstUsers[operand] && op != ir::Op::Phi)
           firstUsers[operand] = value;
       }
-      machine.frame.hasCalls |= op == ir::Op::Call;
+      machine.frame.hasCalls |=
+          op == ir::Op::Call && !isChain(function.callSignatures[function[value].immediate].convention);
       machine.frame.hasDynamicObjects |= op == ir::Op::DynamicAlloca || op == ir::Op::StackRestore;
     }
   }

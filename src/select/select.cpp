@@ -51,6 +51,7 @@ public:
       }
       for (ir::Value value : function.instructions(block)) {
         context.setLocation(function[value].location);
+        lanes.prepareFor(value);
         const size_t first = target.instructions.size();
         select(value);
         if (function[value].has(ir::flag::KeepsDenormals))
@@ -119,9 +120,6 @@ private:
       return;
     case Op::CondBr:
       return selectBranch(value);
-    case Op::Unreachable:
-      context.append(Pseudo::Unreachable);
-      return;
     default:
       if (isFloatOperation(instruction.op))
         return selectFloat(context, value);

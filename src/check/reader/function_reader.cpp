@@ -317,7 +317,8 @@ private:
     operation.flags.wholeWave = true;
     for (const llvm::Use& use : instruction.operands()) {
       auto* producer = dyn_cast<llvm::Instruction>(use);
-      bool isEverywhere = producer ? wholeWave.contains(producer) : !isa<llvm::Argument>(use) || isKernel;
+      auto* argument = dyn_cast<llvm::Argument>(use);
+      bool isEverywhere = producer ? wholeWave.contains(producer) : !argument || argument->hasInRegAttr() || isKernel;
       if (isEverywhere || isReadInActiveLanes(use))
         continue;
       Operand narrow = operandOf(use);

@@ -41,9 +41,11 @@ BufferAddress addressAt(Wave& wave, const Operation& operation, unsigned lane, u
 }
 
 void load(Access& access, Wave& wave, const Operation& operation, unsigned lane) {
-  if (operation.result.type.kind == Type::Aggregate)
-    lacking(wave, operation);
-  access.load(bufferPointerAt(wave, operation, lane, 0), Field{operation.result.type}, wave.out(operation, lane));
+  // A structure ends with the word that says whether the load failed, and none does here.
+  const Type& type = operation.result.type;
+  std::fill_n(wave.out(operation, lane), type.scalars(), Scalar());
+  access.load(bufferPointerAt(wave, operation, lane, 0),
+              Field{type.kind == Type::Aggregate ? operation.fields[0].type : type}, wave.out(operation, lane));
 }
 
 void scalarLoad(Access& access, Wave& wave, const Operation& operation, unsigned lane) {

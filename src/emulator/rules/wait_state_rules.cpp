@@ -253,6 +253,14 @@ constexpr WaitStateRule rules[] = {
        return second.isSmem() && second.sources[slot::address].dwords > 2 && chip.generation == Generation::Gfx6;
      },
      [](Design, Code first, Code second) { return when(first.has(Flag::Salu) && feeds(first, second, isScalar), 4); }},
+    {"an interpolation writes the VGPR whose lane is read", "Mesa: README-ISA.md", 1,
+     [](Design chip, Code second) {
+       return chip.generation == Generation::Gfx6 &&
+              (second.opcode == v_readlane_b32 || second.opcode == v_readfirstlane_b32);
+     },
+     [](Design, Code first, Code second) {
+       return when(first.info->format == Format::Vintrp && feeds(first, second, isVgpr), 1);
+     }},
     {"SALU writes the M0 that a message, an indexed move, an interpolation or a transfer to LDS reads", vega, 1,
      needsM0Early,
      [](Design, Code first, Code) { return when(first.has(Flag::Salu) && first.writes.overlaps(m0), 1); }},

@@ -458,7 +458,7 @@ void breakDependencies(mir::Code& code) {
   entry.forEach(subtarget, [&](const auto&) { hasAny = true; });
   if (!hasAny)
     return;
-  if (code.kind == mir::FunctionKind::Callable)
+  if (code.followsOtherCode())
     std::get<StaleSgprRead>(entry.machines).enterCallee(subtarget);
   rewriteForward(code, entry, [&](const mir::CodeBlock& block, Hazards& hazards, std::vector<CodeInstruction>& output) {
     cureBlock(subtarget, block, hazards, output);

@@ -11,26 +11,24 @@ namespace swell::finish {
 
 void raiseExportPriority(mir::Code& code) {
   using enum Opcode;
-  constexpr int32_t usual = 2, highest = 3;
-  if (!code.subtarget->has(target::Feature::ExportPriorityBug) || code.kind == mir::FunctionKind::Kernel)
+  constexpr int32_t usual = 2;
+  const bool computes = code.kind == mir::FunctionKind::Kernel || isChain(code.convention) ||
+                        code.convention == target::CallingConvention::ComputeShader;
+  if (!code.subtarget->has(target::Feature::ExportPriorityBug) || computes)
     return;
   // A shader cannot know whether the function that it calls exports.
-  const bool isShader = code.kind == mir::FunctionKind::Shader;
-  auto mayExport = [&](const CodeInstruction& instruction) {
-    return instruction.opcode == exp || (isShader && instruction.opcode == s_swappc_b64);
+  auto mayExport = [](const mir::CodeBlock& block) {
+    return llvm::any_of(block.instructions,
+                        [](const CodeInstruction& each) { return each.opcode == exp || each.opcode == s_swappc_b64; });
   };
-  if (llvm::none_of(code.blocks,
-                    [&](const mir::CodeBlock& block) { return llvm::any_of(block.instructions, mayExport); }))
-    return;
-
   std::vector<CodeInstruction> output;
-  if (isShader)
+  if (code.kind == mir::FunctionKind::Shader && llvm::any_of(code.blocks, mayExport))
     output.push_back(makeControl(s_setprio, usual, {}));
   for (mir::CodeBlock& block : code.blocks) {
     for (auto [index, instruction] : llvm::enumerate(block.instructions)) {
       output.push_back(instruction);
-      if (instruction.opcode == s_setprio)
-        output.back().modifiers.immediate = std::min(instruction.modifiers.immediate + usual, highest);
+      if (instruction.opcode == s_setprio && instruction.modifiers.immediate < usual && !instruction.verbatim)
+        output.back().modifiers.immediate += usual;
       const Opcode next = index + 1 < block.instructions.size() ? block.instructions[index + 1].opcode : invalid;
       if (instruction.opcode != exp || next == exp)
         continue;

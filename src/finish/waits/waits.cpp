@@ -317,9 +317,8 @@ void waitForCaller(mir::Code& code) {
 
 void insertWaits(mir::Code& code) {
   const target::Subtarget& subtarget = *code.subtarget;
-  bool isCallable = code.kind == mir::FunctionKind::Callable;
   Outstanding entry;
-  entry.isCounting[Counter::Store] = isCallable && subtarget.has(Feature::StoreCounter);
+  entry.isCounting[Counter::Store] = code.followsOtherCode() && subtarget.has(Feature::StoreCounter);
   bool releases = releasesVgprs(code);
   LoopSummaries loops = summarizeInnermostLoops(code);
   const mir::CodeBlock* last = &code.blocks[mir::BlockId(code.blocks.size() - 1)];
@@ -340,7 +339,7 @@ void insertWaits(mir::Code& code) {
                      waits.requireBefore(loop->second);
                    waits.finish();
                  });
-  if (isCallable)
+  if (code.followsOtherCode())
     waitForCaller(code);
 }
 

@@ -9,6 +9,7 @@
 #include <llvm/IR/Function.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicsAMDGPU.h>
 
 namespace swell::import {
 
@@ -49,6 +50,10 @@ void FunctionImporter::importCall(const llvm::CallBase& call) {
   if (call.isInlineAsm())
     return importInlineAsm(call);
   const llvm::Function* callee = call.getCalledFunction();
+  if (call.getIntrinsicID() == llvm::Intrinsic::amdgcn_cs_chain)
+    return importChain(call);
+  if (call.getIntrinsicID() == llvm::Intrinsic::amdgcn_call_whole_wave)
+    return importWholeWaveCall(call);
   if (callee && callee->getIntrinsicID() != llvm::Intrinsic::not_intrinsic)
     return importIntrinsic(call);
 
@@ -57,7 +62,7 @@ void FunctionImporter::importCall(const llvm::CallBase& call) {
   if (callee)
     attributes = llvm::AttributeList::get(call.getContext(), {callee->getAttributes(), attributes});
   ir::Signature signature = importSignature(type, call.getCallingConv(), attributes, layout);
-  if (isEntryPoint(signature.convention))
+  if (!isCallable(signature.convention))
     fail("a kernel or a shader cannot be called");
 
   Values operands = {valueOf(call.getCalledOperand())};
@@ -77,6 +82,41 @@ void FunctionImporter::importCall(const llvm::CallBase& call) {
     prototype.flags |= ir::flag::NoMemoryEffects;
   function.callSignatures.push_back(std::move(signature));
   defineResults(call, prototype, operands);
+}
+
+/// It becomes a call whose first argument is the callee's EXEC.
+void FunctionImporter::importChain(const llvm::CallBase& call) {
+  constexpr unsigned lanes = 1, scalars = 2, vectors = 3, flags = 4;
+  if (!function.isConstant(operand(call, flags), 0))
+    fail("llvm.amdgcn.cs.chain with dynamic VGPRs is not supported");
+  if (!call.getArgOperand(lanes)->getType()->isIntegerTy(function.subtarget.waveSize))
+    fail("the mask of llvm.amdgcn.cs.chain must be an i", function.subtarget.waveSize);
+  ir::Signature signature{ir::CallingConvention::Chain};
+  for (unsigned index : {lanes, scalars, vectors})
+    for (const Leaf& leaf : leavesOf(call.getArgOperand(index)->getType(), layout))
+      signature.parameters.push_back({.type = leaf.type, .inRegister = index != vectors});
+  importCallByIntrinsic(call, std::move(signature), vectors);
+}
+
+/// The callee's first parameter is not passed.
+void FunctionImporter::importWholeWaveCall(const llvm::CallBase& call) {
+  const auto& callee = *llvm::cast<llvm::Function>(call.getArgOperand(0));
+  ir::Signature signature =
+      importSignature(callee.getFunctionType(), callee.getCallingConv(), callee.getAttributes(), layout);
+  signature.parameters.erase(signature.parameters.begin());
+  importCallByIntrinsic(call, std::move(signature), call.arg_size() - 1);
+}
+
+/// The intrinsic's operands start with the callee and its arguments.
+void FunctionImporter::importCallByIntrinsic(const llvm::CallBase& call, ir::Signature signature,
+                                             unsigned argumentCount) {
+  Values operands;
+  for (unsigned index = 0; index <= argumentCount; ++index)
+    appendValuesOf(operands, call.getArgOperand(index));
+  if (builder.type(operands[0]) != ir::i64)
+    fail("a call through a ", describe(call.getArgOperand(0)->getType()), " is not supported");
+  function.callSignatures.push_back(std::move(signature));
+  defineResults(call, {Op::Call, ir::voidType, ir::flag::NoInline, function.callSignatures.size() - 1}, operands);
 }
 
 void FunctionImporter::importInlineAsm(const llvm::CallBase& call) {

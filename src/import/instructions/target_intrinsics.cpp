@@ -45,6 +45,28 @@ target::OperandCode importRegisterName(const llvm::Metadata* node) {
 /// Bit 31 of a buffer intrinsic's last argument.
 constexpr uint64_t volatileBufferAccess = uint64_t(1) << 31;
 
+/// A buffer load that also says whether it failed. It gives a tuple that is one dword longer than its data.
+llvm::SmallVector<Value, 2> loadWithStatus(ir::Builder& builder, ir::Instruction load, ir::Operands operands,
+                                           const Leaves& results) {
+  const ir::BufferAction action = info(load.intrinsic()).buffer.action;
+  const ir::Type data = results[0].type;
+  const bool fits = action == ir::BufferAction::Load
+                        ? data.bits() == 8 || data.bits() == 16 || data.bits() % 32 == 0
+                        : action == ir::BufferAction::FormattedLoad && data.elementBits() == 32;
+  if (!fits || data.dwords() > 4 || results.size() != 2 || results[1].type != ir::i32 ||
+      builder.function.subtarget.has(target::Feature::UnifiedRegisterFile))
+    fail("llvm.", name(load.intrinsic()), " of type ", data, " with a status is not supported on ",
+         builder.function.subtarget.processor->name);
+  load.type = ir::Type::tuple(data.dwords() + 1);
+  const Value registers = builder.append(load, operands);
+  llvm::SmallVector<Value, 4> dwords;
+  for (unsigned index = 0; index < data.dwords(); ++index)
+    dwords.push_back(builder.extract(registers, index));
+  const Value bits =
+      data.bits() < 32 ? builder.trunc(ir::Type::integer(data.bits()), dwords[0]) : builder.buildVector(dwords);
+  return {builder.bitcast(data, bits), builder.extract(registers, data.dwords())};
+}
+
 } // namespace
 
 Value FunctionImporter::importWorkitemId(const llvm::CallBase& call, unsigned dimension) {
@@ -148,9 +170,12 @@ void FunctionImporter::importTargetIntrinsic(const llvm::CallBase& call) {
   if (info(intrinsic).buffer || intrinsic == ir::Intrinsic::s_buffer_load) {
     llvm::Type* data = call.getType()->isVoidTy() ? call.getArgOperand(0)->getType() : call.getType();
     prototype.memory.space = ir::AddressSpace::BufferResource;
-    prototype.memory.bytes = data->isAggregateType() ? 0 : importType(data).bytes();
+    const bool reportsFailure = data->isStructTy();
+    prototype.memory.bytes = importType(reportsFailure ? data->getStructElementType(0) : data).bytes();
     if (function.constantBits(operands.back()).value_or(0) & volatileBufferAccess)
       prototype.memory.flags |= ir::access::Volatile;
+    if (reportsFailure)
+      return define(call, loadWithStatus(builder, prototype, operands, leavesOf(data, layout)));
   }
   defineResults(call, prototype, operands);
 }

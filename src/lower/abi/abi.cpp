@@ -95,6 +95,7 @@ private:
   LocationAssigner locations;
   std::vector<Parameter> resultRegisters;
   Value resultAddress;
+  Value callersLanes; ///< of a function that runs the whole wave
 
   void lowerArguments() {
     const std::vector<Parameter>& parameters = function.signature.parameters;
@@ -114,12 +115,17 @@ private:
       nextLocation(true);
     if (convention == CallingConvention::PixelShader)
       choosePixelInputs(arguments, isSkipped);
+    if (convention == CallingConvention::WholeWave)
+      callersLanes = builder.intrinsic(Intrinsic::init_whole_wave, i1);
+    if (callersLanes && returnsInMemory(function.subtarget, function.signature))
+      fail("the results of a whole-wave function must fit in registers");
     if (returnsInMemory(function.subtarget, function.signature))
       resultAddress = readArgument({.type = i32});
     for (size_t index = 0; index < parameters.size(); ++index) {
-      Value value = isSkipped[index]      ? builder.undef(parameters[index].type)
-                    : function.isKernel() ? readKernelArgument(builder, parameters[index])
-                                          : readArgument(parameters[index]);
+      Value value = isSkipped[index]             ? builder.undef(parameters[index].type)
+                    : callersLanes && index == 0 ? callersLanes
+                    : function.isKernel()        ? readKernelArgument(builder, parameters[index])
+                                                 : readArgument(parameters[index]);
       if (!arguments[index])
         continue;
       if (function[value].block && function[arguments[index]].knownLeadingZeros)
@@ -230,6 +236,8 @@ private:
       }
     }
     function.setOperands(ret, dwords);
+    if (callersLanes)
+      builder.intrinsic(Intrinsic::leave_with, voidType, {callersLanes});
   }
 
   void lowerIntrinsic(Value value) {
@@ -237,14 +245,15 @@ private:
     builder.insertBefore(value);
     if (auto input = inputReadBy(instruction))
       function.replace(value, readInput(builder, *input));
-    else if (instruction.is(Intrinsic::implicit_buffer_ptr) && function.abi.hasImplicitBuffer)
-      function.replace(value, readRegister(builder, i64, target::sgpr(0)));
+    else if (instruction.is(Intrinsic::implicit_buffer_ptr) && isShader(convention)) // only Mesa passes one
+      function.replace(value, function.abi.hasImplicitBuffer ? readRegister(builder, i64, target::sgpr(0))
+                                                             : builder.undef(i64));
     else if (instruction.is(Intrinsic::groupstaticsize))
       function.replace(value, builder.int32(function.abi.ldsBytes));
     else if (instruction.is(Intrinsic::trap) && trapNeedsQueue(function))
       function.addOperand(value, readInput(builder, ImplicitInput::QueuePointer));
     else if (instruction.is(Intrinsic::returnaddress))
-      function.replace(value, !isEntryPoint(convention) && function.isConstant(function.operand(value, 0), 0)
+      function.replace(value, isCallable(convention) && function.isConstant(function.operand(value, 0), 0)
                                   ? readRegister(builder, i64, target::abi::returnAddress)
                                   : builder.constant(instruction.type, 0));
   }

@@ -25,7 +25,10 @@ public:
     operands.push_back(function.operand(call, 0));
     if (returnsInMemory(function.subtarget, original))
       passResultAddress();
-    for (unsigned index = 0; index < original.parameters.size(); ++index)
+    const bool setsExec = isChain(original.convention);
+    if (setsExec)
+      passInRegister(function.operand(call, 1), target::code::exec);
+    for (unsigned index = setsExec; index < original.parameters.size(); ++index)
       pass(function.operand(call, index + 1), original.parameters[index]);
     if (original.convention == CallingConvention::Function)
       passImplicitInputs(inputsExpectedBy(*function.module, callee));

@@ -238,10 +238,10 @@ void assignResources(Module& module, const CallGraph& calls) {
     else
       function.abi.entry = layOutCalleeEntry(function.subtarget, graphicsInputs(function.subtarget));
     function.abi.hasImplicitBuffer =
-        module.os == target::OperatingSystem::Mesa && isShader(function.signature.convention);
+        module.os == target::OperatingSystem::Mesa && function.signature.convention > CallingConvention::Kernel;
     if (function.abi.hasImplicitBuffer)
       function.abi.entry.userSgprs = 2;
-    // Only HSA has a way to set up FLAT_SCRATCH, so elsewhere this is a wish that is refused if there is a stack.
+    // Outside HSA it is no register, but asks the code to work out FLAT_SCRATCH. Before gfx9 that is refused.
     if (module.os != target::OperatingSystem::Hsa && inputs[node].has(FlatScratchInit) &&
         function.subtarget.has(Feature::FlatAddresses) && isEntryPoint(function.signature.convention) &&
         !function.subtarget.has(Feature::ArchitectedFlatScratch))

@@ -134,7 +134,7 @@ private:
   IndexMap<SymbolId, VariableFacts> variables;
   std::vector<SymbolId> shared;
 
-  bool isEntry(uint32_t node) const { return isEntryPoint(module.functions[node]->signature.convention); }
+  bool isEntry(uint32_t node) const { return !isCallable(module.functions[node]->signature.convention); }
 
   void findUses(uint32_t node) {
     const Function& function = *module.functions[node];
@@ -151,7 +151,8 @@ private:
         functions[node].uses.push_back(value);
         functions[node].reachesLds = true;
         bool isFixed = symbol.absoluteAddress || symbol.space == AddressSpace::Region;
-        if ((isFixed || !isEntry(node)) && !isDynamic(symbol) && !std::exchange(variables[id].isShared, true))
+        if ((isFixed || !isEntryPoint(function.signature.convention)) && !isDynamic(symbol) &&
+            !std::exchange(variables[id].isShared, true))
           shared.push_back(id);
       }
     }
@@ -260,8 +261,7 @@ private:
 
 void guardExportedLdsUsers(Module& module) {
   auto isExported = [&](const std::unique_ptr<Function>& function) {
-    return !isEntryPoint(function->signature.convention) &&
-           module.symbols[function->symbol].linkage < Linkage::Internal;
+    return isCallable(function->signature.convention) && module.symbols[function->symbol].linkage < Linkage::Internal;
   };
   if (std::ranges::none_of(module.functions, isExported) || std::ranges::none_of(module.symbols, needsPlace))
     return;

@@ -5,6 +5,8 @@
 #include "ir/images.h"
 #include "lower/control_flow/control_flow.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 namespace swell::lower {
@@ -25,7 +27,7 @@ Positions scalarOperandsOf(Intrinsic intrinsic) {
 Positions findDivergentScalars(const Function& function, Value value) {
   const Instruction& instruction = function[value];
   Positions positions;
-  if (instruction.op == Op::Call)
+  if (instruction.op == Op::Call && !isChain(function.callSignatures[instruction.immediate].convention))
     positions = {0};
   else if (isImageAccess(instruction))
     positions = {imageOperand::resource, imageOperand::sampler};
@@ -36,16 +38,83 @@ Positions findDivergentScalars(const Function& function, Value value) {
   return positions;
 }
 
-/// The first active lane's `value`. `matches` is narrowed to the lanes that hold the same.
-Value readFirstLane(Builder& builder, Value value, Value& matches) {
-  llvm::SmallVector<Value, 4> dwords;
+/// The `value` of one lane, or else of the first active one. `matches` is narrowed to the lanes that hold the same.
+Value readOneLane(Builder& builder, Value value, Value& matches, Value lane = {}) {
+  llvm::SmallVector<Value, 8> own;
+  llvm::SmallVector<Value, 8> chosen;
   for (unsigned index = 0; index < builder.type(value).dwords(); ++index) {
-    Value dword = builder.dword(value, index);
-    bool isDivergent = builder.function[dword].divergent;
-    dwords.push_back(isDivergent ? builder.intrinsic(Intrinsic::readfirstlane, i32, {dword}) : dword);
-    matches = builder.bitAnd(builder.icmp(Predicate::Eq, dword, dwords.back()), matches);
+    const Value dword = own.emplace_back(builder.dword(value, index));
+    chosen.push_back(!builder.function[dword].divergent ? dword
+                     : lane                             ? builder.intrinsic(Intrinsic::readlane, i32, {dword, lane})
+                                                        : builder.intrinsic(Intrinsic::readfirstlane, i32, {dword}));
   }
-  return builder.bitcast(builder.type(value), builder.buildVector(dwords));
+  for (size_t index = 0; index < own.size(); ++index) {
+    Value left = own[index];
+    Value right = chosen[index];
+    if (index % 2 == 0 && index + 1 < own.size() && left != right && own[index + 1] != chosen[index + 1]) {
+      left = builder.pair(left, own[++index]);
+      right = builder.pair(right, chosen[index]);
+    }
+    matches = builder.bitAnd(builder.icmp(Predicate::Eq, left, right), matches);
+  }
+  return builder.bitcast(builder.type(value), builder.buildVector(chosen));
+}
+
+Value firstLaneOf(Builder& builder, Value mask) {
+  const Value low = builder.unary(Op::FirstBitLow, builder.low(mask));
+  if (builder.type(mask) == i32)
+    return low;
+  return builder.binary(Op::UMin, low, builder.bitOr(builder.unary(Op::FirstBitLow, builder.high(mask)), 32));
+}
+
+/// A derivative reads the coordinates of a whole quad, so its lanes sample together, and each keeps the result of its
+/// own turn.
+void wrapInLoopOverQuads(Function& function, Value sample) {
+  const Type type = function.type(sample);
+  const Type mask = Type::integer(function.subtarget.waveSize);
+  Builder builder(function, sample);
+  const Block preheader = function[sample].block;
+  const Block exit = function.splitBlock(function.next(sample));
+  const Block header = function.addBlock();
+  const Block body = function.addBlock();
+  const Block latch = function.addBlock();
+  auto phi = [&](Block block, Type of, Operands operands) {
+    const Value made = builder.phi(block, of, operands);
+    function[made].divergent = true;
+    return made;
+  };
+
+  builder.insertAtEnd(preheader);
+  const Value lanes = builder.intrinsic(Intrinsic::ballot, mask, {builder.boolean(true)});
+  builder.br(header);
+  const Value waiting = builder.phi(header, mask, {lanes});
+  llvm::SmallVector<Value, 5> before;
+  while (before.size() < type.dwords())
+    before.push_back(phi(header, i32, {builder.undef(i32)}));
+  builder.insertAtEnd(header);
+  const Value lane = firstLaneOf(builder, waiting);
+  Value matches = builder.boolean(true);
+  llvm::SmallVector<Value, 16> operands(function.operands(sample).begin(), function.operands(sample).end());
+  for (unsigned index : findDivergentScalars(function, sample))
+    operands[index] = readOneLane(builder, operands[index], matches, lane);
+  const Value served = builder.intrinsic(Intrinsic::ballot, mask, {matches});
+  builder.condBr(builder.intrinsic(Intrinsic::wqm_vote, i1, {matches}), body, latch);
+
+  builder.insertAtEnd(body);
+  const Value repeated = builder.append(function[sample], operands);
+  llvm::SmallVector<Value, 5> after;
+  for (auto [index, old] : llvm::enumerate(before)) {
+    after.push_back(phi(latch, i32, {old, builder.select(matches, builder.extract(repeated, index), old)}));
+    function.addOperand(old, after.back());
+  }
+  builder.br(latch);
+
+  builder.insertAtEnd(latch);
+  const Value remaining = builder.bitAnd(waiting, builder.bitNot(served));
+  function.addOperand(waiting, remaining);
+  builder.condBr(builder.icmp(Predicate::Ne, remaining, 0), header, exit);
+  builder.insertBefore(function[exit].first);
+  function.replace(sample, builder.buildVector(after));
 }
 
 void wrapInLoop(Function& function, Value value) {
@@ -68,7 +137,7 @@ void wrapInLoop(Function& function, Value value) {
   Value matches = builder.boolean(true);
   llvm::SmallVector<Value, 8> operands(function.operands(value).begin(), function.operands(value).end());
   for (unsigned index : positions)
-    operands[index] = readFirstLane(builder, operands[index], matches);
+    operands[index] = readOneLane(builder, operands[index], matches);
   builder.condBr(matches, body, latch);
 
   builder.insertAtEnd(body);
@@ -101,7 +170,9 @@ opt::ChangedControlFlow addWaterfallLoops(Function& function) {
       if (!findDivergentScalars(function, value).empty())
         found.push_back(value);
   for (Value value : found)
-    wrapInLoop(function, value);
+    function[value].is(Intrinsic::image_sample) && function.signature.convention == CallingConvention::PixelShader
+        ? wrapInLoopOverQuads(function, value)
+        : wrapInLoop(function, value);
   return !found.empty();
 }
 

@@ -2,7 +2,15 @@
 
 #include "opt/pass.h"
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 namespace swell::lower {
+
+/// Cuts formats, attributes and export targets to the size of their fields.
+void fitImmediates(ir::Function& function, llvm::function_ref<void(std::string)> warn);
+
+/// Joins the buffer accesses of graphics code that are to adjacent dwords.
+void mergeBufferAccesses(ir::Function& function);
 
 /// Makes each image load fetch only the channels that are used.
 void narrowImageLoads(ir::Function& function);

@@ -54,8 +54,8 @@ bool needsOwnFrame(const Instruction& instruction) {
 }
 
 bool mayBeInlined(const Function& function) {
-  return !function.module->symbols[function.symbol].isInterposable && !isEntryPoint(function.signature.convention) &&
-         !function.attribute("noinline");
+  return !function.module->symbols[function.symbol].isInterposable &&
+         function.signature.convention < CallingConvention::WholeWave && !function.attribute("noinline");
 }
 
 bool areAlike(const Parameter& a, const Parameter& b) {

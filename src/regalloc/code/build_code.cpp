@@ -28,6 +28,7 @@ public:
         lastBlocks(function.blocks.size()) {
     code.subtarget = &function.subtarget;
     code.kind = function.kind;
+    code.convention = function.convention;
     code.spareSgprs = writer.spare(CodeWriter::Spare::General);
   }
 
@@ -83,6 +84,16 @@ private:
     setAddressRegisters(function.subtarget, image, registers);
   }
 
+  /// It takes the place of a move to EXEC that nothing has seen.
+  void setExec(target::Operand lanes) {
+    const target::Operand exec = function.exec().physical();
+    const Opcode move = exec.dwords == 1 ? Opcode::s_mov_b32 : Opcode::s_mov_b64;
+    std::vector<CodeInstruction>& done = code.blocks[current].instructions;
+    if (!done.empty() && done.back().opcode == move && done.back().results[0] == exec && !done.back().verbatim)
+      done.pop_back();
+    writer.emit(move, {exec}, {lanes});
+  }
+
   void expandEarlyEnd(const Instruction& instruction) {
     endings[current] = {Opcode::s_cbranch_scc1, writer.location};
     endingEarly.push_back(current);
@@ -100,10 +111,8 @@ private:
     for (BlockId block : endingEarly)
       code.blocks[block].successors.push_back(current);
     if (target::controlsOf<target::ExportControls>(earlyEnd->modifiers).done) {
-      const target::Operand exec = function.exec().physical();
       if (earlyEnd->changesLanes)
-        writer.emit(exec.dwords == 1 ? Opcode::s_mov_b32 : Opcode::s_mov_b64, {exec},
-                    {target::Operand::integer(0, exec.dwords)});
+        setExec(target::Operand::integer(0, function.exec().dwords));
       writer.emit({.opcode = Opcode::exp, .modifiers = earlyEnd->modifiers});
     }
     writer.emit(Opcode::s_endpgm, {}, {});
@@ -189,13 +198,17 @@ private:
   }
 
   void expandExit(const Instruction& instruction) {
-    if (function.kind == FunctionKind::Callable) {
+    const std::span<const Operand> sources =
+        instruction.sources().first(instruction.sourceCount - instruction.changesLanes);
+    if (instruction.changesLanes)
+      setExec(instruction.sources().back().physical());
+    if (function.kind == FunctionKind::Callable || instruction.is(Pseudo::TailCall)) {
       writer.emit(Opcode::s_setpc_b64, {}, {instruction.source(0).physical()});
-      exits.push_back(current);
-    } else if (instruction.sourceCount == 0) {
+      exits.push_back({current, sources});
+    } else if (sources.empty()) {
       writer.emit(Opcode::s_endpgm, {}, {});
     } else {
-      for (const Operand& result : instruction.sources())
+      for (const Operand& result : sources)
         if (target::abi::isDisplaced(result.code))
           writer.emit(Opcode::s_mov_b32, {target::Operand::registers(result.code - target::abi::displacedInputs)},
                       {result.physical()});
@@ -273,7 +286,7 @@ private:
   IndexMap<BlockId, Ending> endings;
   IndexMap<BlockId, BlockId> firstBlocks;
   IndexMap<BlockId, BlockId> lastBlocks;
-  llvm::SmallVector<BlockId, 1> exits;
+  llvm::SmallVector<Exit, 1> exits;
   BlockId current;
   std::vector<BlockId> endingEarly;
   const Instruction* earlyEnd = nullptr; ///< the one that asks the most of the block that they share

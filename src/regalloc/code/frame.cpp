@@ -5,6 +5,7 @@
 
 #include "regalloc/assigner.h"
 #include "support/error.h"
+#include "target/abi/shaders.h"
 
 #include <algorithm>
 
@@ -32,23 +33,63 @@ void forEachRegister(const RegisterMask& registers, Bank bank, Visit visit) {
     visit(Operand::registers(firstCodeOf(bank) + number));
 }
 
+/// Some registers of each bank.
+struct Registers {
+  RegisterMask masks[3];
+
+  RegisterMask& operator[](Bank bank) { return masks[unsigned(bank)]; }
+  void add(target::OperandCode first, unsigned dwords) {
+    if (first < target::code::end)
+      (*this)[bankOfRegister(first)].add(numberInBank(first), dwords);
+  }
+  void add(std::span<const mir::Operand> operands) {
+    for (const mir::Operand& operand : operands)
+      add(operand.code, operand.dwords);
+  }
+};
+
+Registers findWrittenRegisters(const mir::Code& code, const mir::Function& function) {
+  Registers written;
+  for (const mir::CodeBlock& block : code.blocks)
+    for (const mir::CodeInstruction& instruction : block.instructions)
+      for (Operand result : instruction.results)
+        written.add(result.code, result.dwords);
+  // Calls and inline assembly write more than their instructions say.
+  std::optional<target::CallingConvention> lastCallee;
+  for (const mir::Block& block : function.blocks) {
+    for (const mir::Instruction* instruction : block.instructions) {
+      if (instruction->is(mir::Pseudo::InlineAssembly))
+        written.add(instruction->results());
+      const auto callee = target::CallingConvention(instruction->auxiliary);
+      if (instruction->is(mir::Pseudo::Call) && std::exchange(lastCallee, callee) != callee)
+        for (Bank bank : {Bank::Scalar, Bank::Vector, Bank::Accumulator})
+          written[bank] = written[bank] | ~preservedBy(function.subtarget, callee, bank);
+    }
+  }
+  return written;
+}
+
+void insertBeforeJump(mir::Code& code, const Exit& exit, const Instructions& epilogue) {
+  Instructions& instructions = code.blocks[exit.block].instructions;
+  instructions.insert(instructions.end() - 1, epilogue.begin(), epilogue.end());
+}
+
 /// The prologue and epilogue of a function that is called.
 class CalleeFrame {
 public:
-  CalleeFrame(const mir::Code& code, CodeWriter& writer, SpillArea& spills, const Allocation& allocation)
-      : writer(writer), frame(writer.function.frame), spills(spills), allocation(allocation) {
-    for (const mir::CodeBlock& block : code.blocks)
-      for (const mir::CodeInstruction& instruction : block.instructions)
-        for (Operand result : instruction.results)
-          noteWritten(result.code, result.dwords);
-    // Calls and inline assembly write more than their instructions say.
-    for (const mir::Block& block : writer.function.blocks)
-      for (const mir::Instruction* instruction : block.instructions)
-        noteClobbers(*instruction);
+  CalleeFrame(const mir::Code& code, llvm::ArrayRef<Exit> exits, CodeWriter& writer, SpillArea& spills,
+              const Allocation& allocation)
+      : writer(writer), frame(writer.function.frame), spills(spills), allocation(allocation),
+        written(findWrittenRegisters(code, writer.function)) {
+    if (writer.function.convention == target::CallingConvention::WholeWave) {
+      writtenInAllLanes[Bank::Vector] = written[Bank::Vector] & allocation.vector.allowed;
+      writtenInAllLanes[Bank::Accumulator] = written[Bank::Accumulator] & allocation.accumulator.allowed;
+    }
+    for (const Exit& exit : exits)
+      outputs.add(exit.outputs);
     for (Bank bank : {Bank::Scalar, Bank::Vector, Bank::Accumulator})
-      written[unsigned(bank)] =
-          written[unsigned(bank)] & preservedBy(writer.subtarget, writer.function.convention, bank);
-    written[unsigned(Bank::Scalar)] = written[unsigned(Bank::Scalar)] & allocation.scalar.allowed;
+      written[bank] = written[bank] & preservedBy(writer.subtarget, writer.function.convention, bank);
+    written[Bank::Scalar] = written[Bank::Scalar] & allocation.scalar.allowed;
   }
 
   /// Returns the bytes that the frame takes of the stack.
@@ -56,16 +97,19 @@ public:
     // Saving scalars may take more VGPRs and more of the frame, so it is written first.
     Instructions saves;
     unsigned slot = spills.firstFreeScalarSlot();
-    forEachRegister(written[unsigned(Bank::Scalar)], Bank::Scalar, [&](Operand scalar) {
+    forEachRegister(written[Bank::Scalar], Bank::Scalar, [&](Operand scalar) {
       into(saves).spills.storeScalar(slot, scalar);
       into(epilogue).spills.loadScalar(scalar, slot++);
     });
     for (Bank bank : {Bank::Vector, Bank::Accumulator})
-      saveVectors(written[unsigned(bank)] - wholeWave(bank), bank, saves, epilogue);
+      saveVectors(written[bank] - wholeWave(bank), bank, saves, epilogue);
     Instructions wholeSaves;
     Instructions wholeRestores;
-    for (Bank bank : {Bank::Vector, Bank::Accumulator})
-      saveVectors(wholeWave(bank), bank, wholeSaves, wholeRestores);
+    Instructions idleRestores;
+    for (Bank bank : {Bank::Vector, Bank::Accumulator}) {
+      saveVectors(wholeWave(bank) - outputs[bank], bank, wholeSaves, wholeRestores);
+      saveVectors(wholeWave(bank) & outputs[bank], bank, wholeSaves, idleRestores);
+    }
 
     uint32_t bytes = writer.frameSize();
     if (frame.usesFramePointer())
@@ -76,6 +120,7 @@ public:
     llvm::append_range(prologue, saves);
     into(epilogue).fetchPointers();
     runWithAllLanes(wholeRestores, epilogue);
+    runWithIdleLanes(idleRestores, epilogue);
     leave();
     return bytes;
   }
@@ -86,26 +131,9 @@ private:
     return *this;
   }
 
-  void noteWritten(target::OperandCode first, unsigned dwords) {
-    if (first < target::code::end)
-      written[unsigned(bankOfRegister(first))].add(numberInBank(first), dwords);
-  }
-
-  void noteClobbers(const mir::Instruction& instruction) {
-    if (instruction.is(mir::Pseudo::InlineAssembly))
-      for (const mir::Operand& result : instruction.results())
-        noteWritten(result.code, result.dwords);
-    auto callee = target::CallingConvention(instruction.auxiliary);
-    if (!instruction.is(mir::Pseudo::Call) || callee == writer.function.convention)
-      return;
-    for (Bank bank : {Bank::Scalar, Bank::Vector, Bank::Accumulator})
-      written[unsigned(bank)] =
-          written[unsigned(bank)] | (preservedBy(writer.subtarget, writer.function.convention, bank) -
-                                     preservedBy(writer.subtarget, callee, bank));
-  }
-
-  RegisterMask wholeWave(Bank bank) const {
-    return bank == Bank::Vector ? writer.wholeWaveVgprs() : allocation.accumulator.wholeWave;
+  RegisterMask wholeWave(Bank bank) {
+    return writtenInAllLanes[bank] |
+           (bank == Bank::Vector ? writer.wholeWaveVgprs() : allocation.accumulator.wholeWave);
   }
 
   void saveVectors(const RegisterMask& registers, Bank bank, Instructions& saves, Instructions& restores) {
@@ -122,6 +150,16 @@ private:
     if (!instructions.empty())
       writer.withAllLanes([&] { llvm::append_range(output, instructions); });
     writer.forgetSpares();
+  }
+
+  void runWithIdleLanes(const Instructions& instructions, Instructions& output) {
+    if (instructions.empty())
+      return;
+    const Operand exec = writer.function.exec().physical();
+    const Opcode invert = exec.dwords == 1 ? Opcode::s_not_b32 : Opcode::s_not_b64;
+    writer.emit(invert, {exec}, {exec});
+    llvm::append_range(output, instructions);
+    writer.emit(invert, {exec}, {exec});
   }
 
   // The caller's pointers wait in spare scalars until there is a VGPR whose lanes may hold them.
@@ -171,17 +209,54 @@ private:
   const Frame& frame;
   SpillArea& spills;
   const Allocation& allocation;
-  RegisterMask written[3];
+  Registers written;
+  Registers writtenInAllLanes; ///< by a function that runs the whole wave
+  Registers outputs;
 };
 
-void writeKernelPrologue(mir::Resources& resources, CodeWriter& writer) {
+/// Saves the VGPRs that a part of a chain must keep, in `saves`, and restores at each exit those that it does not pass.
+void keepChainRegisters(mir::Code& code, llvm::ArrayRef<Exit> exits, CodeWriter& writer, Instructions& saves) {
+  const mir::Function& function = writer.function;
+  RegisterMask kept = writer.wholeWaveVgprs() | (findWrittenRegisters(code, function)[Bank::Vector] &
+                                                 preservedBy(writer.subtarget, function.convention, Bank::Vector));
+  kept.remove(0, numberInBank(target::abi::firstChainVector));
+  std::vector<Registers> outputs(exits.size());
+  RegisterMask saved;
+  for (auto [exit, passed] : llvm::zip(exits, outputs)) {
+    passed.add(exit.outputs);
+    saved = saved | (kept - passed[Bank::Vector]);
+  }
+  if (!saved.count())
+    return;
+  const uint32_t start = writer.reserveFrame(4 * saved.count());
+  auto offsetOf = [&](Operand vgpr) {
+    return start + 4 * (saved & RegisterMask::below(numberInBank(vgpr.code))).count();
+  };
+  writer.writeTo(saves);
+  writer.withAllLanes(
+      [&] { forEachRegister(saved, Bank::Vector, [&](Operand vgpr) { writer.storeToFrame(offsetOf(vgpr), vgpr); }); });
+  for (auto [exit, passed] : llvm::zip(exits, outputs)) {
+    Instructions restores;
+    const RegisterMask restored = saved - passed[Bank::Vector];
+    writer.writeTo(restores);
+    writer.withAllLanes([&] {
+      forEachRegister(restored, Bank::Vector, [&](Operand vgpr) { writer.loadFromFrame(vgpr, offsetOf(vgpr)); });
+    });
+    insertBeforeJump(code, exit, restores);
+  }
+}
+
+void writeKernelPrologue(mir::Resources& resources, CodeWriter& writer, bool startsChain) {
   const Frame& frame = writer.function.frame;
   bool hasStack = frame.hasCalls || frame.hasDynamicObjects;
   resources.frameBytes = hasStack ? llvm::alignTo(writer.frameSize(), Frame::stackAlignment) : writer.frameSize();
-  resources.usesScratch = hasStack || resources.frameBytes != 0;
+  resources.usesScratch = hasStack || resources.frameBytes != 0 || (startsChain && !frame.scratchSetUp.empty());
   if (!resources.usesScratch)
     return;
-  if (frame.scratchSetUp.empty() && !writer.subtarget.has(target::Feature::ArchitectedFlatScratch))
+  const bool isSetUp =
+      writer.subtarget.has(isChain(writer.function.convention) ? target::Feature::FlatScratchInstructions
+                                                               : target::Feature::ArchitectedFlatScratch);
+  if (frame.scratchSetUp.empty() && !isSetUp)
     fail("it needs private memory, which this entry point cannot set up");
   std::span<const ir::SymbolId> symbols(frame.scratchSymbols.data(), frame.scratchSymbols[0] ? 2 : 0);
   for (const target::Instruction& instruction : frame.scratchSetUp) {
@@ -229,22 +304,28 @@ void countRegisters(mir::Code& code, const mir::Function& function) {
 
 } // namespace
 
-void addFrame(mir::Code& code, llvm::ArrayRef<mir::BlockId> exits, CodeWriter& writer, SpillArea& spills,
+void addFrame(mir::Code& code, llvm::ArrayRef<Exit> exits, CodeWriter& writer, SpillArea& spills,
               const Allocation& allocation) {
   Instructions prologue;
   Instructions epilogue;
   writer.location = 0;
-  writer.writeTo(prologue);
   if (code.kind == mir::FunctionKind::Callable) {
-    code.resources.frameBytes = CalleeFrame(code, writer, spills, allocation).write(prologue, epilogue);
+    code.resources.frameBytes = CalleeFrame(code, exits, writer, spills, allocation).write(prologue, epilogue);
     code.resources.usesScratch = code.resources.frameBytes != 0;
   } else {
-    writeKernelPrologue(code.resources, writer);
+    Instructions saves;
+    if (isChain(code.convention))
+      keepChainRegisters(code, exits, writer, saves);
+    writer.writeTo(prologue);
+    writeKernelPrologue(code.resources, writer, !exits.empty());
+    llvm::append_range(prologue, saves);
+    writer.writeTo(epilogue);
+    if (!writer.subtarget.has(target::Feature::FlatScratchInstructions) && !writer.function.frame.scratchSetUp.empty())
+      for (const target::Instruction& instruction : target::abi::exchangeDisplaced())
+        writer.emit(instruction);
   }
-  for (mir::BlockId exit : exits) {
-    Instructions& instructions = code.blocks[exit].instructions;
-    instructions.insert(instructions.end() - 1, epilogue.begin(), epilogue.end());
-  }
+  for (const Exit& exit : exits)
+    insertBeforeJump(code, exit, epilogue);
   Instructions& first = code.blocks[mir::BlockId(0)].instructions;
   first.insert(first.begin(), prologue.begin(), prologue.end());
 

@@ -22,6 +22,8 @@ private:
   void selectAddress(ir::Value value);
   void selectCall(ir::Value call);
   void selectReturn(ir::Value ret);
+  void selectChain(ir::Value call);
+  void leave(mir::Pseudo how, llvm::SmallVectorImpl<mir::Operand>& sources);
   void selectDynamicAlloca(ir::Value value);
   bool isTailCall(ir::Value call) const;
   void passOperands(ir::Value user, unsigned first, std::span<const ir::Parameter> parameters,
@@ -32,10 +34,14 @@ private:
   llvm::SmallDenseMap<uint32_t, mir::Operand, 16> inputs; ///< by register
   mir::Operand returnAddress;
   ir::Value tailCall;
+  Source exitLanes; ///< what EXEC must be as the function leaves, if it is to change
 };
 
 /// `source` in registers of `bank`, for an operand that is fixed or tied: any copy is made for it alone.
 mir::Operand inOwnRegisters(Context& context, mir::Bank bank, const Source& source);
+
+/// `mask` as the source of a move to EXEC.
+mir::Operand movableMask(Context& context, const Source& mask);
 
 /// Says where the one result of `producer` is, or each of several.
 void defineResults(Context& context, ir::Value producer, llvm::ArrayRef<mir::Operand> results);

@@ -4,6 +4,7 @@
 
 #include "ir/intrinsics.h"
 #include "ir/module.h"
+#include "target/abi/shaders.h"
 #include "target/encoding/opcodes.h"
 
 #include <utility>
@@ -59,15 +60,24 @@ bool Abi::select(ir::Value value) {
     selectAddress(value);
     return true;
   case ir::Op::Intrinsic:
-    if (!context.function[value].is(ir::Intrinsic::absolute_address))
+    if (context.function[value].is(ir::Intrinsic::absolute_address))
+      context.define(value, absoluteAddress(context, context.function.operand(value, 0), 1));
+    else if (context.function[value].is(ir::Intrinsic::leave_with))
+      exitLanes = context.source(value, 0);
+    else
       return false;
-    context.define(value, absoluteAddress(context, context.function.operand(value, 0), 1));
     return true;
   case ir::Op::Call:
     selectCall(value);
     return true;
   case ir::Op::Ret:
     selectReturn(value);
+    return true;
+  case ir::Op::Unreachable:
+    if (tailCall)
+      selectChain(std::exchange(tailCall, {}));
+    else
+      context.append(Pseudo::Unreachable);
     return true;
   case ir::Op::InlineAsm:
     selectInlineAssembly(context, value);
@@ -148,6 +158,12 @@ Operand inOwnRegisters(Context& context, Bank bank, const Source& source) {
   return copy;
 }
 
+Operand movableMask(Context& context, const Source& mask) {
+  // The move would not extend the sign of a literal.
+  const bool fits = mask.isConstant() && (mask.dwords() == 1 || mask.bits <= INT32_MAX || mask.bits == UINT64_MAX);
+  return fits ? context.copyable(mask) : context.inScalar(mask);
+}
+
 /// Whether the function does nothing after `call` but return what that gave it.
 bool Abi::isTailCall(ir::Value call) const {
   const ir::Function& function = context.function;
@@ -171,11 +187,11 @@ bool Abi::isTailCall(ir::Value call) const {
 
 void Abi::selectCall(ir::Value call) {
   const ir::Function& function = context.function;
-  if (isTailCall(call)) {
+  const ir::Signature& signature = function.callSignatures[function[call].immediate];
+  if (isChain(signature.convention) || isTailCall(call)) {
     tailCall = call;
     return;
   }
-  const ir::Signature& signature = function.callSignatures[function[call].immediate];
   llvm::SmallVector<Operand, 16> sources = {context.inScalar(context.source(call, 0))};
   passOperands(call, 1, signature.parameters, sources);
   llvm::SmallVector<Operand, 8> results;
@@ -203,8 +219,8 @@ void Abi::selectReturn(ir::Value ret) {
     sources.push_back(inOwnRegisters(context, Bank::Scalar, context.source(tailCall, 0)).fixedTo(tailCallee));
     sources.push_back(returnAddress.fixedTo(target::abi::returnAddress));
     passOperands(tailCall, 1, function.callSignatures[function[tailCall].immediate].parameters, sources);
-    context.append(Pseudo::TailCall, {}, sources);
-    return;
+    tailCall = {};
+    return leave(Pseudo::TailCall, sources);
   }
   if (returnAddress.isPresent())
     sources.push_back(returnAddress);
@@ -212,7 +228,24 @@ void Abi::selectReturn(ir::Value ret) {
   // A shader whose results are all undefined must still fall off its end.
   if (sources.empty() && !function.signature.results.empty())
     sources.push_back(inOwnRegisters(context, Bank::Vector, Operand::undefined()).fixedTo(target::vgpr(0)));
-  context.append(Pseudo::Return, {}, sources);
+  leave(Pseudo::Return, sources);
+}
+
+void Abi::selectChain(ir::Value call) {
+  const ir::Function& function = context.function;
+  const Operand callee = inOwnRegisters(context, Bank::Scalar, context.source(call, 0));
+  llvm::SmallVector<Operand, 16> sources = {
+      context.has(Feature::FlatScratchInstructions) ? callee : callee.fixedTo(target::abi::chainCallee)};
+  passOperands(call, 2, std::span(function.callSignatures[function[call].immediate].parameters).subspan(1), sources);
+  exitLanes = context.source(call, 1);
+  leave(Pseudo::TailCall, sources);
+}
+
+void Abi::leave(Pseudo how, llvm::SmallVectorImpl<Operand>& sources) {
+  const Source lanes = std::exchange(exitLanes, {});
+  if (lanes.isPresent())
+    sources.push_back(movableMask(context, lanes));
+  context.append(how, {}, sources).changesLanes = lanes.isPresent();
 }
 
 } // namespace swell::select

@@ -88,7 +88,7 @@ std::vector<target::Instruction> scratchSetUp(const target::Subtarget& subtarget
 
 /// Whether an `Input` names a register that the allocator hands out.
 bool isAllocatable(const ir::Function& function, target::OperandCode code) {
-  bool isStackPointer = code == target::abi::stackPointer && !isEntryPoint(function.signature.convention);
+  bool isStackPointer = code == target::abi::stackPointer && isCallable(function.signature.convention);
   return target::isVgpr(code) || (code < target::code::vcc && !isStackPointer);
 }
 
@@ -107,7 +107,7 @@ void configure(const ir::Function& function, mir::Function& machine) {
   machine.frame.hasIncomingArguments = function.abi.incomingArgumentBytes != 0;
   if (function.isKernel() && function.module->os == target::OperatingSystem::Hsa)
     machine.frame.scratchSetUp = scratchSetUp(function.subtarget, function.abi.entry);
-  else if (isEntryPoint(convention))
+  else if (!isCallable(convention))
     setUpDriverScratch(function, machine.frame);
 }
 

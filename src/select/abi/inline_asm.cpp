@@ -26,6 +26,14 @@ struct Placeholder {
   unsigned index = 0; ///< among the results or the sources
 };
 
+/// A register of the stack that the text names. It holds an operand only while the text runs.
+struct Loan {
+  target::OperandCode code;
+  std::optional<unsigned> source;
+  std::optional<unsigned> result;
+  unsigned keeper = 0; ///< the result that has its own value meanwhile
+};
+
 Bank bankOf(target::OperandCode code) {
   return target::isVgpr(code) ? Bank::Vector : target::isAgpr(code) ? Bank::Accumulator : Bank::Scalar;
 }
@@ -65,7 +73,11 @@ public:
       else
         addInput(constraint);
     }
-    context.machine.assemblies.push_back(parse());
+    for (Loan& loan : loans) {
+      loan.keeper = results.size();
+      results.push_back(context.machine.newValue(Bank::Scalar).early());
+    }
+    context.machine.assemblies.push_back(withLoans(parse()));
     mir::Instruction& instruction = context.append(mir::Pseudo::InlineAssembly, results, sources);
     instruction.auxiliary = context.machine.assemblies.size() - 1;
     instruction.ordered = assembly.hasSideEffects || !function[value].has(ir::flag::NoMemoryEffects);
@@ -87,6 +99,7 @@ private:
   llvm::SmallVector<Operand> results;
   llvm::SmallVector<Operand> sources;
   std::vector<Placeholder> placeholders;
+  llvm::SmallVector<Loan, 0> loans;
   target::RegisterSet written;
   target::RegisterSet read;
   unsigned inputCount = 0;
@@ -105,8 +118,46 @@ private:
     if (code >= target::code::vcc)
       return code <= target::code::vccHigh || code == target::code::m0;
     bool isResource = code < target::sgpr(4) && !context.has(Feature::FlatScratchInstructions);
-    return code < machine.limits.sgprs && !isResource && code != mir::Frame::stackPointer &&
-           code != mir::Frame::framePointer;
+    return code < machine.limits.sgprs && !isResource && !servesStack(code);
+  }
+
+  bool servesStack(target::OperandCode code) const {
+    return (code == mir::Frame::stackPointer || code == mir::Frame::framePointer) &&
+           (context.machine.kind == mir::FunctionKind::Callable || context.machine.frame.usesFramePointer());
+  }
+
+  /// The loan of the register that `constraint` names, if that serves the stack. The constraint then takes any SGPR.
+  Loan* borrow(StringRef& constraint, unsigned dwords) {
+    const target::Operand named = target::parseRegister(constraint.trim("{}").lower());
+    if (!constraint.starts_with("{") || dwords != 1 || named.dwords != 1 || !servesStack(named.code))
+      return nullptr;
+    constraint = "s";
+    auto* found = std::ranges::find(loans, named.code, &Loan::code);
+    return found != loans.end() ? found : &loans.emplace_back(Loan{named.code});
+  }
+
+  std::vector<AssemblyInstruction> withLoans(std::vector<AssemblyInstruction> text) const {
+    std::vector<AssemblyInstruction> code;
+    auto move = [&](target::Operand to, target::Operand from) {
+      code.push_back({{.opcode = Opcode::s_mov_b32, .results = {to}, .sources = {from}}});
+    };
+    auto operand = [](unsigned number) {
+      return target::Operand::registers(AssemblyInstruction::firstPlaceholder + number);
+    };
+    for (const Loan& loan : loans) {
+      move(operand(loan.keeper), target::Operand::registers(loan.code));
+      if (loan.source)
+        move(target::Operand::registers(loan.code), operand(results.size() + *loan.source));
+    }
+    for (AssemblyInstruction& instruction : text)
+      instruction.branchTarget += instruction.branchTarget < 0 ? 0 : code.size();
+    llvm::append_range(code, text);
+    for (const Loan& loan : loans) {
+      if (loan.result)
+        move(operand(*loan.result), target::Operand::registers(loan.code));
+      move(target::Operand::registers(loan.code), operand(loan.keeper));
+    }
+    return code;
   }
 
   /// The bank that a constraint asks for, and the register if it names one.
@@ -138,12 +189,16 @@ private:
     bool isEarly = constraint.consume_front("&");
     ir::Type type = assembly.results[results.size()];
     unsigned dwords = type == ir::i1 ? context.subtarget.laneMaskDwords() : type.dwords();
+    const std::string name = constraint.trim("{}").lower();
+    Loan* loan = borrow(constraint, dwords);
     auto [bank, code] = registersFor(constraint, dwords, written);
     if (type == ir::i1 && bank != Bank::Scalar)
       refuse(constraint);
     isEarly |= mustStandApart(bank, dwords) && code == target::code::none;
     Operand result = context.machine.newValue(bank, dwords).fixedTo(code);
-    placeholders.push_back({.isResult = true, .index = unsigned(results.size())});
+    placeholders.push_back({loan ? name : "", true, unsigned(results.size())});
+    if (loan)
+      loan->result = results.size();
     results.push_back(isEarly ? result.early() : result);
   }
 
@@ -168,9 +223,15 @@ private:
       code = results[output].code;
       results[output] = results[output].tiedTo(sources.size());
       placeholders.push_back(placeholders[output]);
+      for (Loan& loan : loans)
+        loan.source = loan.result == output ? sources.size() : loan.source;
     } else {
+      const std::string name = constraint.trim("{}").lower();
+      Loan* loan = borrow(constraint, source.dwords());
+      if (loan)
+        loan->source = sources.size();
       std::tie(bank, code) = registersFor(constraint, source.dwords(), read);
-      placeholders.push_back({.index = unsigned(sources.size())});
+      placeholders.push_back({loan ? name : "", false, unsigned(sources.size())});
     }
     if (function.type(operand) == ir::i1 && bank != Bank::Scalar)
       refuse(constraint);
@@ -180,6 +241,7 @@ private:
   /// Memory, SCC and the registers that hold no values need no operand.
   void addClobber(StringRef constraint) {
     placeholders.push_back({constraint.trim("{}").lower()});
+    borrow(constraint, 1);
     target::Operand named = target::parseRegister(placeholders.back().text);
     for (unsigned dword = 0; named.isPresent() && dword < named.dwords; ++dword) {
       target::OperandCode code = named.code + dword;

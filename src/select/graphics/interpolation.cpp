@@ -90,10 +90,11 @@ private:
     return source;
   }
 
-  /// A register whose inactive lanes hold no value, and so may be overwritten.
+  /// A register whose inactive lanes hold no value, and so may be overwritten. In whole-wave mode, which selects an
+  /// instruction a second time, that is any.
   Operand spareRegister(unsigned number) const {
     if (context.isDefined(value))
-      fail("llvm.", name(function[value].intrinsic()), " is not supported in whole-wave mode");
+      return newVector();
     context.machine.wholeWaveVgprs = std::max<unsigned>(context.machine.wholeWaveVgprs, number + 1);
     return Operand::registers(target::vgpr(number));
   }
@@ -129,7 +130,7 @@ private:
   }
 
   Operand move(ir::Value call, uint64_t parameter, unsigned first) const {
-    if (parameter > firstVertex)
+    if (parameter >= 4)
       fail("llvm.amdgcn.interp.mov has no parameter ", parameter);
     return emit(v_interp_mov_f32, newVector(), {}, call, first, {.parameter = uint16_t(parameter)}).result();
   }

@@ -19,14 +19,13 @@ bool readsLiveLanes(const ir::Instruction& instruction) {
          instruction.is(Intrinsic::live_quads) || instruction.is(Intrinsic::retire_lanes);
 }
 
-/// Whether `value` is the first of a block that no edge leads past or back over.
-bool startsCommonBlock(const ir::Function& function, ir::Value value) {
-  const ir::Block home = function[value].block;
+/// Whether no edge leads past `home` or back over it.
+bool isCommonBlock(const ir::Function& function, ir::Block home) {
   for (ir::Block block : function.blocks())
     for (ir::Block successor : function[block].successors)
       if (block < home ? successor > home : successor <= home)
         return false;
-  return function.firstNonPhi(home) == value;
+  return true;
 }
 
 /// The export with which a pixel shader that has lost all its lanes says that it is done; none if it need not.
@@ -59,9 +58,13 @@ void ShaderLanes::enter() {
         continue;
       tracksLiveLanes |= readsLiveLanes(instruction);
       wakesHelpers |= instruction.is(Intrinsic::wake_helpers);
-      if (block == ir::Function::entry() &&
-          (instruction.is(Intrinsic::init_exec) || instruction.is(Intrinsic::init_exec_from_input)))
+      const bool setsExec = instruction.is(Intrinsic::init_exec) || instruction.is(Intrinsic::init_exec_from_input);
+      if (setsExec && block == ir::Function::entry())
         initializeExec(value);
+      else if (setsExec)
+        restarts.emplace_back(function.firstNonPhi(block), value);
+      if (instruction.is(Intrinsic::init_whole_wave))
+        runWholeWave(value);
     }
   }
   const Operand exec = context.machine.exec();
@@ -77,12 +80,11 @@ void ShaderLanes::initializeExec(ir::Value value) {
   const Operand exec = context.machine.exec();
   const bool isLate = function[value].block != ir::Function::entry();
   if (context.machine.kind != mir::FunctionKind::Shader ||
-      (isLate && (tracksLiveLanes || !startsCommonBlock(function, value))))
-    fail("llvm.", name(function[value].intrinsic()),
-         " must start a shader, or a block of it that is in no branch or loop");
+      (isLate && (tracksLiveLanes || !isCommonBlock(function, context.block()))))
+    fail("llvm.", name(function[value].intrinsic()), " must be in a shader, and in no branch or loop");
   if (function[value].is(Intrinsic::init_exec)) {
     const Source lanes = Source::constant(context.immediate(value, 0), exec.dwords);
-    context.append(context.forWave(s_mov_b32, s_mov_b64), {exec}, {context.copyable(lanes)}).changesLanes = true;
+    context.append(context.forWave(s_mov_b32, s_mov_b64), {exec}, {movableMask(context, lanes)}).changesLanes = true;
     return;
   }
   if (function.op(input) != ir::Op::Input || function[input].divergent)
@@ -97,6 +99,26 @@ void ShaderLanes::initializeExec(ir::Value value) {
   const Operand partial = context.emit(context.forWave(s_bfm_b32, s_bfm_b64), {count, Source::constant(0)});
   context.emit(s_cmp_eq_u32, {count, Source::constant(lanes)});
   context.append(context.forWave(s_cselect_b32, s_cselect_b64), {exec}, {Operand::integer(-1, exec.dwords), partial})
+      .changesLanes = true;
+}
+
+void ShaderLanes::restart() {
+  const ir::Value start = restarts.front().first;
+  for (; !restarts.empty() && restarts.front().first == start; restarts.pop_front())
+    initializeExec(restarts.front().second);
+}
+
+void ShaderLanes::runWholeWave(ir::Value value) {
+  const bool isOwnWave = context.machine.kind == mir::FunctionKind::Shader ||
+                         context.machine.convention == ir::CallingConvention::WholeWave;
+  if (!isOwnWave || context.function[value].block != ir::Function::entry())
+    fail("llvm.amdgcn.init.whole.wave must start a shader");
+  if (firstLanes.isPresent())
+    return;
+  firstLanes = context.machine.newLaneMask();
+  context
+      .append(context.forWave(s_or_saveexec_b32, s_or_saveexec_b64), {firstLanes},
+              {Operand::integer(-1, firstLanes.dwords)})
       .changesLanes = true;
 }
 
@@ -132,11 +154,11 @@ bool ShaderLanes::select(ir::Value value) {
   if (context.function.isKernel())
     return false;
   switch (instruction.intrinsic()) {
+  case Intrinsic::init_whole_wave:
+    context.define(value, firstLanes);
+    return true;
   case Intrinsic::init_exec:
   case Intrinsic::init_exec_from_input:
-    if (instruction.block != ir::Function::entry())
-      initializeExec(value);
-    return true;
   case Intrinsic::wake_helpers:
     return true;
   case Intrinsic::live_mask:

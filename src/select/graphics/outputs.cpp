@@ -4,8 +4,8 @@
 #include "select/graphics/graphics.h"
 #include "select/memory/global_data_share.h"
 #include "support/error.h"
+#include "target/encoding/graphics.h"
 #include "target/encoding/opcodes.h"
-#include "target/isa/graphics.h"
 
 namespace swell::select {
 namespace {
@@ -22,7 +22,7 @@ void selectExport(Context& context, ir::Value value) {
   if (!context.has(Opcode::exp) || (hasRows ? isCompressed : isRow))
     context.unsupported(value);
   const uint64_t destination = context.immediate(value, 0);
-  if (destination >= 64 || !hasExportTarget(context.subtarget, destination))
+  if (destination >= 64)
     fail(context.subtarget.processor->name, " has no export target ", destination);
 
   const unsigned last = call.operandCount() - 1;

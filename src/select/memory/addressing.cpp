@@ -63,7 +63,7 @@ mir::Instruction& emitAccess(Context& context, Opcode opcode, const Address& add
     implicit = globalDataWindow(context);
   if (address.path == Path::Ds && !implicit.isPresent() && readsM0(context.subtarget, opcode))
     implicit = context.inM0(Source::constant(-1));
-  const bool keepsPart = target::info(opcode).has(target::Flag::ReadsResult);
+  const bool keepsPart = target::info(opcode).has(target::Flag::ReadsResult) || address.modifiers.texelFail;
   const Operand written = keepsPart ? result.tiedTo(sources.size()) : result;
   if (implicit.isPresent())
     sources.push_back(implicit);

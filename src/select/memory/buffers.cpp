@@ -37,6 +37,11 @@ unsigned nextPiece(const Context& context, unsigned remaining) {
   return remaining == 12 && !context.has(buffer_load_b96) ? 8 : std::min(remaining, 16u);
 }
 
+/// Whether a load gives a status after its data.
+bool reportsFailure(const ir::Instruction& load) {
+  return load.memory.bytes && load.type.dwords() > llvm::divideCeil(load.memory.bytes, 4);
+}
+
 /// A register for each of `count` halves.
 Source unpackHalves(Context& context, const Source& packed, unsigned count) {
   llvm::SmallVector<Source, 4> halves;
@@ -135,11 +140,23 @@ void Memory::finishBufferAccess(const BufferCall& call, const Address& address, 
   emitAfterIntrinsic(context.immediate(call.value, call.auxiliary()), instruction, call.kind());
 }
 
+/// A load that works leaves the status alone, and one that fails may leave the data.
+void Memory::selectLoadWithStatus(const BufferCall& call, Opcode opcode) {
+  Address address = bufferAddress(call, opcode);
+  address.modifiers.texelFail = true;
+  const unsigned dwords = context.function.type(call.value).dwords();
+  const llvm::SmallVector<Source, 5> zeros(dwords, Source::constant(0));
+  const Operand before = context.forOverwriting(Bank::Vector, context.join(zeros));
+  const Operand result = context.machine.newValue(Bank::Vector, dwords);
+  finishBufferAccess(call, address, emitAccess(context, opcode, address, result, {}, before));
+  context.define(call.value, result);
+}
+
 void Memory::selectBufferLoad(const BufferCall& call) {
   const ir::Instruction& load = context.function[call.value];
   const unsigned total = load.memory.bytes ? load.memory.bytes : load.type.bytes();
-  if (total == 0)
-    fail("a buffer load with a status result (tfe) is not supported");
+  if (reportsFailure(load))
+    return selectLoadWithStatus(call, loadOpcode(Path::Buffer, total));
   llvm::SmallVector<Source, 2> pieces;
   for (unsigned skipped = 0, bytes = 0; skipped < total; skipped += bytes) {
     bytes = nextPiece(context, total - skipped);
@@ -177,6 +194,8 @@ void Memory::selectFormattedAccess(const BufferCall& call) {
     context.unsupported(call.value);
   const bool isUnpacked = narrow && channels > 1 && context.has(Feature::UnpackedD16);
   const Opcode opcode = formattedOpcodes[unsigned(call.action) - unsigned(Action::FormattedLoad)][narrow][channels - 1];
+  if (reportsFailure(function[call.value]))
+    return selectLoadWithStatus(call, opcode);
   Address address = bufferAddress(call, opcode);
   if (call.action >= Action::TypedLoad) {
     constexpr uint64_t formatCount = 128;

@@ -104,7 +104,7 @@ void Memory::selectImage(ir::Value access) {
   mir::Instruction& instruction = context.append(form.opcode, {&result, size_t(returns)}, sources);
   instruction.implicitSources = reportsFailure;
   instruction.modifiers = modifiers;
-  instruction.ordered = info.has(Flag::Atomic);
+  instruction.ordered = !info.has(Flag::Store) && function[access].hasSideEffects();
   const bool isQuery = form.opcode == Opcode::image_get_resinfo || form.opcode == Opcode::image_get_lod;
   instruction.footprint = isQuery ? &ir::invariantMemory
                                   : context.machine.keep({.spaces = ir::spaces::global, .writes = info.writesMemory()});

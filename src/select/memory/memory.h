@@ -47,6 +47,7 @@ private:
   Address bufferAddress(const BufferCall& call, Opcode opcode, unsigned skipped = 0,
                         std::optional<target::OffsetRange> within = {});
   void finishBufferAccess(const BufferCall& call, const Address& address, mir::Instruction& instruction);
+  void selectLoadWithStatus(const BufferCall& call, Opcode opcode);
   void selectBufferLoad(const BufferCall& call);
   void selectBufferStore(const BufferCall& call);
   void selectFormattedAccess(const BufferCall& call);

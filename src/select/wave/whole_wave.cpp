@@ -25,9 +25,17 @@ using mir::Pseudo;
 constexpr unsigned maxExpressionSize = 2048;
 /// One word has a bit for each.
 constexpr unsigned maxWindowRegisters = 64;
+constexpr ir::Traits crossLaneTraits = ir::trait::Convergent | ir::trait::Divergent;
 
 bool endsRegion(const ir::Instruction& instruction) {
-  return instruction.is(Intrinsic::strict_wwm) || instruction.is(Intrinsic::wwm);
+  return instruction.is(Intrinsic::strict_wwm) || instruction.is(Intrinsic::wwm) ||
+         instruction.is(Intrinsic::strict_wqm);
+}
+
+const Instruction& openRegion(Context& context, const Operand& saved, bool onlyQuads) {
+  const Operand added = onlyQuads ? context.emit(context.forWave(s_wqm_b32, s_wqm_b64), {context.machine.exec()})
+                                  : Operand::integer(-1, saved.dwords);
+  return context.append(context.forWave(s_or_saveexec_b32, s_or_saveexec_b64), {saved}, {added});
 }
 
 /// Gives the vectors of one region their places in the window.
@@ -134,12 +142,12 @@ void WholeWave::findInactiveLaneValues() {
   }
 }
 
-/// The instructions behind `root`, each after its operands, down to those that cannot be repeated.
-std::vector<ir::Value> WholeWave::gatherExpression(ir::Value root, std::vector<ir::Value>& uniformInputs) {
+/// The instructions behind the `end` of a region, each after its operands, down to those that cannot be repeated.
+std::vector<ir::Value> WholeWave::gatherExpression(ir::Value end, std::vector<ir::Value>& uniformInputs) {
   const ir::Function& function = context.function;
   std::vector<ir::Value> ordered;
   llvm::DenseSet<uint32_t> seen;
-  llvm::SmallVector<std::pair<ir::Value, bool>, 16> pending{{root, false}};
+  llvm::SmallVector<std::pair<ir::Value, bool>, 16> pending{{function.operand(end, 0), false}};
   while (!pending.empty()) {
     const auto [value, expanded] = pending.pop_back_val();
     if (expanded)
@@ -149,13 +157,16 @@ std::vector<ir::Value> WholeWave::gatherExpression(ir::Value root, std::vector<i
       continue;
     if (seen.size() > maxExpressionSize)
       fail("an expression in whole-wave mode has more than ", maxExpressionSize, " instructions");
-    const bool here = instruction.block == context.block();
+    const bool here = instruction.block == context.block() || instruction.is(Intrinsic::lds_param_load) ||
+                      instruction.is(Intrinsic::partial_quads);
     const bool repeats =
         instruction.operandCount() > 0 && !endsRegion(instruction) &&
         (instruction.isPure() || (here && instruction.op == ir::Op::Intrinsic && !instruction.type.isVoid() &&
                                   !(instruction.traits() & (ir::trait::Reads | ir::trait::Writes))));
     if (!repeats && fillsInactiveLanes[value])
       fail("whole-wave mode is not supported across blocks, calls or memory accesses");
+    if (!repeats && function[end].is(Intrinsic::strict_wqm) && instruction.traits() == crossLaneTraits)
+      fail("llvm.amdgcn.strict.wqm is not supported across blocks, in a branch, in a loop or after a kill");
     if (!repeats) {
       if (!instruction.divergent)
         uniformInputs.push_back(value);
@@ -176,7 +187,7 @@ void WholeWave::selectRegion(ir::Value value) {
   const ir::Value root = function.operand(value, 0);
   Context::Checkpoint checkpoint = context.isolate();
   std::vector<ir::Value> uniformInputs;
-  const std::vector<ir::Value> expression = gatherExpression(root, uniformInputs);
+  const std::vector<ir::Value> expression = gatherExpression(value, uniformInputs);
   auto members = llvm::concat<const ir::Value>(expression, uniformInputs);
   llvm::SmallVector<Source, 16> outside;
   for (ir::Value member : members)
@@ -186,8 +197,7 @@ void WholeWave::selectRegion(ir::Value value) {
     context.define(input, context.inScalar(context.source(input)));
 
   const Operand saved = context.machine.newLaneMask();
-  const Instruction& opening = context.append(context.forWave(s_or_saveexec_b32, s_or_saveexec_b64), {saved},
-                                              {Operand::integer(-1, saved.dwords)});
+  const Instruction& opening = openRegion(context, saved, function[value].is(Intrinsic::strict_wqm));
   for (auto [member, original] : llvm::zip(expression, outside)) {
     if (!function[member].is(Intrinsic::set_inactive)) {
       selectAgain(member);
@@ -215,8 +225,7 @@ void WholeWave::selectRegion(ir::Value value) {
 bool WholeWave::select(ir::Value value) {
   const ir::Instruction& call = context.function[value];
   // A shader's helper lanes are running by now, and other functions have none to wake.
-  const bool wakesQuads = call.is(Intrinsic::wqm) || call.is(Intrinsic::softwqm) ||
-                          (call.is(Intrinsic::strict_wqm) && context.machine.kind == mir::FunctionKind::Shader);
+  const bool wakesQuads = call.is(Intrinsic::wqm) || call.is(Intrinsic::softwqm);
   if (endsRegion(call))
     selectRegion(value);
   else if ((call.is(Intrinsic::set_inactive) && call.type != ir::i1) || wakesQuads)

@@ -6,7 +6,8 @@
 
 namespace swell::select {
 
-/// Selects `llvm.amdgcn.strict.wwm`, whose operand is computed with all lanes active.
+/// Selects `llvm.amdgcn.strict.wwm`, whose operand is computed with all lanes active; and `strict.wqm`, where
+/// those are the lanes of active quads.
 ///
 /// The expression is selected a second time, between two writes of EXEC. Inactive lanes of ordinary registers may
 /// hold other values, so in between every vector lives in registers that are set aside.
@@ -22,7 +23,7 @@ public:
 
 private:
   void selectRegion(ir::Value value);
-  std::vector<ir::Value> gatherExpression(ir::Value root, std::vector<ir::Value>& uniformInputs);
+  std::vector<ir::Value> gatherExpression(ir::Value end, std::vector<ir::Value>& uniformInputs);
   void findInactiveLaneValues();
 
   Context& context;

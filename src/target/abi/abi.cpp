@@ -2,6 +2,9 @@
 
 #include "target/abi/abi.h"
 
+#include "target/abi/shaders.h"
+#include "target/encoding/opcodes.h"
+
 #include <algorithm>
 
 namespace swell::target {
@@ -25,6 +28,10 @@ void placeArchitectedIds(EntryLayout& layout) {
   place(layout, WorkgroupIdX, code::firstTrapTemporary + 9);
   place(layout, WorkgroupIdY, code::firstTrapTemporary + 7);
   place(layout, WorkgroupIdZ, code::firstTrapTemporary + 7);
+}
+
+bool isGraphicsFunction(CallingConvention convention) {
+  return convention == CallingConvention::Graphics || convention == CallingConvention::WholeWave;
 }
 
 void addRange(RegisterSet& set, OperandCode first, OperandCode end) {
@@ -103,9 +110,13 @@ unsigned stackPointerScale(const Subtarget& subtarget) {
 
 RegisterSet preservedRegisters(const Subtarget& subtarget, CallingConvention convention) {
   RegisterSet set;
+  if (convention == CallingConvention::ChainPreserve)
+    addRange(set, abi::firstChainVector, vgpr(maxVgprs));
+  if (isChain(convention))
+    return set;
   if (!subtarget.has(Feature::FlatScratchInstructions))
     addRange(set, abi::scratchResource, abi::scratchResource + 4);
-  if (convention == CallingConvention::Graphics) {
+  if (isGraphicsFunction(convention)) {
     addRange(set, sgpr(4), abi::returnAddress);
     addRange(set, abi::stackPointer, abi::basePointer + 1);
     addRange(set, sgpr(64), sgpr(106));
@@ -122,9 +133,11 @@ RegisterSet preservedRegisters(const Subtarget& subtarget, CallingConvention con
 }
 
 ArgumentRegisters argumentRegisters(CallingConvention convention) {
+  if (isChain(convention))
+    return {sgpr(0), code::vcc, abi::firstChainVector, vgpr(maxVgprs)};
   if (isShader(convention))
     return {sgpr(0), sgpr(44), vgpr(0), vgpr(136)};
-  if (convention == CallingConvention::Graphics)
+  if (isGraphicsFunction(convention))
     return {sgpr(4), sgpr(30), vgpr(0), vgpr(32)};
   return {sgpr(0), sgpr(30), vgpr(0), abi::workitemIds};
 }
@@ -132,13 +145,26 @@ ArgumentRegisters argumentRegisters(CallingConvention convention) {
 ArgumentRegisters resultRegisters(CallingConvention convention) {
   if (isShader(convention))
     return {sgpr(0), sgpr(44), vgpr(0), vgpr(136)};
-  return {sgpr(0), sgpr(0), vgpr(0), vgpr(convention == CallingConvention::Graphics ? 136 : 32)};
+  return {sgpr(0), sgpr(0), vgpr(0), vgpr(isGraphicsFunction(convention) ? 136 : 32)};
 }
 
 bool isArgumentRegister(const Subtarget& subtarget, CallingConvention convention, OperandCode scalar) {
+  if (isChain(convention))
+    return scalar < abi::displacedInputs || subtarget.has(Feature::FlatScratchInstructions);
   if (convention != CallingConvention::Function || scalar >= sgpr(16))
     return true;
   return scalar < sgpr(4) && subtarget.has(Feature::FlatScratchInstructions);
+}
+
+std::vector<Instruction> abi::exchangeDisplaced() {
+  std::vector<Instruction> code;
+  for (unsigned first = 0; first < 4; first += 2) {
+    const Operand low = Operand::registers(scratchResource + first, 2);
+    const Operand high = Operand::registers(displacedInputs + first, 2);
+    for (Operand result : {high, low, high})
+      code.push_back({.opcode = Opcode::s_xor_b64, .results = {result}, .sources = {low, high}});
+  }
+  return code;
 }
 
 } // namespace swell::target

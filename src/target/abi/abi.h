@@ -15,8 +15,11 @@ enum class OperatingSystem : uint8_t { Hsa, Mesa, Pal, None };
 
 /// How a function is entered. All from `Kernel` on are started by the hardware and have no caller.
 enum class CallingConvention : uint8_t {
-  Function, ///< also `fastcc` and `coldcc`
-  Graphics, ///< `amdgpu_gfx`
+  Function,      ///< also `fastcc` and `coldcc`
+  Graphics,      ///< `amdgpu_gfx`
+  WholeWave,     ///< the same, but it runs with every lane
+  Chain,         ///< a part of a compute shader, which another part jumps to
+  ChainPreserve, ///< one that keeps the VGPRs which it does not pass on
   Kernel,
   ComputeShader,
   PixelShader,
@@ -30,8 +33,15 @@ enum class CallingConvention : uint8_t {
 constexpr bool isEntryPoint(CallingConvention convention) {
   return convention >= CallingConvention::Kernel;
 }
+/// Whether it has a caller to return to, and its frame on that one's stack.
+constexpr bool isCallable(CallingConvention convention) {
+  return convention < CallingConvention::Chain;
+}
+constexpr bool isChain(CallingConvention convention) {
+  return !isCallable(convention) && !isEntryPoint(convention);
+}
 constexpr bool isShader(CallingConvention convention) {
-  return convention > CallingConvention::Kernel;
+  return !isCallable(convention) && convention != CallingConvention::Kernel;
 }
 
 /// A value that a function receives without declaring it. Those that the hardware sets up are in its order.

@@ -154,18 +154,16 @@ enum class Feature : uint8_t {
   DotForwardingHazard,
   FpAtomicToDenormModeHazard,
 
-  NegativeDsBaseBug,      ///< an LDS address is out of range if its register alone is
-  ScalarLoadReadHazard,   ///< SMRD reads its SGPRs too soon after they are written
-  LateStoreDataRead,      ///< a store holds its data until the export counter says otherwise
-  DivScaleConditionBug,   ///< the condition from `v_div_scale_f64` is unusable
-  FractBug,               ///< `v_fract_f64` can give 1
-  AddressListClauseBug,   ///< a scattered image address must not be in a clause
-  AddressListToBufferBug, ///< nor may a long one come just before some buffer instructions
-  ImageStoreD16Bug,       ///< packed data counts as if it were unpacked
-  ImageGatherD16Bug,      ///< likewise
-  ExportPriorityBug,      ///< a wave that exports must raise its priority
-  UnorderedPointSamples,  ///< a sample may be done as a load, and overtake other samples
-  RequiresCodeObjectV6,   ///< a generic target
+  NegativeDsBaseBug,    ///< an LDS address is out of range if its register alone is
+  ScalarLoadReadHazard, ///< SMRD reads its SGPRs too soon after they are written
+  LateStoreDataRead,    ///< a store holds its data until the export counter says otherwise
+  DivScaleConditionBug, ///< the condition from `v_div_scale_f64` is unusable
+  FractBug,             ///< `v_fract_f64` can give 1
+  AddressListClauseBug, ///< a scattered image address must not be in a clause
+  ImageStoreD16Bug,     ///< packed data counts as if it were unpacked
+  ImageGatherD16Bug,    ///< likewise
+  ExportPriorityBug,    ///< a wave that exports must raise its priority
+  RequiresCodeObjectV6, ///< a generic target
   Count,
 };
 

@@ -71,8 +71,6 @@ const char* imageProblem(const Subtarget& subtarget, const Instruction& instruct
 const char* exportProblem(const Subtarget& subtarget, const Instruction& instruction) {
   const auto controls = controlsOf<ExportControls>(instruction.modifiers);
   const auto& sources = instruction.sources;
-  if (!hasExportTarget(subtarget, controls.target))
-    return "the processor lacks this export target";
   if (subtarget.generation >= Generation::Gfx11 ? controls.compressed || controls.validMask : controls.row)
     return "the processor lacks this export control";
   if (controls.compressed && (sources[0] != sources[1] || sources[2] != sources[3]))
@@ -84,8 +82,7 @@ const char* interpolationProblem(const Subtarget& subtarget, const Instruction& 
   const auto controls = controlsOf<InterpolationControls>(instruction.modifiers);
   const Format format = info(instruction.opcode).format;
   const unsigned mostOutstanding = format == Format::Ldsdir ? 15 : format == Format::Vinterp ? 7 : 0;
-  if (controls.outstanding > mostOutstanding || controls.parameter > 2 ||
-      (controls.high && format != Format::Vop3Intrp) ||
+  if (controls.outstanding > mostOutstanding || (controls.high && format != Format::Vop3Intrp) ||
       (controls.overtakesMemory && (format != Format::Ldsdir || subtarget.generation < Generation::Gfx12)))
     return "the opcode lacks this interpolation control";
   const OpcodeInfo& details = info(instruction.opcode);

@@ -34,9 +34,9 @@ constexpr TargetFamily targetFamilies[] = {
     {"param", exportTarget::firstParameter, 32},
 };
 
-std::string targetName(unsigned target) {
+std::string targetName(const Subtarget& subtarget, unsigned target) {
   for (const TargetFamily& family : targetFamilies)
-    if (target - family.first < family.count)
+    if (target - family.first < family.count && hasExportTarget(subtarget, target))
       return family.count > 1 ? concat(family.name, target - family.first) : std::string(family.name);
   return concat("invalid_target_", target);
 }
@@ -104,17 +104,17 @@ Places graphicsPlaces(Opcode opcode) {
   return list;
 }
 
-void printGraphicsPlace(std::string& text, const Instruction& instruction, Place place) {
+void printGraphicsPlace(std::string& text, const Subtarget& subtarget, const Instruction& instruction, Place place) {
   const auto controls = controlsOf<InterpolationControls>(instruction.modifiers);
   if (place.kind == Place::ExportTarget)
-    text += targetName(controlsOf<ExportControls>(instruction.modifiers).target);
+    text += targetName(subtarget, controlsOf<ExportControls>(instruction.modifiers).target);
   else if (place.kind == Place::Parameter)
     text += controls.parameter < std::size(parameterNames) ? parameterNames[controls.parameter] : "invalid_param";
   else
     append(text, "attr", unsigned(controls.attribute), '.', channelNames[controls.channel]);
 }
 
-void parseGraphicsPlace(Scanner& scanner, Instruction& instruction, Place place) {
+void parseGraphicsPlace(Scanner& scanner, const Subtarget& subtarget, Instruction& instruction, Place place) {
   uint16_t& extra = instruction.modifiers.extra;
   if (place.kind == Place::Parameter) {
     extra |= bitOf<InterpolationControls>({.parameter = uint16_t(scanner.choice(parameterNames))});
@@ -123,9 +123,9 @@ void parseGraphicsPlace(Scanner& scanner, Instruction& instruction, Place place)
   llvm::StringRef name = scanner.word();
   if (place.kind == Place::ExportTarget) {
     for (uint16_t target = 0; target < 64; ++target)
-      if (name == targetName(target))
+      if (hasExportTarget(subtarget, target) && name == targetName(subtarget, target))
         return setControls(instruction.modifiers, ExportControls{.target = target});
-    scanner.refuse("unknown export target '", std::string_view(name), "'");
+    scanner.refuse("the processor has no export target '", std::string_view(name), "'");
   }
   uint16_t attribute = 0;
   if (!name.consume_front("attr") || name.consumeInteger(10, attribute) || attribute >= 64 ||

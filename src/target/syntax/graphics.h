@@ -11,8 +11,8 @@ namespace swell::target::syntax {
 Places graphicsPlaces(Opcode opcode);
 
 /// An export's target, an attribute or a parameter.
-void printGraphicsPlace(std::string& text, const Instruction& instruction, Place place);
-void parseGraphicsPlace(Scanner& scanner, Instruction& instruction, Place place);
+void printGraphicsPlace(std::string& text, const Subtarget& subtarget, const Instruction& instruction, Place place);
+void parseGraphicsPlace(Scanner& scanner, const Subtarget& subtarget, Instruction& instruction, Place place);
 
 /// An address in brackets. The parser has taken the opening one.
 void printAddressList(std::string& text, const Subtarget& subtarget, const Instruction& instruction);

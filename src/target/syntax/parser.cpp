@@ -171,7 +171,7 @@ private:
     case Place::ExportTarget:
     case Place::Attribute:
     case Place::Parameter:
-      return syntax::parseGraphicsPlace(scanner, instruction, place);
+      return syntax::parseGraphicsPlace(scanner, subtarget, instruction, place);
     case Place::Immediate:
       if (details->has(Flag::Branch) && isLabel(scanner.peekWord()))
         statement.branchTarget = scanner.word();

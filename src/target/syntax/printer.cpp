@@ -109,7 +109,7 @@ private:
     case Place::Extra:
       return append(text, modifiers.extra);
     default:
-      return syntax::printGraphicsPlace(text, instruction, place);
+      return syntax::printGraphicsPlace(text, subtarget, instruction, place);
     }
   }
 

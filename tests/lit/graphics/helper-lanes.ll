@@ -42,11 +42,11 @@ define amdgpu_ps void @kill(float %x) {
 ; A demoted lane goes on as long as its quad has a live one.
 ; CHECK-LABEL: {{^}}demote_in_branch:
 ; CHECK: s_wqm_b{{32|64}} exec
-; CHECK: s_and{{n2|_not1}}_b{{32|64}} [[LIVE:s[][0-9:]+]],
+; CHECK: s_and{{n2|_not1}}_b{{32|64}} s
 ; CHECK: s_cbranch_scc0
-; CHECK: s_wqm_b{{32|64}} s
+; CHECK: s_wqm_b{{32|64}} s{{[][0-9:]+}}, [[LIVE:s[][0-9:]+]]
 ; CHECK: image_sample
-; CHECK: s_and_b{{32|64}} exec
+; CHECK: s_mov_b{{32|64}} exec{{(_lo)?}}, [[LIVE]]
 define amdgpu_ps float @demote_in_branch(<8 x i32> inreg %image, <4 x i32> inreg %sampler, float %s) {
   %outside = fcmp olt float %s, 0.0
   br i1 %outside, label %discard, label %rest
@@ -57,6 +57,20 @@ rest:
   %texel = call float @llvm.amdgcn.image.sample.1d.f32.f32(
       i32 1, float %s, <8 x i32> %image, <4 x i32> %sampler, i1 false, i32 0, i32 0)
   ret float %texel
+}
+
+; A prologue leaves its results in the helpers too, for the derivatives of the part that follows.
+; CHECK-LABEL: {{^}}prologue:
+; CHECK-NEXT: s_mov_b{{32|64}} [[LIVE:s[][0-9:]+]], exec
+; CHECK-NEXT: s_wqm_b{{32|64}} exec
+; CHECK-DAG: v_{{(dual_)?}}add_f32
+; CHECK-DAG: v_{{(dual_)?}}mov_b32
+; CHECK: s_mov_b{{32|64}} exec{{(_lo)?}}, [[LIVE]]
+; CHECK-NEXT: .size
+define amdgpu_ps <2 x float> @prologue(float %x, float %y) "amdgpu-ps-wqm-outputs" {
+  %sum = fadd float %x, %y
+  %both = insertelement <2 x float> splat (float 1.0), float %sum, i32 1
+  ret <2 x float> %both
 }
 
 ; The lanes that a ballot sees differ on the two sides of a kill.
