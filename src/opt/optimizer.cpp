@@ -53,7 +53,7 @@ constexpr Pass passes[] = {
     {"opt-rotate",           rotateLoops,             1,     Form::Shaped},
     {"opt-loads",            removeRedundantLoads,    1,     Form::Shaped},
     {"opt-late-selects",     mergeAndConvertBranches, 1,     Form::Divergent},
-    {"opt-unroll-partly",    unrollPartly,            1,     Form::Shaped},
+    {"opt-unroll-partly",    unrollPartly,            1,     Form::Divergent},
 };
 // clang-format on
 static_assert(std::size(passes) == Inline);

@@ -57,7 +57,7 @@ ChangedControlFlow mergeAndConvertBranches(ir::Function& function);
 /// Replaces loops by copies of their rounds. Each run removes one level of a nest.
 ChangedControlFlow unrollFully(ir::Function& function);
 
-/// Makes one round of a loop do the work of several. It needs rotated loops.
+/// Makes one round of a loop do the work of several. It needs rotated loops, and known divergence.
 ChangedControlFlow unrollPartly(ir::Function& function);
 
 /// Moves a loop's test from its top to its bottom.

@@ -59,6 +59,7 @@ private:
 
   // front_end.cpp
   void countedLoop();
+  void openLoop();
   void tableAccess();
 
   // calls.cpp

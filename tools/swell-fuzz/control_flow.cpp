@@ -17,6 +17,8 @@ constexpr unsigned mostRepeats = mostRounds * mostRounds * mostRounds;
 void Body::structure() {
   bool mayRepeat = repeats < mostRepeats;
   unsigned choice = random.below(24);
+  if (choice == 19 && plan.isUnoptimized && repeats <= mostRounds)
+    return openLoop();
   if (choice < 7 && mayRepeat)
     return choice == 0 ? tangle() : plan.isUnoptimized && choice > 2 ? countedLoop() : loop();
   if (choice < (loops.empty() ? 9 : 13) && depth)

@@ -55,6 +55,47 @@ void Body::countedLoop() {
   text.start(loop.exit, count);
 }
 
+/// A short body, for up to 15 rounds that the arguments decide. The counter may run at an end of its range.
+void Body::openLoop() {
+  const size_t count = text.variables.size();
+  const Label header = text.newLabel();
+  const Label body = text.newLabel();
+  const Label done = text.newLabel();
+  const Type type = random.pick({i32, i32, i64});
+  auto constant = [&](int64_t value) { return Expressions::integer(type, value); };
+  const int step = random.pick({1, 1, 3, -1, -2});
+  const bool isSigned = random.oneIn(2);
+  const uint64_t least = isSigned ? uint64_t(1) << (8 * type.bytes() - 1) : 0;
+  // All values lie in a window, from which the one step beyond the bound does not wrap.
+  const int window = 16 * std::abs(step);
+  const uint64_t low = random.pick({least, least - 1 - window, uint64_t(100)});
+  const Value start = constant(int64_t(step > 0 ? low : low + window));
+  const Value bits = expressions.binary("lshr", {i32, "%x"}, number(random.below(28)));
+  const Value rounds = expressions.convert(expressions.binary("and", bits, number(15)), type);
+  const Value end = expressions.binary("add", start, expressions.binary("mul", rounds, constant(step)));
+  const std::string predicate =
+      random.oneIn(4) ? "icmp ne"
+                      : concat("icmp ", isSigned ? "s" : "u", step > 0 ? "l" : "g", random.pick({"t", "t", "e"}));
+  text.variables.push_back(start);
+
+  llvm::SaveAndRestore outerRepeats(repeats, repeats * 16);
+  jump(header);
+  text.start(header, count + 1, std::vector(count + 1, true));
+  branch(expressions.binary(predicate, text.variables[count], end), body, done);
+  text.start(body, count + 1);
+  const Value index = expressions.convert(text.variables[count], i32);
+  assign(expressions.binary("mul", index, index));
+  if (random.oneIn(3)) {
+    const Label rest = text.newLabel();
+    branch(expressions.binary("icmp eq", expressions.binary("and", index, number(15)), expressions.index(16, false)),
+           done, rest);
+    text.start(rest, count + 1);
+  }
+  text.variables[count].name = expressions.binary("add", text.variables[count], constant(step)).name;
+  jump(header);
+  text.start(done, count);
+}
+
 /// A constant table, read where it is or from a copy on the stack.
 void Body::tableAccess() {
   Value table{constantPointer, "@table"};

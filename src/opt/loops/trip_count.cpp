@@ -170,6 +170,16 @@ private:
   llvm::SmallVector<MaybeNumber, maxSliceSize> numbers; ///< of the slice, in the current round
 };
 
+/// A strict order that implies `predicate`, for a counter that goes up or down to its bound.
+std::optional<Predicate> orderImplying(Predicate predicate, bool goesUp) {
+  using enum Predicate;
+  constexpr std::pair<Predicate, Predicate> upwards[] = {{Ne, Ult}, {Ult, Ult}, {Ule, Ult}, {Slt, Slt}, {Sle, Slt}};
+  for (auto [implied, order] : upwards)
+    if (predicate == (goesUp ? implied : swapped(implied)))
+      return goesUp ? order : swapped(order);
+  return std::nullopt;
+}
+
 } // namespace
 
 std::optional<TripCount> findTripCount(const Function& function, KnownBitsAnalysis& known, Block header,
@@ -187,6 +197,31 @@ std::optional<TripCount> findTripCount(const Function& function, KnownBitsAnalys
       best = count;
   }
   return best;
+}
+
+std::optional<Counter> findCounter(const Function& function, Block header) {
+  const LoopForest& loops = loopsOf(function);
+  const Block latch = loops.latch(header);
+  const Value test = function[latch].successors.size() == 2 ? function.operand(function.terminator(latch), 0) : Value();
+  if (!test || function.op(test) != Op::ICmp)
+    return std::nullopt;
+  const bool isBoundFirst = !loops.contains(header, function[function.operand(test, 0)].block);
+  const Value next = function.operand(test, isBoundFirst);
+  const Value bound = function.operand(test, !isBoundFirst);
+  if ((function.op(next) != Op::Add && function.op(next) != Op::PtrAdd) ||
+      (function.type(next) != i32 && function.type(next) != i64) || loops.contains(header, function[bound].block))
+    return std::nullopt;
+  const Value phi = function.operand(next, 0);
+  const int64_t step = function.signedConstant(function.operand(next, 1)).value_or(0);
+  constexpr int64_t maxStep = 1 << 24;
+  if (function.op(phi) != Op::Phi || function[phi].block != header || step == 0 || step > maxStep || step < -maxStep ||
+      function.operand(phi, function.predecessorIndex(header, latch)) != next)
+    return std::nullopt;
+  Predicate stays =
+      function[latch].successors[0] == header ? function[test].predicate() : inverse(function[test].predicate());
+  stays = isBoundFirst ? swapped(stays) : stays;
+  const std::optional<Predicate> order = orderImplying(stays, step > 0);
+  return order ? std::optional(Counter{phi, step, bound, *order}) : std::nullopt;
 }
 
 } // namespace swell::opt

@@ -20,4 +20,15 @@ struct TripCount {
 std::optional<TripCount> findTripCount(const ir::Function& function, ir::KnownBitsAnalysis& known, ir::Block header,
                                        unsigned mostRounds);
 
+/// A counter that ends a loop, in steps of a constant towards a bound that the loop does not change.
+struct Counter {
+  ir::Value phi;
+  int64_t step = 0;
+  ir::Value bound;
+  ir::Predicate isBefore; ///< strict. The latch stays in the loop while this holds of the next value and the bound
+};
+
+/// The counter that the latch of a loop tests.
+std::optional<Counter> findCounter(const ir::Function& function, ir::Block header);
+
 } // namespace swell::opt

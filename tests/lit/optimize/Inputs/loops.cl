@@ -137,3 +137,61 @@ kernel void vote_then_break(global unsigned* out, int rounds) {
   }
   out[ID] = votes;
 }
+
+// Four rounds share a test, and the loop itself does the rest.
+// CHECK-LABEL: {{^}}uniform_count:
+// CHECK-COUNT-5: v_mul_lo_u32
+// CHECK-NOT: v_mul_lo_u32
+// CHECK: s_endpgm
+kernel void uniform_count(global unsigned* out, int first, int end) {
+  unsigned sum = ID;
+  for (int i = first; i < end; ++i)
+    sum = sum * sum ^ i;
+  out[ID] = sum;
+}
+
+// CHECK-LABEL: {{^}}divergent_count:
+// CHECK: v_mul_lo_u32
+// CHECK-NOT: v_mul_lo_u32
+// CHECK: s_endpgm
+kernel void divergent_count(global unsigned* out, int end) {
+  unsigned sum = ID;
+  for (int i = ID; i < end; ++i)
+    sum = sum * sum ^ i;
+  out[ID] = sum;
+}
+
+// The loads of four rounds would not fit in the registers.
+typedef unsigned wide __attribute__((ext_vector_type(16)));
+// CHECK-LABEL: {{^}}many_loads:
+// CHECK-COUNT-8: global_load_b128
+// CHECK-NOT: global_load
+// CHECK: s_endpgm
+kernel void many_loads(global wide* restrict to, global wide* restrict from, int end) {
+  for (int i = 0; i < end; ++i) {
+    const wide first = from[ID + i], second = from[ID + i + 64];
+    to[ID * 64 + i] = first;
+    to[ID * 64 + i + 4096] = second;
+  }
+}
+
+// The bound less four steps would wrap, in one direction or the other.
+kernel void near_the_ends(global unsigned* out, unsigned few, int edge) {
+  unsigned sum = ID;
+  for (unsigned i = 0; i < few % 11; i += 3)
+    sum = sum * sum ^ i;
+  for (int i = __INT_MAX__; i > __INT_MAX__ - (edge & 15); --i)
+    sum = sum * sum ^ i;
+  out[ID] = sum;
+}
+
+constant double coefficients[64] = {0.1, 0.3, 0.7, 1.1, [32] = 1.3, 1.7, 1.9};
+// CHECK-LABEL: {{^}}wide_table:
+// CHECK: s_load_b512
+// CHECK: s_cbranch
+kernel void wide_table(global double* out) {
+  double x = out[ID], sum = 0;
+  for (int i = 0; i < 64; ++i)
+    sum = __builtin_fma(sum, x, coefficients[i]) * x;
+  out[ID] = sum;
+}
