@@ -36,7 +36,12 @@ def ggml_sources(setting: Setting) -> dict[Path, list[str]]:
     for root in setting.inputs:
         files = [path for path in sorted(root.glob("src/ggml-cuda/**/*.cu")) if path.name != GGML_HOST_CODE]
         flags = ["-DGGML_USE_HIP", "-D__HIP_PLATFORM_AMD__", f"-I{root}/include", f"-I{root}/src", *setting.flags]
-        flags += ["-include", str(HIP_PROJECT / "declarations.h")]
+        flags += [
+            "-include",
+            str(HIP_PROJECT / "declarations.h"),
+            "-include",
+            str(ROOT / "bench/libraries/ggml_compat.h"),
+        ]
         sources |= dict.fromkeys(files[:: max(1, round(1 / setting.size))], flags)
     return sources
 
