@@ -13,7 +13,7 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Function.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 
 namespace swell::import {
@@ -65,6 +65,39 @@ llvm::SmallVector<Value, 2> loadWithStatus(ir::Builder& builder, ir::Instruction
   const Value bits =
       data.bits() < 32 ? builder.trunc(ir::Type::integer(data.bits()), dwords[0]) : builder.buildVector(dwords);
   return {builder.bitcast(data, bits), builder.extract(registers, data.dwords())};
+}
+
+/// Whether the lane's own bit of a mask is set. The mask need not be uniform.
+Value holdsLane(ir::Builder& builder, Value mask) {
+  Value all = builder.int32(UINT32_MAX);
+  Value lane = builder.intrinsic(ir::Intrinsic::mbcnt_lo, ir::i32, {all, builder.int32(0)});
+  if (builder.type(mask) == ir::i64)
+    lane = builder.zext(ir::i64, builder.intrinsic(ir::Intrinsic::mbcnt_hi, ir::i32, {all, lane}));
+  return builder.icmp(ir::Predicate::Ne, builder.bitAnd(builder.lshr(mask, lane), 1), 0);
+}
+
+/// LLVM's structuriser marks branches with intrinsics that keep EXEC. Each gives the condition that it stands for in
+/// one lane, and the same masks as in LLVM. Lanes meet again by themselves, so `end.cf` has nothing to do, unless its
+/// mask is from elsewhere.
+llvm::SmallVector<Value, 2> importStructure(ir::Builder& builder, const llvm::CallBase& call, ir::Operands operands) {
+  auto ballot = [&](ir::Type type, Value holds) { return builder.intrinsic(ir::Intrinsic::ballot, type, {holds}); };
+  switch (id::ID which = call.getIntrinsicID()) {
+  case id::amdgcn_if:
+  case id::amdgcn_else: {
+    Value enters = which == id::amdgcn_if ? operands[0] : holdsLane(builder, operands[0]);
+    return {enters, ballot(importType(call.getType()->getStructElementType(1)), builder.bitNot(enters))};
+  }
+  case id::amdgcn_if_break:
+    return {builder.bitOr(ballot(builder.type(operands[1]), operands[0]), operands[1])};
+  case id::amdgcn_loop:
+    return {holdsLane(builder, operands[0])};
+  default:
+    if (!llvm::isa<llvm::ExtractValueInst, llvm::PHINode, llvm::IntrinsicInst>(call.getArgOperand(0))) {
+      Value lanes = builder.bitOr(ballot(builder.type(operands[0]), builder.boolean(true)), operands[0]);
+      builder.intrinsic(ir::Intrinsic::write_register, ir::voidType, {builder.int32(target::code::exec), lanes});
+    }
+    return {};
+  }
 }
 
 } // namespace
@@ -140,6 +173,14 @@ void FunctionImporter::importTargetIntrinsic(const llvm::CallBase& call) {
     for (const Leaf& leaf : leavesOf(call.getType(), layout))
       resultTypes.push_back(leaf.type);
     return define(call, importImageIntrinsic(builder, name, operands, resultTypes));
+  }
+
+  if (llvm::is_contained({id::amdgcn_if, id::amdgcn_else, id::amdgcn_if_break, id::amdgcn_loop, id::amdgcn_end_cf},
+                         call.getIntrinsicID())) {
+    Values operands;
+    for (const llvm::Value* argument : call.args())
+      appendValuesOf(operands, argument);
+    return define(call, importStructure(builder, call, operands));
   }
 
   auto [entry, isNew] = intrinsics.try_emplace(call.getCalledFunction());

@@ -10,6 +10,8 @@
 #include <llvm/ADT/StringMap.h>
 #include <llvm/Support/MathExtras.h>
 
+#include <map>
+
 namespace swell::select {
 
 using llvm::StringRef;
@@ -26,12 +28,11 @@ struct Placeholder {
   unsigned index = 0; ///< among the results or the sources
 };
 
-/// A register of the stack that the text names. It holds an operand only while the text runs.
+/// A register that the frame reserves, and that a constraint names. The assembly has it while it runs.
 struct Loan {
-  target::OperandCode code;
-  std::optional<unsigned> source;
-  std::optional<unsigned> result;
-  unsigned keeper = 0; ///< the result that has its own value meanwhile
+  std::string name;
+  std::optional<Placeholder> input;
+  std::optional<Placeholder> output;
 };
 
 Bank bankOf(target::OperandCode code) {
@@ -73,11 +74,7 @@ public:
       else
         addInput(constraint);
     }
-    for (Loan& loan : loans) {
-      loan.keeper = results.size();
-      results.push_back(context.machine.newValue(Bank::Scalar).early());
-    }
-    context.machine.assemblies.push_back(withLoans(parse()));
+    context.machine.assemblies.push_back(parse(withLoans(expandText())));
     mir::Instruction& instruction = context.append(mir::Pseudo::InlineAssembly, results, sources);
     instruction.auxiliary = context.machine.assemblies.size() - 1;
     instruction.ordered = assembly.hasSideEffects || !function[value].has(ir::flag::NoMemoryEffects);
@@ -99,7 +96,7 @@ private:
   llvm::SmallVector<Operand> results;
   llvm::SmallVector<Operand> sources;
   std::vector<Placeholder> placeholders;
-  llvm::SmallVector<Loan, 0> loans;
+  std::map<target::OperandCode, Loan> loans;
   target::RegisterSet written;
   target::RegisterSet read;
   unsigned inputCount = 0;
@@ -117,47 +114,57 @@ private:
       return context.has(Feature::AccumulationRegisters) && code - target::code::firstAgpr < machine.limits.vgprs;
     if (code >= target::code::vcc)
       return code <= target::code::vccHigh || code == target::code::m0;
-    bool isResource = code < target::sgpr(4) && !context.has(Feature::FlatScratchInstructions);
-    return code < machine.limits.sgprs && !isResource && !servesStack(code);
+    return code < machine.limits.sgprs && !isReserved(code);
   }
 
-  bool servesStack(target::OperandCode code) const {
-    return (code == mir::Frame::stackPointer || code == mir::Frame::framePointer) &&
-           (context.machine.kind == mir::FunctionKind::Callable || context.machine.frame.usesFramePointer());
+  bool isReserved(target::OperandCode code) const {
+    using mir::Frame;
+    const Frame& frame = context.machine.frame;
+    const bool isCallable = context.machine.kind == mir::FunctionKind::Callable;
+    if (code < Frame::resource + 4)
+      return !context.has(Feature::FlatScratchInstructions) &&
+             (isCallable || frame.hasCalls || !frame.scratchSetUp.empty());
+    if (code == Frame::stackPointer || code == Frame::framePointer)
+      return isCallable || frame.usesFramePointer();
+    return code == Frame::basePointer && isCallable && frame.isRealigned();
   }
 
-  /// The loan of the register that `constraint` names, if that serves the stack. The constraint then takes any SGPR.
-  Loan* borrow(StringRef& constraint, unsigned dwords) {
-    const target::Operand named = target::parseRegister(constraint.trim("{}").lower());
-    if (!constraint.starts_with("{") || dwords != 1 || named.dwords != 1 || !servesStack(named.code))
+  Loan& borrow(target::OperandCode code) {
+    loans[code].name = concat('s', code - target::sgpr(0));
+    return loans[code];
+  }
+
+  /// The loan for a constraint that names one reserved register, or null.
+  Loan* loanFor(StringRef constraint, unsigned dwords) {
+    if (!constraint.consume_front("{") || !constraint.consume_back("}"))
       return nullptr;
-    constraint = "s";
-    auto* found = std::ranges::find(loans, named.code, &Loan::code);
-    return found != loans.end() ? found : &loans.emplace_back(Loan{named.code});
+    target::Operand named = target::parseRegister(constraint.lower());
+    return named.isPresent() && named.dwords == 1 && dwords == 1 && isReserved(named.code) ? &borrow(named.code)
+                                                                                           : nullptr;
   }
 
-  std::vector<AssemblyInstruction> withLoans(std::vector<AssemblyInstruction> text) const {
-    std::vector<AssemblyInstruction> code;
-    auto move = [&](target::Operand to, target::Operand from) {
-      code.push_back({{.opcode = Opcode::s_mov_b32, .results = {to}, .sources = {from}}});
+  /// Adds the moves that save each borrowed register, pass values through it, and restore it.
+  std::string withLoans(const std::string& text) {
+    auto refer = [&](const Placeholder& placeholder) {
+      placeholders.push_back(placeholder);
+      return concat("${", placeholders.size() - 1, '}');
     };
-    auto operand = [](unsigned number) {
-      return target::Operand::registers(AssemblyInstruction::firstPlaceholder + number);
+    std::string before;
+    std::string after;
+    auto move = [](std::string& code, const std::string& to, const std::string& from) {
+      append(code, "\ns_mov_b32 ", to, ", ", from, '\n');
     };
-    for (const Loan& loan : loans) {
-      move(operand(loan.keeper), target::Operand::registers(loan.code));
-      if (loan.source)
-        move(target::Operand::registers(loan.code), operand(results.size() + *loan.source));
+    for (const Loan& loan : llvm::make_second_range(loans)) {
+      const std::string saved = refer({.isResult = true, .index = unsigned(results.size())});
+      results.push_back(context.machine.newValue(Bank::Scalar).early());
+      move(before, saved, loan.name);
+      if (loan.input)
+        move(before, loan.name, refer(*loan.input));
+      if (loan.output)
+        move(after, refer(*loan.output), loan.name);
+      move(after, loan.name, saved);
     }
-    for (AssemblyInstruction& instruction : text)
-      instruction.branchTarget += instruction.branchTarget < 0 ? 0 : code.size();
-    llvm::append_range(code, text);
-    for (const Loan& loan : loans) {
-      if (loan.result)
-        move(operand(*loan.result), target::Operand::registers(loan.code));
-      move(target::Operand::registers(loan.code), operand(loan.keeper));
-    }
-    return code;
+    return before + text + after;
   }
 
   /// The bank that a constraint asks for, and the register if it names one.
@@ -189,17 +196,16 @@ private:
     bool isEarly = constraint.consume_front("&");
     ir::Type type = assembly.results[results.size()];
     unsigned dwords = type == ir::i1 ? context.subtarget.laneMaskDwords() : type.dwords();
-    const std::string name = constraint.trim("{}").lower();
-    Loan* loan = borrow(constraint, dwords);
-    auto [bank, code] = registersFor(constraint, dwords, written);
+    Loan* loan = loanFor(constraint, dwords);
+    auto [bank, code] = registersFor(loan ? "s" : constraint, dwords, written);
     if (type == ir::i1 && bank != Bank::Scalar)
       refuse(constraint);
     isEarly |= mustStandApart(bank, dwords) && code == target::code::none;
     Operand result = context.machine.newValue(bank, dwords).fixedTo(code);
-    placeholders.push_back({loan ? name : "", true, unsigned(results.size())});
-    if (loan)
-      loan->result = results.size();
+    placeholders.push_back({.isResult = true, .index = unsigned(results.size())});
     results.push_back(isEarly ? result.early() : result);
+    if (loan)
+      loan->output = std::exchange(placeholders.back(), {loan->name});
   }
 
   void addInput(StringRef constraint) {
@@ -223,15 +229,15 @@ private:
       code = results[output].code;
       results[output] = results[output].tiedTo(sources.size());
       placeholders.push_back(placeholders[output]);
-      for (Loan& loan : loans)
-        loan.source = loan.result == output ? sources.size() : loan.source;
+      for (Loan& loan : llvm::make_second_range(loans))
+        if (loan.output && loan.output->index == output)
+          loan.input = loan.output;
     } else {
-      const std::string name = constraint.trim("{}").lower();
-      Loan* loan = borrow(constraint, source.dwords());
+      Loan* loan = loanFor(constraint, source.dwords());
+      std::tie(bank, code) = registersFor(loan ? "s" : constraint, source.dwords(), read);
+      placeholders.push_back({.index = unsigned(sources.size())});
       if (loan)
-        loan->source = sources.size();
-      std::tie(bank, code) = registersFor(constraint, source.dwords(), read);
-      placeholders.push_back({loan ? name : "", false, unsigned(sources.size())});
+        loan->input = std::exchange(placeholders.back(), {loan->name});
     }
     if (function.type(operand) == ir::i1 && bank != Bank::Scalar)
       refuse(constraint);
@@ -241,10 +247,11 @@ private:
   /// Memory, SCC and the registers that hold no values need no operand.
   void addClobber(StringRef constraint) {
     placeholders.push_back({constraint.trim("{}").lower()});
-    borrow(constraint, 1);
     target::Operand named = target::parseRegister(placeholders.back().text);
     for (unsigned dword = 0; named.isPresent() && dword < named.dwords; ++dword) {
       target::OperandCode code = named.code + dword;
+      if (isReserved(code))
+        borrow(code);
       if (!isAvailable(code) || written[code])
         continue;
       written.set(code);
@@ -317,11 +324,11 @@ private:
     return placeholder.index + (placeholder.isResult ? 0 : results.size());
   }
 
-  std::vector<AssemblyInstruction> parse() const {
+  std::vector<AssemblyInstruction> parse(const std::string& text) const {
     if (results.size() + sources.size() > target::code::none - AssemblyInstruction::firstPlaceholder &&
         !sources.empty())
       fail("inline assembly has too many operands and clobbers");
-    std::vector<target::Statement> statements = parseAssembly(context.subtarget, expandText(), standIns());
+    std::vector<target::Statement> statements = parseAssembly(context.subtarget, text, standIns());
     llvm::StringMap<std::vector<int32_t>> labels;
     int32_t count = 0;
     for (const target::Statement& statement : statements) {
