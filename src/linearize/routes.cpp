@@ -77,9 +77,12 @@ private:
     IndexMap<BlockId, BlockId> lastExit(function.blocks.size());
     for (BlockId id : function.blockIds())
       for (BlockId predecessor : function.blocks[id].predecessors)
-        for (BlockId loop = loops.loopOf(predecessor); loop && !loops.contains(loop, id); loop = loops.parent(loop))
-          if (function.blocks[loop].divergentLoop && std::exchange(lastExit[loop], id) != id)
+        for (BlockId loop = loops.loopOf(predecessor); loop && !loops.contains(loop, id); loop = loops.parent(loop)) {
+          if (std::exchange(lastExit[loop], id) == id)
+            break;
+          if (function.blocks[loop].divergentLoop)
             exits.push_back({loop.index, id});
+        }
     routes.exits = {function.blocks.size(), exits};
   }
 

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <queue>
 
 namespace swell::ir {
@@ -98,17 +99,17 @@ private:
 class Divergence {
 public:
   explicit Divergence(const Function& function)
-      : function(function), loops(loopsOf(function)), finder(function, loops), values(function.valueCount()),
+      : function(function), loops(loopsOf(function)), values(function.valueCount()),
         divergentLoops(function.blockCount()), joins(function.blockCount()), uniformUsers(function.valueCount()),
         outsideUsers(function.blockCount()), exits(function.blockCount()) {
     for (Block block : function.blocks())
-      for (Block successor : function[block].successors)
-        forEachLoopLeft(block, successor, [&](Block loop) { exits.add(loop, successor); });
+      for (Block predecessor : function[block].predecessors)
+        addExit(predecessor, block);
     for (Block block : function.blocks())
       for (Value value : function.instructions(block))
         visit(value);
     propagate();
-    if (finder.isExhausted())
+    if (finder && finder->isExhausted())
       assumeAllControlFlowDiverges();
   }
 
@@ -120,6 +121,15 @@ private:
   void forEachLoopLeft(Block from, Block to, Action action) const {
     for (Block loop = loops.loopOf(from); loop && !loops.contains(loop, to); loop = loops.parent(loop))
       action(loop);
+  }
+
+  /// The edges to one block come in a row. A loop that has it already has handed it on to those around.
+  void addExit(Block from, Block to) {
+    for (Block loop = loops.loopOf(from); loop && !loops.contains(loop, to); loop = loops.parent(loop)) {
+      if (!exits[loop].empty() && *exits[loop] == to)
+        return;
+      exits.add(loop, to);
+    }
   }
 
   void visit(Value value) {
@@ -165,9 +175,11 @@ private:
 
   /// Follows a divergent branch, and the exits of each loop that it makes divergent, which act as one such branch.
   void partLanes(Block block) {
+    if (!finder)
+      finder.emplace(function, loops);
     llvm::SmallVector<Block, 4> targets(function[block].successors.begin(), function[block].successors.end());
     for (Block loop = loops.loopOf(block);; loop = loops.parent(loop)) {
-      JoinFinder::Result result = finder.find(loop, targets);
+      JoinFinder::Result result = finder->find(loop, targets);
       for (Block join : result.joins)
         markJoin(join);
       if (!result.leavesLoop || divergentLoops[loop])
@@ -207,13 +219,13 @@ private:
 
   const Function& function;
   const LoopForest& loops;
-  JoinFinder finder;
+  std::optional<JoinFinder> finder; ///< from the first divergent branch on
   IndexMap<Value, uint8_t> values;
   IndexMap<Block, uint8_t> divergentLoops;
   IndexMap<Block, uint8_t> joins;
   IndexMultiMap<Value, Value> uniformUsers; ///< those that were uniform when first seen
   IndexMultiMap<Block, Value> outsideUsers; ///< of a loop's values
-  IndexMultiMap<Block, Block> exits;        ///< the target of each edge out of a loop
+  IndexMultiMap<Block, Block> exits;        ///< the targets of the edges out of a loop
   std::vector<Value> pending;
 };
 

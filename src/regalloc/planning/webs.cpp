@@ -193,6 +193,7 @@ private:
       if (isTraced(value) && isHeld(value) && !lifetimes.isUsedIn(value, header)) {
         setHeld(value, lifetimes.firstOf(header), false);
         suspended.emplace_back(value, loops.latch(header));
+        ++suspensions;
       }
       return ++considered < budgets::valuesAtLoopEntry;
     });
@@ -208,7 +209,7 @@ private:
           ++holes;
         });
       }
-      if (loops.isHeader(id) && lifetimes.peakPressureIn(id) > usableRegisters)
+      if (loops.isHeader(id) && lifetimes.peakPressureIn(id) > usableRegisters && suspensions < end)
         suspendIdleValues(id);
       traceBlock(id);
       for (; !suspended.empty() && suspended.back().second == id; suspended.pop_back())
@@ -275,6 +276,7 @@ private:
   IndexMap<WebId, Webs::Member> parents; ///< where each web lies in the one that took it in
   std::vector<Affinity> affinities;
   std::vector<std::pair<Value, BlockId>> suspended; ///< each until the end of a latch
+  size_t suspensions = 0; ///< they stop at one for each instruction: there may be as many as values times loops
   Steps merged;
 };
 
