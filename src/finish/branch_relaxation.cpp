@@ -91,7 +91,7 @@ void lengthenFarBranches(mir::Code& code) {
     if (branch.distance >= INT16_MIN * 4 && branch.distance <= INT16_MAX * 4)
       continue;
     if (code.spareSgprs == code::none)
-      internalError("no SGPRs are reserved for a long branch");
+      fail("too few scalar registers are left for a long branch");
     code.resources.sgprs = std::max<unsigned>(code.resources.sgprs, code.spareSgprs + 2);
     std::vector<CodeInstruction>& instructions = code.blocks[branch.block].instructions;
     std::vector<CodeInstruction> jump = longBranch(code, instructions[branch.index]);

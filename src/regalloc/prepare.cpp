@@ -121,11 +121,6 @@ void reserveVectors(Function& function, Analyses& analyses, Allocation& allocati
   keepBack(use.usable, unfixed, laneRegistersNeeded(function), 1);
 }
 
-/// Whether its operands are a shader's inputs or outputs.
-bool isInterface(const Instruction& instruction) {
-  return instruction.is(Pseudo::Entry) || instruction.is(Pseudo::Return) || instruction.is(Pseudo::TailCall);
-}
-
 /// The start of a chain makes the resource for the later parts. Those need it to save registers.
 bool chainNeedsResource(const Function& function, const Allocation& allocation) {
   if (std::ranges::none_of(function.blocks, [](const Block& block) { return block.terminator().is(Pseudo::TailCall); }))

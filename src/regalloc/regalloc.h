@@ -17,6 +17,12 @@ struct BankUse {
 /// The scalar pairs that no value gets, for the expansions after allocation.
 constexpr unsigned spareScalarPairs = 3;
 
+/// Whether its operands are the function's inputs or outputs.
+inline bool isInterface(const mir::Instruction& instruction) {
+  using enum mir::Pseudo;
+  return instruction.is(Entry) || instruction.is(Return) || instruction.is(TailCall);
+}
+
 /// The state that passes from each stage of allocation to the next.
 struct Allocation {
   bool check = false; ///< follow every value through the result, and fail if one is lost

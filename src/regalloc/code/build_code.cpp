@@ -29,7 +29,8 @@ public:
     code.subtarget = &function.subtarget;
     code.kind = function.kind;
     code.convention = function.convention;
-    code.spareSgprs = writer.spare(CodeWriter::Spare::General);
+    if (writer.hasSpare(CodeWriter::Spare::General))
+      code.spareSgprs = writer.spare(CodeWriter::Spare::General);
   }
 
   Code run(const LoopForest& loops) {

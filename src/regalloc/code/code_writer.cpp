@@ -33,8 +33,25 @@ CodeWriter::CodeWriter(const mir::Function& function, const Allocation& allocati
   }
   unusedVgprs = allocation.vector.allowed - used[unsigned(Bank::Vector)];
   usedAgprs = used[unsigned(Bank::Accumulator)];
+  findSpares(used[unsigned(Bank::Scalar)]);
+}
 
-  RegisterMask scalars = allocation.scalar.allowed - used[unsigned(Bank::Scalar)];
+void CodeWriter::findSparesForFrame() {
+  if (sparePairs.size() == spareScalarPairs)
+    return;
+  RegisterMask passed;
+  for (const mir::Block& block : function.blocks)
+    for (const mir::Instruction* instruction : block.instructions)
+      if (isInterface(*instruction))
+        for (const mir::Operand& operand : instruction->operands())
+          if (operand.isRegister() && function.bankOf(operand) == Bank::Scalar)
+            passed.add(numberInBank(operand.code), operand.dwords);
+  findSpares(passed);
+}
+
+void CodeWriter::findSpares(const RegisterMask& taken) {
+  sparePairs.clear();
+  RegisterMask scalars = allocation.scalar.allowed - taken;
   if (function.kind == mir::FunctionKind::Callable) {
     scalars = scalars - preservedBy(subtarget, function.convention, Bank::Scalar);
     scalars.remove(target::abi::returnAddress, 2);
@@ -62,8 +79,8 @@ mir::CodeInstruction& CodeWriter::emit(Opcode opcode, std::initializer_list<Oper
 }
 
 OperandCode CodeWriter::spare(Spare purpose) const {
-  if (size_t(purpose) >= sparePairs.size())
-    fail("too few scalar registers are left for spilling and long branches");
+  if (!hasSpare(purpose))
+    fail("too few scalar registers are left for spilling");
   return sparePairs[size_t(purpose)];
 }
 

@@ -32,7 +32,11 @@ public:
   mir::CodeInstruction& emit(target::Opcode opcode, std::initializer_list<target::Operand> results,
                              std::initializer_list<target::Operand> sources);
 
+  /// Inline assembly may have taken them all.
+  bool hasSpare(Spare purpose) const { return size_t(purpose) < sparePairs.size(); }
   target::OperandCode spare(Spare purpose) const;
+  /// Makes up for missing spares in a prologue or an epilogue, where only what is passed is live.
+  void findSparesForFrame();
   /// Runs `body` with a VGPR that it may overwrite in the active lanes.
   void withSpareVgpr(llvm::function_ref<void(target::Operand)> body);
   /// Runs `body` with every lane active.
@@ -53,6 +57,7 @@ public:
   RegisterMask idleAgprs() const;
 
 private:
+  void findSpares(const RegisterMask& taken);
   target::OperandCode takeVgpr(const RegisterMask& eligible);
   void accessFrame(bool isStore, target::Operand vectors, uint32_t offset);
   target::Operand frameAddress(int32_t& offset, target::Opcode opcode);

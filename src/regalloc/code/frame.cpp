@@ -310,6 +310,7 @@ void addFrame(mir::Code& code, llvm::ArrayRef<Exit> exits, CodeWriter& writer, S
   Instructions epilogue;
   writer.location = 0;
   if (code.kind == mir::FunctionKind::Callable) {
+    writer.findSparesForFrame();
     code.resources.frameBytes = CalleeFrame(code, exits, writer, spills, allocation).write(prologue, epilogue);
     code.resources.usesScratch = code.resources.frameBytes != 0;
   } else {
