@@ -181,6 +181,9 @@ Trial Machine::run(const Input& input, const Outcome& outcome, const Expected& e
       });
     if (!convention)
       addresses = bound.addresses;
+    // Where the stack has no bound, the host must give what the input needs.
+    constexpr uint32_t bytesOfSavedRegisters = 512;
+    options.dynamicStackBytes += outcome.stackBytes + outcome.callDepth * bytesOfSavedRegisters;
     options.checkLdsRaces = !outcome.storesRaced && !input.lenient;
     options.forgivesStrayAccesses = input.lenient;
     if (input.lenient)

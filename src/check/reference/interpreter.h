@@ -46,6 +46,8 @@ struct Outcome {
   std::vector<bool> reached;
   std::vector<bool> sidesTaken; ///< two for each block: whether its condition was ever false, and ever true
   uint64_t steps = 0;           ///< the work done, in operations on one element of one lane
+  uint64_t stackBytes = 0;      ///< the most that a lane had in stack slots
+  size_t callDepth = 0;         ///< the most frames that a wave had
   /// If not empty, why the launch has no defined result.
   std::string undecided;
   const Operation* stoppedAt = nullptr;

@@ -164,6 +164,7 @@ void Wave::enter(const Function& function, Lanes lanes) {
   frame.caller = current;
   frame.waiting = {{0, 0, lanes}};
   frame.stackTop = stackTop;
+  dispatch.outcome.callDepth = std::max(dispatch.outcome.callDepth, frames.size());
   values = frame.values.data();
 }
 
@@ -241,6 +242,7 @@ Scalar Wave::allocate(uint64_t bytes, uint64_t alignment) {
   if (bytes > stackLimit || offset + bytes > stackLimit)
     undecided("the stack overflows");
   top = offset + bytes;
+  dispatch.outcome.stackBytes = std::max(dispatch.outcome.stackBytes, top - stackStart);
   Scalar pointer = castAddress(dispatch.pointerTo({privateBase + offset, bytes}), Space::Flat, Space::Private);
   for (unsigned lane : active)
     Access(*this, *current, lane).makeUndefined({pointer, Space::Private});
