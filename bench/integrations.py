@@ -1,6 +1,7 @@
 """What users wait for, with and without swell. It needs the Python environment of scripts/test-integration.
 
-SWELL_OPTIMIZE=0 in the environment leaves LLVM's optimiser in place.
+SWELL_OPTIMIZE=0 in the environment leaves LLVM's optimiser in place, and SWELL_OVERLAP=0 has the launcher run one job
+at a time.
 """
 
 import math
@@ -25,6 +26,7 @@ LONG_SWEEP = [f"{m},{n},{k},{warps}" for m in (128, 256) for n in (128, 256) for
 HIP_PROJECT = ROOT / "tests/integration/hip"
 KERNELS = ROOT / "bench/kernels"
 HIP_SOURCES = [KERNELS / "saxpy.hip", HIP_PROJECT / "sum.hip", KERNELS / "tiles.hip"]  # the largest last
+LIBRARY_SOURCE = ROOT / "bench/libraries/rocprim_sort.hip"
 
 
 class Way(Enum):
@@ -51,8 +53,8 @@ def compare(setting: Setting, jobs: dict[str, Callable[[Way], Cost]]) -> None:
         rounds = [[job(way) for way in Way] for _ in range(setting.repeats)]
         llvm, swell, front = (best_of(list(costs)) for costs in zip(*rounds, strict=True))
         walls = llvm.wall_seconds, swell.wall_seconds, llvm.wall_seconds / swell.wall_seconds
-        share = front.wall_seconds / llvm.wall_seconds
-        table.add(name, *walls, share, 1 / share, *(llvm.cpu_seconds / cost.cpu_seconds for cost in (swell, front)))
+        limits = front.cpu_seconds / llvm.cpu_seconds, llvm.wall_seconds / front.wall_seconds
+        table.add(name, *walls, *limits, *(llvm.cpu_seconds / cost.cpu_seconds for cost in (swell, front)))
 
 
 def report_triton(setting: Setting) -> None:
@@ -85,7 +87,9 @@ def report_hip(setting: Setting) -> None:
             return strict_cost(*command)
         device = strict_cost(*command, "--offload-device-only", "-emit-llvm", "-Xclang", "-disable-llvm-passes")
         host = strict_cost(*command, "--offload-host-only")
-        return Cost(device.cpu_seconds + host.cpu_seconds, device.wall_seconds + host.wall_seconds, device.peak_mib)
+        walls = device.wall_seconds, host.wall_seconds
+        overlaps = os.environ.get("SWELL_OVERLAP") != "0"
+        return Cost(device.cpu_seconds + host.cpu_seconds, max(walls) if overlaps else sum(walls), device.peak_mib)
 
-    sources = HIP_SOURCES[-math.ceil(len(HIP_SOURCES) * setting.size) :]
+    sources = HIP_SOURCES[-math.ceil(len(HIP_SOURCES) * setting.size) :] + [LIBRARY_SOURCE] * (setting.size >= 1)
     compare(setting, {source.name: partial(build, source) for source in sources})

@@ -17,7 +17,7 @@ driver::Options optionsOf(const Job& job) {
                           .processor = job.valueOf("-target-cpu").str(),
                           .features = llvm::join(job.valuesOf("-target-feature"), ","),
                           .optimization = 0,
-                          .fileType = job.has("-emit-obj") ? driver::FileType::Object : driver::FileType::Assembly,
+                          .fileType = job.has("-S") ? driver::FileType::Assembly : driver::FileType::Object,
                           .threads = 0};
   for (StringRef mode : job.suffixesOf({"-ffp-contract="}))
     options.contractEverywhere = mode == "fast";
@@ -56,7 +56,7 @@ bool suitsOwnOptimizer(const Job& job) {
 
 /// Runs clang as far as bitcode, and returns its exit status.
 int emitBitcode(const Job& job, const std::string& path, std::initializer_list<std::string> moreFlags) {
-  Job frontEnd = job.withOutput(path);
+  Job frontEnd = job.with("-o", path);
   for (std::string& word : frontEnd.words)
     if (word == "-emit-obj" || word == "-S")
       word = "-emit-llvm-bc";
@@ -107,6 +107,21 @@ int compileForDevice(const Job& job) {
   }
   writeFile(job.valueOf("-o").str(), output->bytes);
   remarkAsClang(job, output->kernels);
+  return 0;
+}
+
+int compileAheadOfLink(const Job& job) {
+  if (!usesOwnOptimizer() || !suitsOwnOptimizer(job))
+    return job.run();
+  const TemporaryFolder folder;
+  const std::string bitcode = folder / "device.bc";
+  if (int status = emitBitcode(job, bitcode, {"-disable-llvm-passes"}))
+    return status;
+  const std::optional<driver::Output> output = optimizeAndCompile(job, readFile(bitcode), optionsOf(job));
+  if (!output)
+    return emitBitcode(job, job.valueOf("-o").str(), {"-w"});
+  writeFile(job.valueOf("-o").str(), output->bytes);
+  remarkAsLinker(job, output->kernels);
   return 0;
 }
 

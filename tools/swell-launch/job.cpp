@@ -6,7 +6,6 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Path.h>
-#include <llvm/Support/Program.h>
 
 namespace swell::launch {
 
@@ -43,25 +42,35 @@ std::vector<StringRef> Job::suffixesOf(std::initializer_list<StringRef> prefixes
   return suffixes;
 }
 
-Job Job::withOutput(StringRef path) const {
+Job Job::with(StringRef flag, StringRef value) const {
   Job job = *this;
   for (size_t index = 1; index < words.size(); ++index)
-    if (words[index - 1] == "-o")
-      job.words[index] = path;
+    if (words[index - 1] == flag)
+      job.words[index] = value;
   return job;
 }
 
 int Job::run(std::optional<StringRef> log) const {
+  return statusOf(llvm::sys::Wait(start({std::nullopt, log, log}), std::nullopt));
+}
+
+llvm::sys::ProcessInfo Job::start(llvm::ArrayRef<std::optional<StringRef>> redirects) const {
   const auto program = llvm::sys::findProgramByName(words[0]);
   if (!program)
     fail("cannot find '", words[0], "'");
   const std::vector<StringRef> arguments(words.begin(), words.end());
-  const std::optional<StringRef> redirects[] = {std::nullopt, log, log};
   std::string problem;
-  const int status = llvm::sys::ExecuteAndWait(*program, arguments, std::nullopt, redirects, 0, 0, &problem);
-  if (status < 0)
+  bool failed = false;
+  const auto process = llvm::sys::ExecuteNoWait(*program, arguments, std::nullopt, redirects, 0, &problem, &failed);
+  if (failed)
     fail(words[0], ": ", problem);
-  return status;
+  return process;
+}
+
+int Job::statusOf(const llvm::sys::ProcessInfo& ended) const {
+  if (ended.ReturnCode < 0)
+    fail(words[0], " has crashed, was killed or could not start");
+  return ended.ReturnCode;
 }
 
 TemporaryFolder::TemporaryFolder() {
@@ -80,6 +89,10 @@ bool isStrict() {
 
 bool usesOwnOptimizer() {
   return StringRef(std::getenv("SWELL_OPTIMIZE")) != "0";
+}
+
+bool overlapsHost() {
+  return StringRef(std::getenv("SWELL_OVERLAP")) != "0";
 }
 
 void fallBack(std::string_view subject, std::string_view reason) {

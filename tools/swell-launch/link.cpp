@@ -89,7 +89,7 @@ public:
     const bool savesTemporaries = link.hasAny({"--save-temps", "-save-temps", "-plugin-opt=save-temps"});
     const std::string stem = savesTemporaries ? output : folder / "device";
 
-    Job optimizer = withBitcode.withOutput(stem + ".lto.bc");
+    Job optimizer = withBitcode.with("-o", stem + ".lto.bc");
     std::erase_if(optimizer.words, [](StringRef word) { return word.ends_with("emit-asm"); });
     llvm::append_values(optimizer.words, "--plugin-opt=emit-llvm", "--lto-partitions=1");
     if (int status = optimizer.run())

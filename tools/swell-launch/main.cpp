@@ -4,6 +4,7 @@
 // replayed, that one with swell. Where lld would, clang and its linker wrapper are led to this program in lld's place.
 
 #include "device_jobs.h"
+#include "replay.h"
 
 #include "driver/identity.h"
 #include "support/command.h"
@@ -38,6 +39,7 @@ Runs a clang command with swell as the back end for its AMD device code, as in
 
 What swell cannot compile goes to clang's own back end, with a warning. SWELL_STRICT=1 makes that an error.
 swell does the work of LLVM's optimiser too, unless SWELL_OPTIMIZE=0.
+The host's side of a HIP file is compiled beside the device's, unless SWELL_OVERLAP=0.
 )";
 
 /// Beside the link that leads clang to this program, one with this suffix leads to the linker that it hides.
@@ -94,13 +96,16 @@ public:
   }
 
   int launch() {
-    const Plan plan = planOf(command);
+    Plan plan = planOf(command);
     for (const Job& job : plan.jobs)
       if (isLinkerWrapper(job))
         if (const std::optional<std::string> linker = linkerOfWrapper(job))
           hideLinker(*linker);
-    if (llvm::any_of(plan.jobs, generatesDeviceCode))
-      return replay(plan);
+    if (needsReplay(plan.jobs)) {
+      llvm::errs() << plan.warnings;
+      restoreColors(plan);
+      return replay(plan.jobs);
+    }
     // For a link, clang's driver writes some files itself, which a replay would lack.
     const auto link = std::ranges::find_if(plan.jobs, isDeviceLink);
     return link == plan.jobs.end() ? command.run() : runWithStandIn(*link);
@@ -130,14 +135,15 @@ private:
     return plan;
   }
 
-  static int replay(const Plan& plan) {
-    llvm::errs() << plan.warnings;
-    for (const Job& job : plan.jobs)
-      if (int status = generatesDeviceCode(job) ? compileForDevice(job)
-                       : isDeviceLink(job)      ? linkForDevice(job)
-                                                : job.run())
-        return status;
-    return 0;
+  /// clang's driver would have seen the terminal, had it not been writing its plan to a file.
+  void restoreColors(Plan& plan) const {
+    const bool isChosen =
+        llvm::any_of(command.words, [](StringRef word) { return word.starts_with("-f") && word.contains("color"); });
+    if (isChosen || !StringRef(std::getenv("NO_COLOR")).empty() || !llvm::errs().has_colors())
+      return;
+    for (Job& job : plan.jobs)
+      if (job.has("-cc1"))
+        job.words.insert(llvm::find(job.words, "-cc1") + 1, "-fcolor-diagnostics");
   }
 
   /// Makes every clang from now on find this program under the linker's name.

@@ -63,7 +63,7 @@ void remarkAsClang(const Job& job, std::span<const emit::KernelReport> kernels) 
 }
 
 void remarkAsLinker(const Job& job, std::span<const emit::KernelReport> kernels) {
-  if (!isWanted(job.suffixesOf({"-plugin-opt=-pass-remarks-analysis="})))
+  if (!isWanted(job.suffixesOf({"-plugin-opt=-pass-remarks-analysis=", "-Rpass-analysis"})))
     return;
   for (const emit::KernelReport& kernel : kernels)
     for (const std::string& remark : remarksOn(kernel))
