@@ -41,11 +41,19 @@ struct Row {
 constexpr Row aluRows[] = {
     {Flag::Branch, "s_branch s_cbranch_* s_call_b64"},
     {Flag::Wait, "s_nop s_wait* s_clause s_delay_alu"},
+    {Flag::WaitsForCounter, "s_wait*"},
     {Flag::Compare, "v_cmp* s_cmp* s_bitcmp*"},
     {Flag::Trans, "v_exp_* v_log_* v_rcp_* v_rsq_* v_sqrt_* v_sin_* v_cos_* v_s_*"},
     {Flag::Dot, "v_dot*"},
     {Flag::Mix, "v_fma_mix* v_mad_mix*"},
     {Flag::Matrix, "v_mfma_* v_smfmac_* v_wmma_* v_swmmac_*"},
+    {Flag::SingleFactors, "v_mfma_*_f32"},
+    {Flag::DoubleFactors, "v_mfma_*f64"},
+    {Flag::Permlane, "v_permlane*"},
+    {Flag::Converts, "v_cvt_*"},
+    {Flag::ConvertsSmallFloats, "v_cvt_*fp8* v_cvt_*bf8* v_cvt_*fp4*"},
+    {Flag::ConvertsWithScale, "v_cvt_scalef32_*"},
+    {Flag::SignExtendsLiteral, "*_i64*"},
     {Flag::IgnoresExec, "v_mfma_* v_smfmac_* v_wmma_* v_swmmac_* v_readlane_b32 v_writelane_b32 v_s_*"},
     {Flag::ReversedSubtract, "v_subrev_nc_* v_subrev_co_*"},
     {Flag::ReversedShift, "v_lshlrev_* v_lshrrev_* v_ashrrev_*"},
@@ -63,6 +71,7 @@ constexpr Row aluRows[] = {
     {Flag::ReadsExec, "s_cbranch_exec* s_*_saveexec_* s_*_wrexec_*"},
     {Flag::ReadsM0, "s_movrel* v_movrel* s_sendmsg s_sendmsghalt s_ttracedata s_set_gpr_idx_on s_barrier_init"},
     {Flag::ReadsM0, "lds_*_load"},
+    {Flag::ReadsM0Early, "s_movrel* v_interp*"},
     {Flag::WritesM0, "s_set_gpr_idx_on"},
     {Flag::WritesExec, "v_cmpx_* s_*_saveexec_* s_*_wrexec_*"},
     {Flag::WritesScc, "s_cmp* s_bitcmp* s_abs* s_bcnt* s_quadmask_* s_wqm_* s_not_* s_and_* s_or_* s_xor_* s_nand_* "
@@ -76,6 +85,7 @@ constexpr Row memoryRows[] = {
     {Flag::Store, "*_store_* image_store"},
     {Flag::Atomic, "*_atomic_* ds_add_* ds_sub_* ds_rsub_* ds_inc_* ds_dec_* ds_min_* ds_max_* ds_and_* ds_or_* "
                    "ds_xor_* ds_mskor_* ds_cmpstore_* ds_storexchg_* ds_cond_sub_* ds_pk_add_* ds_append ds_consume"},
+    {Flag::FloatAtomic, "*_atomic_*f32 *_atomic_*f64"},
     {Flag::EndsBlock, "s_memtime s_memrealtime ds_gws_*"},
     {Flag::Formatted, "*_format_*"},
     {Flag::ToLds, "*_load_lds_*"},
@@ -86,6 +96,7 @@ constexpr Row memoryRows[] = {
     {Flag::TwoAddress, "ds_*_2addr_*"},
     {Flag::Stride64, "ds_*_stride64_*"},
     {Flag::ReadsM0, "*_load_lds_* ds_*_addtid_* ds_append ds_consume ds_gws_* ds_ordered_count"},
+    {Flag::ReadsM0Early, "*_load_lds_* *_addtid_b32"},
 };
 
 bool isAnyOf(Format format, std::initializer_list<Format> formats) {
@@ -167,10 +178,11 @@ bool isCoherent(const Processor& processor, const Instruction& instruction) {
 /// From the tables of MFMA opcodes in the CDNA manuals. CDNA 3 halves the time of single blocks with narrow factors.
 unsigned matrixPasses(const Processor& processor, const Instruction& instruction) {
   StringRef name = nameOf(instruction.opcode);
+  bool isDouble = propertiesOf(instruction.opcode).has(Flag::DoubleFactors);
   if (name.contains("_4x4x"))
-    return name.ends_with("f64") ? 4 : 2;
+    return isDouble ? 4 : 2;
   unsigned slow = name.contains("_16x16x") ? 8 : 16;
-  if (name.ends_with("f64"))
+  if (isDouble)
     return processor.has(Trait::Cdna4Pipeline) ? 2 * slow : slow;
   if (name.ends_with("f8f6f4")) {
     constexpr unsigned firstNarrowFormat = 2; // after fp8 and bf8

@@ -11,11 +11,19 @@ enum class Flag : uint8_t {
   Vmem,
   Branch,
   Wait, ///< only delays or groups other instructions
+  WaitsForCounter,
   Compare,
   Trans,
   Dot,
   Mix,
   Matrix,
+  SingleFactors, ///< of a matrix product
+  DoubleFactors,
+  Permlane,
+  Converts,
+  ConvertsSmallFloats, ///< of eight or four bits, whose bytes `op_sel` chooses
+  ConvertsWithScale,
+  SignExtendsLiteral, ///< to 64 bits
   IgnoresExec,
   ReversedSubtract, ///< of integers
   ReversedShift,
@@ -27,6 +35,7 @@ enum class Flag : uint8_t {
   ReadsVcc,
   ReadsExec, ///< as a value, rather than as the mask of a vector instruction
   ReadsM0,
+  ReadsM0Early, ///< on gfx9
   WritesM0,
   WritesExec,
   WritesScc,
@@ -35,6 +44,7 @@ enum class Flag : uint8_t {
   Load,
   Store,
   Atomic,
+  FloatAtomic, ///< on f32 or f64, outside LDS
   Formatted,
   ToLds,
   SignExtends,

@@ -169,10 +169,8 @@ bool selectsHalfTooEarly(const Chip& chip, Code step) {
 
 bool selectsHalfOfDword(const Chip&, Code step) {
   auto is16Bit = std::mem_fn(&OperandInfo::is16Bit);
-  std::string_view name = nameOf(step.opcode);
   // The conversions of small floats choose bytes with it, and the permutations keep their controls there.
-  bool hasOtherUse =
-      name.starts_with("v_permlane") || (name.starts_with("v_cvt_") && name.find_first_of("48") != name.npos);
+  bool hasOtherUse = step.has(Flag::Permlane) || step.has(Flag::ConvertsSmallFloats);
   return step.modifiers.opSel && step.info->format != Format::Vop3p && !hasOtherUse &&
          llvm::none_of(step.info->sources, is16Bit) && llvm::none_of(step.info->results, is16Bit);
 }
@@ -210,7 +208,7 @@ bool overlapsAccumulatorInPart(const Chip& chip, Code step) {
 }
 
 bool overwritesSourceBetweenPasses(const Chip&, Code step) {
-  bool convertsSixBits = nameOf(step.opcode).starts_with("v_cvt_scalef32_") && step.results[0].dwords > 2;
+  bool convertsSixBits = step.has(Flag::ConvertsWithScale) && step.results[0].dwords > 2;
   bool sumsQuads = isAnyOf(step, {v_qsad_pk_u16_u8, v_mqsad_pk_u16_u8, v_mqsad_u32_u8});
   return (convertsSixBits || sumsQuads) && overwritesSource(step);
 }

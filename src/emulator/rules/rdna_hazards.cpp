@@ -173,17 +173,16 @@ void RdnaHazards::checkLdsBranchVmem(const Step& step) {
 void RdnaHazards::checkDenormMode(const Step& step) {
   if (step.opcode == s_denorm_mode && floatAtomicShadow)
     reportHazard("s_denorm_mode follows a floating-point atomic", "3 wait states", "LLVM: FPAtomicToDenormModeHazard");
-  bool isWait = step.has(Flag::Wait) && nameOf(step.opcode).starts_with("s_wait");
+  bool isWait = step.has(Flag::WaitsForCounter);
   unsigned states = step.isValu() || isWait ? 3 : step.opcode == s_nop ? step.modifiers.immediate + 1 : 1;
   floatAtomicShadow -= std::min(floatAtomicShadow, states);
-  if (step.isVmem() && step.has(Flag::Atomic) &&
-      (nameOf(step.opcode).ends_with("f32") || nameOf(step.opcode).ends_with("f64")))
+  if (step.has(Flag::FloatAtomic))
     floatAtomicShadow = 3;
 }
 
 void RdnaHazards::checkAfterLastValu(const Chip& chip, const Step& step) {
   if (lastRealValu && lastRealValu->has(Flag::WritesExec) && chip.has(Erratum::VcmpxPermlane) &&
-      nameOf(step.opcode).starts_with("v_permlane"))
+      step.has(Flag::Permlane))
     reportHazard("v_permlane follows v_cmpx", "a VALU instruction other than v_nop", "Mesa: VcmpxPermlaneHazard");
   if (lastValu && lastValu->has(Flag::Matrix) && step.has(Flag::Matrix))
     for (unsigned slot = 0; slot < (step.has(Flag::ReadsResult) ? 3 : 2); ++slot)

@@ -49,12 +49,12 @@ bool isMemory(Code step) {
 }
 
 bool isDgemm(Code step) {
-  return isMatrix(step) && nameOf(step.opcode).ends_with("f64");
+  return step.has(Flag::DoubleFactors);
 }
 
 /// Runs on the unit for narrow factors.
 bool isXdl(Code step) {
-  return !isDgemm(step) && !nameOf(step.opcode).ends_with("_f32");
+  return !isDgemm(step) && !step.has(Flag::SingleFactors);
 }
 
 bool isSetreg(Code step) {
@@ -104,9 +104,7 @@ unsigned afterSetreg(Design chip, Code first, Code second) {
 bool needsM0Early(Design chip, Code step) {
   if (step.opcode == s_sendmsg || step.opcode == s_sendmsghalt || step.opcode == s_ttracedata)
     return chip.generation >= Generation::Gfx8;
-  std::string_view name = nameOf(step.opcode);
-  return chip.generation == Generation::Gfx9 && (name.starts_with("s_movrel") || name.starts_with("v_interp") ||
-                                                 name.ends_with("addtid_b32") || step.has(Flag::ToLds));
+  return chip.generation == Generation::Gfx9 && step.has(Flag::ReadsM0Early);
 }
 
 unsigned afterWideStore(Design chip, Code first, Code second) {
@@ -126,7 +124,7 @@ bool shiftsResult(Code step) {
   constexpr unsigned wholeDword = 6;
   if (step.encoding == Encoding::Sdwa)
     return unsigned(step.modifiers.sdwaResult) != wholeDword && isVgpr(step.results[0].code);
-  bool selectsByte = nameOf(step.opcode).starts_with("v_cvt_") && step.has(Flag::ReadsResult);
+  bool selectsByte = step.has(Flag::Converts) && step.has(Flag::ReadsResult);
   return isPlainValu(step) && step.info->format != Format::Vop3p && (step.modifiers.opSel & (selectsByte ? 12 : 8));
 }
 
@@ -289,7 +287,7 @@ constexpr WaitStateRule rules[] = {
      [](Design chip, Code second) { return isGfx942OrLater(chip) && second.isValu() && !second.has(Flag::Trans); },
      [](Design, Code first, Code second) { return when(first.has(Flag::Trans) && feeds(first, second, isVgpr), 1); }},
     {"VALU writes EXEC or a VGPR before v_permlane", cdna4, 4,
-     [](Design chip, Code second) { return isGfx950(chip) && nameOf(second.opcode).starts_with("v_permlane"); },
+     [](Design chip, Code second) { return isGfx950(chip) && second.has(Flag::Permlane); },
      [](Design, Code first, Code second) {
        return when(first.isValu(), first.has(Flag::WritesExec) ? 4 : when(feeds(first, second, isVgpr), 2));
      }},

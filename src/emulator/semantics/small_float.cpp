@@ -145,7 +145,7 @@ float dot(uint32_t a, uint32_t b, float c) {
 void addSmallFloatSemantics(SemanticsTable& table) {
   using enum Opcode;
   table.forEachOpcode([](Opcode opcode, Semantics& semantics) {
-    if (!semantics.handler && nameOf(opcode).starts_with("v_cvt_"))
+    if (!semantics.handler && propertiesOf(opcode).has(Flag::Converts))
       semantics.handler = convert;
   });
   table.add({
