@@ -18,7 +18,7 @@ using namespace target;
 namespace {
 
 void readConstants(Step& step) {
-  bool signExtends = nameOf(step.opcode).find("_i64") != std::string_view::npos;
+  bool signExtends = step.has(Flag::SignExtendsLiteral);
   for (unsigned slot = 0; slot < step.sources.size(); ++slot) {
     Operand source = step.sources[slot];
     if (source.code == code::literal && signExtends && source.dwords > 1)
@@ -187,6 +187,11 @@ Step& Program::addStep(const Instruction& instruction, const Chip& chip) {
   return step;
 }
 
+void Program::addHalves(Step& step, const Instruction& first, const Instruction& second, const Chip& chip) {
+  step.halves = {&addStep(first, chip), &addStep(second, chip)};
+  step.executeFast = executeHalves;
+}
+
 const Step& Program::decode(const Segment& segment, uint64_t offset, const Chip& chip) {
   std::array<uint32_t, 5> words{};
   size_t remaining = segment.contents.size() - (offset - segment.offset);
@@ -202,10 +207,14 @@ const Step& Program::decode(const Segment& segment, uint64_t offset, const Chip&
   step.bytes = uint8_t(decoded->bytes);
   if (step.encoding == Encoding::DualX) {
     step.pair = &addStep(decoded->second, chip);
-    step.execute = executePair;
-    step.executeHalf = step.executeFast;
-    step.executeFast = hostHasSimd() ? specialisePair(step) : executePair;
+    step.execute = step.executeFast = executePair;
+    if (!step.pair->reads.overlaps(step.results[0]))
+      addHalves(step, decoded->instruction, decoded->second, chip);
+    else if (!step.reads.overlaps(step.pair->results[0]))
+      addHalves(step, decoded->second, decoded->instruction, chip);
     listRegisters(step, decoded->second, chip);
+  } else if (auto halves = splitPacked(step)) {
+    addHalves(step, halves->front(), halves->back(), chip);
   }
   for (const RegisterList* list : {&step.reads, &step.writes})
     for (Operand range : *list)

@@ -51,6 +51,7 @@ public:
 private:
   const Step& stepAt(uint64_t offset, const Chip& chip);
   const Step& decode(const Segment& segment, uint64_t offset, const Chip& chip);
+  void addHalves(Step& step, const target::Instruction& first, const target::Instruction& second, const Chip& chip);
   Step& addStep(const target::Instruction& instruction, const Chip& chip);
 
   std::mutex mutex;

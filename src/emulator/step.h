@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <any>
+#include <bit>
 #include <span>
 #include <string>
 
@@ -60,27 +61,50 @@ private:
 class RegisterSet {
 public:
   void add(target::Operand range) {
-    for (unsigned name = range.code; name < unsigned(range.code + range.dwords); ++name)
-      words[name / 64] |= uint64_t(1) << name % 64;
+    uint64_t bits = (uint64_t(1) << range.dwords) - 1;
+    addToWord(range.code / 64, bits << range.code % 64);
+    if (range.code % 64 + range.dwords > 64)
+      addToWord(range.code / 64 + 1, bits >> (64 - range.code % 64));
   }
   bool has(unsigned name) const { return words[name / 64] >> name % 64 & 1; }
   void add(const RegisterSet& other) {
-    for (size_t index = 0; index < words.size(); ++index)
+    for (unsigned index = 0; index < words.size(); ++index)
       words[index] |= other.words[index];
+    usedWords |= other.usedWords;
   }
   void remove(const RegisterSet& other) {
-    for (size_t index = 0; index < words.size(); ++index)
-      words[index] &= ~other.words[index];
+    for (uint32_t left = other.usedWords; left; left &= left - 1)
+      words[std::countr_zero(left)] &= ~other.words[std::countr_zero(left)];
   }
   bool isEmpty() const { return !intersects(*this); }
+  /// The smaller set should be `other`.
   bool intersects(const RegisterSet& other) const {
-    uint64_t common = 0;
-    for (size_t index = 0; index < words.size(); ++index)
-      common |= words[index] & other.words[index];
-    return common;
+    return !other.allWords([&](unsigned index, uint64_t bits) { return !(words[index] & bits); });
+  }
+  template <typename Predicate>
+  bool allInCommon(const RegisterSet& other, Predicate holds) const {
+    return other.allWords([&](unsigned index, uint64_t bits) {
+      for (uint64_t common = words[index] & bits; common; common &= common - 1)
+        if (!holds(64 * index + std::countr_zero(common)))
+          return false;
+      return true;
+    });
   }
 
 private:
+  void addToWord(unsigned index, uint64_t bits) {
+    words[index] |= bits;
+    usedWords |= 1u << index;
+  }
+  template <typename Predicate>
+  bool allWords(Predicate holds) const {
+    for (uint32_t left = usedWords; left; left &= left - 1)
+      if (!holds(unsigned(std::countr_zero(left)), words[std::countr_zero(left)]))
+        return false;
+    return true;
+  }
+
+  uint32_t usedWords = 0;                                   ///< the others are zero
   std::array<uint64_t, target::code::end / 64 + 2> words{}; ///< a range may run past the last register
 };
 
@@ -102,11 +126,11 @@ struct Step : target::Instruction {
   std::array<const Lanes*, 3> constantLanes{}; ///< each source that is a constant, with its low dword in every lane
   Handler execute = nullptr;
   Handler executeFast = nullptr; ///< does the same; it may leave unusual cases to `execute`
-  Handler executeHalf = nullptr; ///< the fast handler of the X half alone
   const Semantics* semantics = nullptr;
   const Properties* info = nullptr;
-  const Step* pair = nullptr; ///< the Y half
-  uint8_t constantSlots = 0;  ///< a bit for each source that is a constant, or absent
+  const Step* pair = nullptr;          ///< the Y half
+  std::array<const Step*, 2> halves{}; ///< simpler steps that do the same, one after the other
+  uint8_t constantSlots = 0;           ///< a bit for each source that is a constant, or absent
   std::array<uint64_t, maxSources> constants{};
   RegisterSet awaited; ///< the registers that no load may still be about to write
   const Program* program = nullptr;

@@ -3,6 +3,9 @@
 // in flight: it does not wait for them [CDNA3 ISA, S_BARRIER], and the LDS operations of different waves take different
 // queues [AMDGPUUsage: Memory Model GFX942].
 //
+// Reads cannot race with each other. So a read of a piece of LDS that nothing has changed is only logged, and reaches
+// the cells if a change comes to that piece before the barrier.
+//
 // Machine code does not say which loads and stores are atomic, so these are no races:
 // - a read against atomics issued since the barrier, and a store to what its own wave has just updated, as the release
 // of a lock is;
@@ -11,6 +14,8 @@
 #include "emulator/rules/lds_races.h"
 
 #include "emulator/wave.h"
+
+#include <llvm/Support/MathExtras.h>
 
 #include <cstring>
 #include <utility>
@@ -30,6 +35,10 @@ Kind kindOf(const Step& step, bool isStore) {
   if (step.has(Flag::ToLds))
     return Kind::Fill;
   return step.has(Flag::Atomic) ? Kind::Atomic : isStore ? Kind::Write : Kind::Read;
+}
+
+Queue queueOf(Kind kind) {
+  return kind == Kind::Fill ? Queue::Vector : Queue::Lds;
 }
 
 bool covers(const LdsAccess& access, uint32_t address) {
@@ -77,6 +86,7 @@ void LdsRaces::start(unsigned bytes, unsigned waveCount) {
   clear();
   ldsBytes = (bytes + 3) / 4 * 4;
   cellShift = 2;
+  pieceShift = llvm::Log2_32_Ceil(std::max(ldsBytes, 4u * 64)) - 6;
   cells.resize(std::max<size_t>(cells.size(), ldsBytes / 4));
   readers.resize(cells.size());
   inFlight.resize(waveCount);
@@ -94,52 +104,85 @@ void LdsRaces::access(const Wave& wave, const Step& step, unsigned address, unsi
   Kind kind = kindOf(step, stored);
   if (kind == Kind::Atomic && stored)
     return; // its load has been judged
+  PieceSet pieces = piecesOf({&address, 1}, size);
+  marked |= pieces;
   if (kind != Kind::Read)
-    expectChanges();
-  LdsAccess& record = recordFor(wave, kind, size, 1);
+    expectChanges(pieces);
+  // The lanes of one instruction share a record.
+  std::span<LdsAccess> open = inFlight[wave.index].logOf(kind).inFlight();
+  bool continues = !open.empty() && open.back().ticket == wave.waits.issued(queueOf(kind)) + 1 &&
+                   open.back().size == size && open.back().count < maxLanes;
+  LdsAccess& record = continues ? open.back() : addRecord(wave, kind, size);
   record.addresses[record.count++] = address;
-  touch({&address, 1}, size);
   judge(wave, kind, address, size, stored);
 }
 
-void LdsRaces::readAll(const Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size) {
-  std::span<const uint32_t> starts = noteAll(wave, Kind::Read, addresses, lanes, size);
-  if (hasOnlyReads)
-    return;
-  touch(starts, size);
+SWELL_SIMD void LdsRaces::readAll(const Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size) {
+  LdsAccess& record = noteAll(wave, Kind::Read, addresses, lanes, size);
+  PieceSet pieces = piecesOf(record.starts(), size);
+  record.isDeferred = !(pieces & changed);
+  (record.isDeferred ? deferred : marked) |= pieces;
+  if (!record.isDeferred)
+    readCells(wave, addresses, lanes, size);
+}
+
+[[gnu::noinline]] void LdsRaces::readCells(const Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size) {
   forEachAccess(lanes, [&](unsigned lane) { judge(wave, Kind::Read, addresses[lane], size, nullptr); });
 }
 
-/// Reads cannot race with each other, so the cells need not know of them until something else comes.
-void LdsRaces::expectChanges() {
-  if (std::exchange(hasOnlyReads, false))
-    for (unsigned wave = 0; wave < inFlight.size(); ++wave)
-      markLoggedReads(wave);
+void LdsRaces::expectChanges(PieceSet pieces) {
+  changed |= pieces;
+  marked |= pieces;
+  if (!(pieces & deferred))
+    return;
+  for (unsigned wave = 0; wave < inFlight.size(); ++wave)
+    markDeferredReads(wave);
+  deferred = 0;
 }
 
-void LdsRaces::markLoggedReads(unsigned wave) {
-  for (LdsAccess& access : inFlight[wave].accesses.all()) {
-    touch(access.starts(), access.size);
-    for (uint32_t start : access.starts())
-      for (size_t index = start >> cellShift; index < (start + access.size) >> cellShift; ++index)
-        readers[index] |= 1u << wave;
-  }
+void LdsRaces::markDeferredReads(unsigned wave) {
+  marked |= deferred;
+  for (LdsAccess& access : inFlight[wave].accesses.all())
+    if (std::exchange(access.isDeferred, false))
+      for (uint32_t start : access.starts())
+        for (size_t index = start >> cellShift, end = (start + access.size) >> cellShift; index < end; ++index)
+          readers[index] |= 1u << wave;
 }
 
 void LdsRaces::writeAll(Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size, const Lanes* data) {
-  expectChanges();
-  touch(noteAll(wave, Kind::Write, addresses, lanes, size), size);
-  forEachAccess(lanes, [&](unsigned lane) {
-    for (unsigned first = 0; first < size; first += 4) {
-      const auto* bytes = reinterpret_cast<const uint8_t*>(&data[first / 4][lane]);
-      uint8_t* place = &wave.group.lds[addresses[lane] + first];
-      // Most writes are the first access to their dword since the barrier.
-      size_t index = (addresses[lane] + first) >> cellShift;
-      if (Cell& cell = cells[index]; cellShift == 2 && !(readers[index] | cell.writers | cell.updaters | cell.fillers))
-        cell = {.writers = 1u << wave.index, .changes = differ(bytes, place, 2) ? Changes::Once : Changes::None};
-      else
-        judge(wave, Kind::Write, addresses[lane] + first, std::min(size, 4u), bytes);
-      std::memcpy(place, bytes, size >= 4 ? 4 : size == 2 ? 2 : 1);
+  expectChanges(piecesOf(noteAll(wave, Kind::Write, addresses, lanes, size).starts(), size));
+  if (cellShift == 2)
+    writeCells<uint32_t>(wave, addresses, lanes, size, data);
+  else if (cellShift == 1)
+    writeCells<uint16_t>(wave, addresses, lanes, size, data);
+  else
+    writeCells<uint8_t>(wave, addresses, lanes, size, data);
+}
+
+[[gnu::noinline]] void LdsRaces::rewrite(const Wave& wave, unsigned address, uint32_t value) {
+  judge(wave, Kind::Write, address, 1 << cellShift, reinterpret_cast<const uint8_t*>(&value));
+}
+
+template <typename Unit>
+[[gnu::flatten]] void LdsRaces::writeCells(Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size,
+                                           const Lanes* data) {
+  // Copies, since a store of bytes could change any member as far as the compiler knows.
+  uint8_t* lds = wave.group.lds.data();
+  Cell* allCells = cells.data();
+  const WaveSet* allReaders = readers.data();
+  WaveSet own = 1u << wave.index;
+  forEachAccess(lanes, [=, this, &wave, &addresses](unsigned lane) {
+    for (uint32_t first = 0, address = addresses[lane]; first < size; first += sizeof(Unit), address += sizeof(Unit)) {
+      auto value = Unit(data[first / 4][lane] >> first % 4 * 8);
+      size_t index = address / sizeof(Unit);
+      // Most writes are the first access to their cell since the barrier.
+      if (Cell& cell = allCells[index]; !(allReaders[index] | cell.writers | cell.updaters | cell.fillers)) {
+        cell.writers = own;
+        cell.changes = std::memcmp(&value, lds + address, sizeof value) != 0 ? Changes::Once : Changes::None;
+      } else {
+        rewrite(wave, address, value);
+      }
+      std::memcpy(lds + address, &value, sizeof value);
     }
   });
 }
@@ -162,43 +205,36 @@ void LdsRaces::writeAll(Wave& wave, const Lanes& addresses, uint64_t lanes, unsi
   }
 }
 
-/// The record of the instruction that is running, with room for `count` more addresses.
-LdsAccess& LdsRaces::recordFor(const Wave& wave, Kind kind, unsigned size, unsigned count) {
+/// An empty record for the instruction that is running.
+LdsAccess& LdsRaces::addRecord(const Wave& wave, Kind kind, unsigned size) {
   InFlight& own = inFlight[wave.index];
-  Queue queue = kind == Kind::Fill ? Queue::Vector : Queue::Lds;
-  LdsAccessLog& log = kind == Kind::Fill ? own.fills : own.accesses;
+  LdsAccessLog& log = own.logOf(kind);
+  Queue queue = queueOf(kind);
   uint32_t ticket = wave.waits.issued(queue) + 1;
-  if (std::span<LdsAccess> open = log.inFlight(); !open.empty() && open.back().ticket == ticket &&
-                                                  open.back().size == size &&
-                                                  open.back().count + count <= open.back().addresses.size())
-    return open.back();
   if (!own.hasArrived)
     log.completeUpTo(std::max<int64_t>(wave.waits.completed(queue), int64_t(ticket) - int64_t(mostInFlight)));
   if (log.all().size() - log.inFlight().size() >= longestLog) {
-    if (hasOnlyReads)
-      markLoggedReads(wave.index);
+    markDeferredReads(wave.index);
     log.forgetCompleted();
   }
-  log.add(kind, uint8_t(size), ticket);
-  return log.all().back();
+  return log.add(kind, uint8_t(size), ticket);
 }
 
-/// Gives the addresses that it has added to the log.
-std::span<const uint32_t> LdsRaces::noteAll(const Wave& wave, Kind kind, const Lanes& addresses, uint64_t lanes,
-                                            unsigned size) {
+[[gnu::always_inline]] inline LdsAccess& LdsRaces::noteAll(const Wave& wave, Kind kind, const Lanes& addresses,
+                                                           uint64_t lanes, unsigned size) {
   fitCellsTo(size);
-  unsigned count = std::popcount(lanes);
-  LdsAccess& record = recordFor(wave, kind, size, count);
-  std::span<uint32_t> added(&record.addresses[record.count], count);
-  record.count += count;
+  LdsAccess& record = addRecord(wave, kind, size);
+  record.count = uint8_t(std::popcount(lanes));
   if (lanes & (lanes + 1))
-    forEachLane(lanes, [&, next = added.begin()](unsigned lane) mutable { *next++ = addresses[lane]; });
+    forEachLane(lanes, [&, next = record.addresses.begin()](unsigned lane) mutable { *next++ = addresses[lane]; });
   else
-    std::copy_n(addresses.begin(), count, added.begin());
-  return added;
+    record.addresses = addresses;
+  return record;
 }
 
-void LdsRaces::touch(std::span<const uint32_t> starts, unsigned size) {
+/// From the lowest to the highest that these accesses touch.
+[[gnu::always_inline]] inline LdsRaces::PieceSet LdsRaces::piecesOf(std::span<const uint32_t> starts,
+                                                                    unsigned size) const {
   // Signed numbers compare faster, and these are small.
   int32_t lowest = INT32_MAX;
   int32_t highest = 0;
@@ -206,8 +242,7 @@ void LdsRaces::touch(std::span<const uint32_t> starts, unsigned size) {
     lowest = std::min(lowest, int32_t(address));
     highest = std::max(highest, int32_t(address));
   }
-  firstTouched = std::min<uint32_t>(firstTouched, lowest);
-  endTouched = std::max(endTouched, highest + size);
+  return (PieceSet(2) << ((highest + size - 1) >> pieceShift)) - (PieceSet(1) << (lowest >> pieceShift));
 }
 
 inline void LdsRaces::read(const Wave& wave, size_t index) {
@@ -282,15 +317,14 @@ void LdsRaces::arrive(unsigned wave, uint32_t ldsTicket, uint32_t vectorTicket) 
 }
 
 void LdsRaces::clear() {
-  if (firstTouched < endTouched) {
-    size_t first = firstTouched >> cellShift;
-    size_t count = (endTouched >> cellShift) - first;
+  for (size_t perPiece = size_t(1) << (pieceShift - cellShift); marked; marked &= marked - 1) {
+    unsigned piece = std::countr_zero(marked);
+    size_t first = piece * perPiece;
+    size_t count = std::min(perPiece, cells.size() - first);
     std::fill_n(&readers[first], count, 0);
-    std::fill_n(&cells[first], hasOnlyReads ? 0 : count, Cell());
+    std::fill_n(&cells[first], changed >> piece & 1 ? count : 0, Cell());
   }
-  firstTouched = UINT32_MAX;
-  endTouched = 0;
-  hasOnlyReads = true;
+  changed = deferred = 0;
 }
 
 void LdsRaces::completeBarrier() {
@@ -308,8 +342,10 @@ void LdsRaces::completeBarrier() {
 void LdsRaces::carryOver(LdsAccess& access, unsigned wave) {
   constexpr WaveSet Cell::* roles[] = {nullptr, &Cell::writers, &Cell::updaters, &Cell::fillers};
   access.hasCrossedBarrier = true;
-  hasOnlyReads &= access.kind == Kind::Read;
-  touch(access.starts(), access.size);
+  access.isDeferred = false;
+  PieceSet pieces = piecesOf(access.starts(), access.size);
+  marked |= pieces;
+  changed |= access.kind == Kind::Read ? 0 : pieces;
   for (uint32_t start : access.starts()) {
     for (size_t index = start >> cellShift; index < (start + access.size) >> cellShift; ++index) {
       (access.kind == Kind::Read ? readers[index] : cells[index].*roles[size_t(access.kind)]) |= 1u << wave;
@@ -326,7 +362,7 @@ void LdsRaces::fitCellsTo(unsigned alignment) {
     return;
   auto split = [&](auto& items) {
     items.resize(std::max<size_t>(items.size(), ldsBytes >> shift));
-    for (size_t index = endTouched >> shift; index--;)
+    for (size_t index = ldsBytes >> shift; index--;)
       items[index] = items[index >> (cellShift - shift)];
   };
   split(cells);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "emulator/simd.h"
 #include "emulator/step.h"
 
 #include <vector>
@@ -16,8 +17,9 @@ struct LdsAccess {
   uint8_t size;      ///< in bytes, at each address
   uint8_t count = 0; ///< of addresses
   bool hasCrossedBarrier = false;
-  uint32_t ticket; ///< in the wave's vector queue for a fill, and else in its LDS queue
-  std::array<uint32_t, 128> addresses;
+  bool isDeferred = false; ///< a read that the cells do not know of yet
+  uint32_t ticket;         ///< in the wave's vector queue for a fill, and else in its LDS queue
+  std::array<uint32_t, maxLanes> addresses;
 
   std::span<const uint32_t> starts() const { return {addresses.data(), count}; }
 };
@@ -31,7 +33,9 @@ public:
   /// With those that have completed since `forgetCompleted`.
   std::span<LdsAccess> all() { return accesses; }
 
-  void add(LdsAccess::Kind kind, uint8_t size, uint32_t ticket) { accesses.emplace_back(kind, size, ticket); }
+  LdsAccess& add(LdsAccess::Kind kind, uint8_t size, uint32_t ticket) {
+    return accesses.emplace_back(kind, size, ticket);
+  }
   void completeUpTo(uint32_t ticket);
   void forgetCompleted();
 
@@ -51,7 +55,8 @@ public:
   /// `stored` is the new bytes, or null for a read. Call it before they are stored.
   void access(const Wave& wave, const Step& step, unsigned address, unsigned size, const uint8_t* stored);
   /// Likewise for a plain read or write by several lanes, each at an aligned address. This does the writing too.
-  void readAll(const Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size);
+  /// Both are for the fast handlers.
+  SWELL_SIMD void readAll(const Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size);
   void writeAll(Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size, const Lanes* data);
   /// A wave reaches a barrier, with its LDS and vector operations complete up to these tickets.
   void arrive(unsigned wave, uint32_t ldsTicket, uint32_t vectorTicket);
@@ -60,6 +65,7 @@ public:
 private:
   using Kind = LdsAccess::Kind;
   using WaveSet = uint32_t;
+  using PieceSet = uint64_t; ///< LDS falls into 64 pieces
 
   /// How the value has changed since the last barrier.
   enum class Changes : uint8_t { None, Once, Often };
@@ -77,13 +83,19 @@ private:
     LdsAccessLog accesses;
     LdsAccessLog fills;
     bool hasArrived = false; ///< at the barrier, which later waits come too late for
+
+    LdsAccessLog& logOf(Kind kind) { return kind == Kind::Fill ? fills : accesses; }
   };
 
-  LdsAccess& recordFor(const Wave& wave, Kind kind, unsigned size, unsigned count);
-  std::span<const uint32_t> noteAll(const Wave& wave, Kind kind, const Lanes& addresses, uint64_t lanes, unsigned size);
-  void touch(std::span<const uint32_t> starts, unsigned size);
-  void markLoggedReads(unsigned wave);
-  void expectChanges();
+  LdsAccess& addRecord(const Wave& wave, Kind kind, unsigned size);
+  LdsAccess& noteAll(const Wave& wave, Kind kind, const Lanes& addresses, uint64_t lanes, unsigned size);
+  PieceSet piecesOf(std::span<const uint32_t> starts, unsigned size) const;
+  void markDeferredReads(unsigned wave);
+  void expectChanges(PieceSet pieces);
+  void readCells(const Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size);
+  void rewrite(const Wave& wave, unsigned address, uint32_t value);
+  template <typename Unit>
+  void writeCells(Wave& wave, const Lanes& addresses, uint64_t lanes, unsigned size, const Lanes* data);
   void judge(const Wave& wave, Kind kind, unsigned address, unsigned size, const uint8_t* stored);
   void read(const Wave& wave, size_t index);
   void write(const Wave& wave, size_t index, bool differs, WaveSet Cell::* role);
@@ -98,10 +110,11 @@ private:
   std::vector<Cell> cells;
   std::vector<WaveSet> readers; ///< of each cell, before they wrote
   unsigned ldsBytes = 0;
-  unsigned cellShift = 2;   ///< cells are dwords until an access takes part of one
-  bool hasOnlyReads = true; ///< since the last barrier; while that holds, reads are only logged
-  uint32_t firstTouched = UINT32_MAX;
-  uint32_t endTouched = 0;
+  unsigned cellShift = 2; ///< cells are dwords until an access takes part of one
+  unsigned pieceShift = 2;
+  PieceSet marked = 0;            ///< those with a cell that is not clear
+  PieceSet changed = 0;           ///< those that more than reads have touched
+  PieceSet deferred = 0;          ///< those that deferred reads may have touched
   std::vector<InFlight> inFlight; ///< for each wave
 };
 

@@ -23,29 +23,29 @@ void Waits::issue(const Wave& wave, const Step& step, QueueSet queues) {
   bool hasResult = result.isPresent() && result.code != code::null;
   if (hasResult && wave.run.options.checkRules) {
     // A load may overwrite the result of an earlier one that is sure to arrive first.
-    Tickets arrived = completedCounts;
     Queue queue = *queues.begin();
-    if (queue == Queue::Lds || (queue == Queue::Vector && chip.has(Trait::VmemWritesInOrder)))
-      arrived[size_t(queue)] = UINT32_MAX;
+    bool isInOrder = queue == Queue::Lds || (queue == Queue::Vector && chip.has(Trait::VmemWritesInOrder));
     if (wave.exec() || queue == Queue::Scalar)
-      checkArrived(chip, result, arrived, Use::Write);
+      checkArrived(chip, result, Use::Write, isInOrder ? std::optional(queue) : std::nullopt);
   }
 
   // Before gfx10, a FLAT instruction leaves at once the counter of the path that it does not take.
   bool countsInBoth = step.info->format == Format::Flat && chip.generation >= Generation::Gfx10;
   bool countsAsLoad =
       step.has(Flag::Load) || result.isPresent() || !step.info->writesMemory() || !chip.has(Trait::StoreCounter);
-  Pending pending{.load = &step};
-  auto count = [&](Queue queue) { return issuedCounts[size_t(queue)] += queue != Queue::Vector || countsAsLoad; };
+  auto count = [&](Queue queue) { issuedCounts[size_t(queue)] += queue != Queue::Vector || countsAsLoad; };
   for (Queue queue : queues)
-    pending.tickets[size_t(queue)] = count(queue);
+    count(queue);
   if (countsInBoth)
     for (Queue queue : {Queue::Vector, Queue::Lds})
       if (std::ranges::find(queues, queue) == queues.end())
         count(queue);
   bool isEmptyFlat = step.info->format == Format::Flat && !wave.exec();
   if (hasResult && wave.run.options.checkRules && !isEmptyFlat && result.code + result.dwords <= code::end) {
-    std::fill_n(&registers[result.code], result.dwords, pending);
+    Queue first = *queues.begin();
+    Queue last = *std::prev(queues.end());
+    std::fill_n(&registers[result.code], result.dwords,
+                Pending{{Ticket{issued(last), last}, Ticket{issued(first), first}}, &step, /*isLateRead=*/false});
     unchecked.add(result);
   }
   // gfx6 reads the data of a store as late as those of an export [LLVM: vmemWriteNeedsExpWaitcnt].
@@ -54,8 +54,8 @@ void Waits::issue(const Wave& wave, const Step& step, QueueSet queues) {
 }
 
 void Waits::issueLateRead(const Wave& wave, const Step& step, std::span<const Operand> ranges) {
-  Pending pending{.load = &step, .isLateRead = true};
-  pending.tickets[size_t(Queue::Export)] = ++issuedCounts[size_t(Queue::Export)];
+  Ticket ticket{++issuedCounts[size_t(Queue::Export)], Queue::Export};
+  Pending pending{{ticket, ticket}, &step, /*isLateRead=*/true};
   for (Operand range : ranges) {
     if (!wave.run.options.checkRules || !isRegister(range))
       continue;
@@ -89,32 +89,38 @@ RegisterSet registersAwaitedBy(const Step& step) {
 void Waits::checkEach(const Chip& chip, const Step& step) {
   if (step.info->format == Format::Vinterp)
     await(Queue::Export, controlsOf<InterpolationControls>(step.modifiers).outstanding);
-  for (Operand range : step.reads)
-    checkArrived(chip, range, completedCounts, Use::Read);
-  if (step.isValu() || step.has(Flag::Salu))
-    for (Operand range : step.writes)
-      checkArrived(chip, range, completedCounts, Use::Write);
+  auto hasArrived = [&](unsigned name) {
+    return isComplete(registers[name].tickets[0]) && isComplete(registers[name].tickets[1]);
+  };
+  if (!unchecked.allInCommon(step.awaited, hasArrived)) {
+    for (Operand range : step.reads)
+      checkArrived(chip, range, Use::Read);
+    if (step.isValu() || step.has(Flag::Salu))
+      for (Operand range : step.writes)
+        checkArrived(chip, range, Use::Write);
+  }
   unchecked.remove(step.awaited);
-  unchecked.add(readLate);
+  if (readsLate())
+    unchecked.add(readLate);
 }
 
-void Waits::checkArrived(const Chip& chip, Operand range, const Tickets& arrived, Use use) const {
+void Waits::checkArrived(const Chip& chip, Operand range, Use use, std::optional<Queue> inOrder) const {
   for (unsigned name = range.code; name < unsigned(range.code + range.dwords); ++name) {
     if (!unchecked.has(name) || (registers[name].isLateRead && use == Use::Read))
       continue;
-    for (size_t index = 0; index < arrived.size(); ++index)
-      if (registers[name].tickets[index] > arrived[index])
-        reportMissingWait(chip, name, Queue(index), use);
+    for (Ticket ticket : registers[name].tickets)
+      if (!isComplete(ticket) && ticket.queue != inOrder)
+        reportMissingWait(chip, name, ticket, use);
   }
 }
 
-[[gnu::noinline]] void Waits::reportMissingWait(const Chip& chip, unsigned name, Queue queue, Use use) const {
+[[gnu::noinline]] void Waits::reportMissingWait(const Chip& chip, unsigned name, Ticket ticket, Use use) const {
+  Queue queue = ticket.queue;
   const Pending& pending = registers[name];
   report(Status::BrokenRule, "missing wait: ", toString(Operand::registers(OperandCode(name))), " is ",
          use == Use::Read ? "read" : "overwritten", " before '", toString(chip, *pending.load), "' has surely ",
          pending.isLateRead ? "read" : "written", " it; it needs ", counterName(chip, queue), '(',
-         queue == Queue::Scalar ? 0 : issued(queue) - pending.tickets[size_t(queue)],
-         ") [ISA manuals: Data Dependency Resolution]");
+         queue == Queue::Scalar ? 0 : issued(queue) - ticket.number, ") [ISA manuals: Data Dependency Resolution]");
 }
 
 } // namespace swell::emulator

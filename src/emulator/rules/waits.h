@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <optional>
 
 namespace swell::emulator {
 
@@ -33,9 +34,7 @@ public:
   }
 
   /// Likewise for a read that the instruction does not spell out.
-  void checkRead(const Chip& chip, target::Operand range) const {
-    checkArrived(chip, range, completedCounts, Use::Read);
-  }
+  void checkRead(const Chip& chip, target::Operand range) const { checkArrived(chip, range, Use::Read); }
   /// Whether `check` could find anything among these registers.
   bool concerns(const RegisterSet& set) const { return unchecked.intersects(set); }
   /// Whether a register that has passed a check may fail the next.
@@ -50,15 +49,22 @@ private:
 
   enum class Use : uint8_t { Read, Write };
 
+  struct Ticket {
+    uint32_t number;
+    Queue queue;
+  };
+
   struct Pending {
-    Tickets tickets;
+    std::array<Ticket, 2> tickets; ///< they differ only for a FLAT load that takes both paths
     const Step* load;
     bool isLateRead; ///< rather than a load
   };
 
   void checkEach(const Chip& chip, const Step& step);
-  void checkArrived(const Chip& chip, target::Operand range, const Tickets& arrived, Use use) const;
-  [[noreturn]] void reportMissingWait(const Chip& chip, unsigned name, Queue queue, Use use) const;
+  bool isComplete(Ticket ticket) const { return ticket.number <= completed(ticket.queue); }
+  /// What comes along `inOrder` is sure to arrive before this use.
+  void checkArrived(const Chip& chip, target::Operand range, Use use, std::optional<Queue> inOrder = {}) const;
+  [[noreturn]] void reportMissingWait(const Chip& chip, unsigned name, Ticket ticket, Use use) const;
 
   Tickets issuedCounts{};
   Tickets completedCounts{};

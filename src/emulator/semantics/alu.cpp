@@ -77,7 +77,7 @@ public:
                     step.opcode == Opcode::v_cvt_pk_u8_f32;
     HostRounding rounding((isSingle ? call.single : call.other).rounding);
     runKernel(0);
-    if (step.semantics->isPacked)
+    if (step.semantics->isPacked())
       runHighHalf();
   }
 
@@ -259,7 +259,7 @@ private:
       applyOutputModifiers<float>(true);
     else if (type == OperandType::F64)
       applyOutputModifiers<double>(false);
-    else if (type == OperandType::F16 || (type == OperandType::V2F16 && step.semantics->isPacked))
+    else if (type == OperandType::F16 || (type == OperandType::V2F16 && step.semantics->isPacked()))
       applyOutputModifiers<Half>(false);
   }
 

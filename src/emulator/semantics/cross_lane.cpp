@@ -30,6 +30,11 @@ void gather(Wave& wave, const Step& step, unsigned slot, Inactive inactive, Sour
   Lanes values = wave.vector(step.sources[slot].code);
   Lanes& result = wave.vector(step.results[0].code);
   uint64_t exec = wave.exec();
+  if (exec == wave.allLanes()) {
+    for (unsigned lane = 0, size = wave.size; lane < size; ++lane)
+      result[lane] = values[sourceLane(lane)];
+    return;
+  }
   forEachLane(exec, [&](unsigned lane) {
     unsigned source = sourceLane(lane);
     if (inactive == Inactive::Fetch || (exec >> source & 1))
@@ -120,24 +125,28 @@ void swizzle(Wave& wave, const Step& step) {
   wave.waits.issue(wave, step, {Queue::Lds});
 }
 
-/// On gfx10 and gfx11 each half of a wave64 keeps to itself.
-unsigned addressedLane(Wave& wave, const Step& step, unsigned lane) {
+/// The lane that each lane's address names. On gfx10 and gfx11 each half of a wave64 keeps to itself.
+Lanes addressedLanes(Wave& wave, const Step& step) {
   bool isSplit = wave.chip.generation == Generation::Gfx10 || wave.chip.generation == Generation::Gfx11;
-  unsigned reach = isSplit ? 32 : wave.size;
-  return lane / reach * reach + unsigned((wave.readLane(step, 0, lane) + step.modifiers.immediate) / 4 % reach);
+  unsigned reach = (isSplit ? 32 : wave.size) - 1;
+  uint32_t offset = step.modifiers.immediate;
+  Lanes lanes = wave.vector(step.sources[0].code);
+  for (unsigned lane = 0; lane < maxLanes; ++lane)
+    lanes[lane] = (lane & ~reach) | ((lanes[lane] + offset) / 4 & reach);
+  return lanes;
 }
 
 template <Inactive inactive>
 void permuteBackward(Wave& wave, const Step& step) {
-  gather(wave, step, 1, inactive, [&](unsigned lane) { return addressedLane(wave, step, lane); });
+  Lanes sources = addressedLanes(wave, step);
+  gather(wave, step, 1, inactive, [&](unsigned lane) { return sources[lane]; });
   wave.waits.issue(wave, step, {Queue::Lds});
 }
 
 void permuteForward(Wave& wave, const Step& step) {
+  Lanes targets = addressedLanes(wave, step);
   Lanes received{};
-  forEachLane(wave.exec(), [&](unsigned lane) {
-    received[addressedLane(wave, step, lane)] = uint32_t(wave.readLane(step, 1, lane));
-  });
+  forEachLane(wave.exec(), [&](unsigned lane) { received[targets[lane]] = uint32_t(wave.readLane(step, 1, lane)); });
   forEachLane(wave.exec(), [&](unsigned lane) { wave.vector(step.results[0].code)[lane] = received[lane]; });
   wave.waits.issue(wave, step, {Queue::Lds});
 }

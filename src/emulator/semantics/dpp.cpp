@@ -52,14 +52,12 @@ int dpp16Source(int control, int lane) {
   }
 }
 
-} // namespace
-
-DppPattern dppPattern(const Wave& wave, const Step& step) {
+DppPattern patternFor(const Step& step, uint64_t exec, uint64_t allLanes) {
   const Modifiers& modifiers = step.modifiers;
   bool isDpp8 = step.encoding == Encoding::Dpp8 || step.encoding == Encoding::Vop3Dpp8;
-  uint64_t readable = modifiers.fetchInactive ? wave.allLanes() : wave.exec();
+  uint64_t readable = modifiers.fetchInactive ? allLanes : exec;
   DppPattern pattern;
-  forEachLane(wave.exec(), [&](unsigned lane) {
+  forEachLane(exec, [&](unsigned lane) {
     int source = isDpp8 ? int(lane & ~7) | (modifiers.immediate >> 3 * (lane & 7) & 7)
                         : dpp16Source(modifiers.immediate, int(lane));
     bool isValid = source != noLane && (readable >> source & 1);
@@ -69,6 +67,19 @@ DppPattern dppPattern(const Wave& wave, const Step& step) {
     pattern.enabled |= uint64_t(isDpp8 || (isUnmasked && (isValid || modifiers.boundControl))) << lane;
   });
   return pattern;
+}
+
+} // namespace
+
+DppPattern dppPattern(const Wave& wave, const Step& step) {
+  if (const auto* planned = std::any_cast<DppPattern>(&step.plan); planned && wave.exec() == wave.allLanes())
+    return *planned;
+  return patternFor(step, wave.exec(), wave.allLanes());
+}
+
+void planDpp(const Chip& chip, Step& step) {
+  uint64_t allLanes = UINT64_MAX >> (maxLanes - chip.waveSize);
+  step.plan = patternFor(step, allLanes, allLanes);
 }
 
 /// The manuals say source 0, but the hardware reverses the sources first [LLVM PR 216835].

@@ -12,6 +12,8 @@ struct DppPattern {
 };
 
 DppPattern dppPattern(const Wave& wave, const Step& step);
+/// Works out in advance what `dppPattern` gives when all lanes are active.
+void planDpp(const Chip& chip, Step& step);
 
 /// The slot of the source that DPP permutes.
 unsigned permutedSlot(const Chip& chip, const Step& step);

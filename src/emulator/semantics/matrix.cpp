@@ -67,6 +67,8 @@ struct Element {
       readEach<size>(registers, rows, values, [](uint32_t bits) { return widenHalf(bits); });
     else if (format == &formats::bf16)
       readEach<size>(registers, rows, values, [](uint32_t bits) { return std::bit_cast<float>(bits << 16); });
+    else if (format && 32 % width == 0)
+      readEach<size>(registers, rows, values, [small = *format](uint32_t bits) { return small.decode(bits); });
     else if (isInteger && isSigned)
       readEach<size>(registers, rows, values,
                      [unused = 32 - width](uint32_t bits) { return int32_t(bits << unused) >> unused; });

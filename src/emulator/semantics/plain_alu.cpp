@@ -1,6 +1,7 @@
 // The fast handlers of ALU instructions. Most take whole registers, constants and signs, and nothing more: for those,
 // the operands go straight to the row kernel. executeAlu does the same for every instruction, in more steps.
 
+#include "emulator/semantics/dpp.h"
 #include "emulator/semantics/lanes.h"
 
 namespace swell::emulator {
@@ -43,32 +44,6 @@ public:
     call.result = {target[0].data(), target[1].data()};
     step.semantics->rowKernel(call);
     wave.write(step.results[1], call.maskOut);
-  }
-
-  /// Two f32 operations, each on the dwords that `op_sel` or `op_sel_hi` chooses.
-  SWELL_INLINE void runPacked() {
-    const Modifiers& modifiers = step.modifiers;
-    OperandCode result = step.results[0].code;
-    for (unsigned half = 0; half < 2; ++half) {
-      for (unsigned slot = 0; slot < step.info->sourceCount; ++slot) {
-        unsigned dword = (half ? modifiers.opSelHi : modifiers.opSel) >> slot & 1;
-        OperandCode name = step.sources[slot].code;
-        if (isVectorRegister(name))
-          call.sources[slot][half] = wave.vector(name + dword).data();
-        else
-          broadcast(slot, half, uint32_t(wave.readSource(step, slot) >> 32 * dword));
-        if ((half ? modifiers.abs : modifiers.neg) >> slot & 1)
-          changeBits(slot, half, ~0u, sign);
-        else if (half && name + dword == result) // the low half is about to overwrite it
-          changeBits(slot, half, ~0u, 0);
-      }
-    }
-    for (unsigned half = 0; half < 2; ++half) {
-      call.result = {wave.vector(result + half).data()};
-      step.semantics->rowKernel(call);
-      for (LanePointers& source : call.sources)
-        source[0] = source[1];
-    }
   }
 
 private:
@@ -117,16 +92,12 @@ private:
   std::array<std::array<Lanes, 2>, 3> copies;
 };
 
-template <unsigned lanes, bool isPacked>
+template <unsigned lanes>
 SWELL_SIMD void execute(Wave& wave, const Step& step) {
   uint64_t exec = wave.exec();
   if ((wave.mode.bits & unusualModeBits) || !exec)
     return executeAlu(wave, step);
-  PlainOperation<lanes> operation(wave, step, exec);
-  if constexpr (isPacked)
-    operation.runPacked();
-  else
-    operation.run();
+  PlainOperation<lanes>(wave, step, exec).run();
 }
 
 /// Whether each is a register or a constant, rather than a condition or an aperture.
@@ -137,22 +108,36 @@ bool hasPlainSources(const Step& step) {
   return true;
 }
 
-template <bool isXFirst>
-void executeInTurn(Wave& wave, const Step& step) {
-  if (isXFirst)
-    step.executeHalf(wave, step);
-  step.pair->executeFast(wave, *step.pair);
-  if (!isXFirst)
-    step.executeHalf(wave, step);
+/// The operation on the dwords that `op_sel` or `op_sel_hi` chooses, unless one is the high dword of a constant.
+std::optional<Instruction> halfOf(const Step& step, unsigned half) {
+  const Modifiers& modifiers = step.modifiers;
+  Instruction plain{.opcode = step.semantics->element, .encoding = Encoding::Vop3};
+  plain.modifiers.neg = half ? modifiers.abs : modifiers.neg;
+  plain.results[0] = Operand::registers(step.results[0].code + half);
+  for (unsigned slot = 0; slot < step.info->sourceCount; ++slot) {
+    unsigned dword = (half ? modifiers.opSelHi : modifiers.opSel) >> slot & 1;
+    if (dword && !isRegister(step.sources[slot]))
+      return std::nullopt;
+    plain.sources[slot] = step.sources[slot];
+    plain.sources[slot].code += dword;
+    plain.sources[slot].dwords = 1;
+  }
+  return plain;
+}
+
+bool readsResultOf(const Instruction& reader, const Instruction& writer) {
+  return std::ranges::count(reader.sources, writer.results[0].code, &Operand::code);
 }
 
 } // namespace
 
 void executePlain(Wave& wave, const Step& step) {
-  (wave.size == rowLanes ? execute<rowLanes, false> : execute<maxLanes, false>)(wave, step);
+  (wave.size == rowLanes ? execute<rowLanes> : execute<maxLanes>)(wave, step);
 }
 
 Handler specialiseAlu(const Chip& chip, Step& step) {
+  if (step.isDpp())
+    planDpp(chip, step);
   if (!step.isValu() || step.has(Flag::IgnoresExec))
     return nullptr;
   const Properties& info = *step.info;
@@ -161,8 +146,6 @@ Handler specialiseAlu(const Chip& chip, Step& step) {
   if (step.isDpp() || step.encoding == Encoding::Sdwa || modifiers.clamp || modifiers.omod || step.has(Flag::Trans) ||
       step.has(Flag::Mix) || info.sourceCount < 1 || info.sourceCount > 3)
     return executeAluByRows;
-  if (step.semantics->isPacked && info.results[0].type == OperandType::V2F32)
-    return chip.isWave32() ? executeAluByRows : execute<maxLanes, true>;
   bool hasWholeResult =
       step.has(Flag::Compare) || (isVectorRegister(step.results[0].code) && !info.results[0].is16Bit());
   bool hasHalves = std::ranges::any_of(info.sources, &OperandInfo::isPacked) || info.format == Format::Vop3p;
@@ -170,15 +153,26 @@ Handler specialiseAlu(const Chip& chip, Step& step) {
     return executeAluByRows;
   if (step.semantics->direct && !modifiers.neg && !modifiers.abs && hasPlainSources(step))
     return step.semantics->direct;
-  return chip.isWave32() ? execute<rowLanes, false> : execute<maxLanes, false>;
+  return chip.isWave32() ? execute<rowLanes> : execute<maxLanes>;
 }
 
-/// The halves can run one after the other, unless each reads the other's result.
-Handler specialisePair(const Step& step) {
-  const Step& y = *step.pair;
-  return !y.reads.overlaps(step.results[0])   ? executeInTurn<true>
-         : !step.reads.overlaps(y.results[0]) ? executeInTurn<false>
-                                              : executePair;
+std::optional<std::array<Instruction, 2>> splitPacked(const Step& step) {
+  if (!step.semantics->isPacked() || step.info->results[0].type != OperandType::V2F32 || step.modifiers.clamp ||
+      !hasPlainSources(step))
+    return std::nullopt;
+  std::optional low = halfOf(step, 0);
+  std::optional high = halfOf(step, 1);
+  if (!low || !high || (readsResultOf(*high, *low) && readsResultOf(*low, *high)))
+    return std::nullopt;
+  return readsResultOf(*high, *low) ? std::array{*high, *low} : std::array{*low, *high};
+}
+
+void executeHalves(Wave& wave, const Step& step) {
+  // An index could make one half read the other's result.
+  if (wave.mode.bits & Mode::indexesVgprs)
+    return step.execute(wave, step);
+  step.halves[0]->executeFast(wave, *step.halves[0]);
+  step.halves[1]->executeFast(wave, *step.halves[1]);
 }
 
 } // namespace swell::emulator

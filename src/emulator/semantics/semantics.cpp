@@ -26,7 +26,7 @@ void SemanticsTable::addAliases(std::initializer_list<std::pair<Opcode, Opcode>>
 void SemanticsTable::addPacked(std::initializer_list<std::pair<Opcode, Opcode>> aliases) {
   addAliases(aliases);
   for (auto [packed, element] : aliases)
-    (*this)[packed].isPacked = true;
+    (*this)[packed].element = element;
 }
 
 const Semantics& semanticsOf(Opcode opcode) {

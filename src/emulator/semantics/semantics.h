@@ -3,6 +3,7 @@
 #include "emulator/step.h"
 
 #include <initializer_list>
+#include <optional>
 #include <vector>
 
 namespace swell::emulator {
@@ -33,8 +34,10 @@ struct Semantics {
   Handler direct = nullptr;       ///< the row kernel as a handler, for operands without modifiers
   AtomicUpdate atomic = nullptr;
   Denormals denormals = Denormals::AsMode;
-  bool isPacked = false; ///< the kernel runs once for each half
-  uint8_t relations = 0; ///< for which a compare holds
+  target::Opcode element{}; ///< of a packed instruction, whose kernel runs once for each half
+  uint8_t relations = 0;    ///< for which a compare holds
+
+  bool isPacked() const { return element != target::Opcode::invalid; }
 };
 
 /// The semantics of all opcodes. Each topic adds its own.
@@ -103,8 +106,10 @@ void executeAluByRows(Wave& wave, const Step& step);
 void executePlain(Wave& wave, const Step& step);
 
 Handler specialiseAlu(const Chip& chip, Step& step);
-/// For the X half, once both halves have been specialised.
-Handler specialisePair(const Step& step);
+/// Two plain instructions that do what a packed f32 one does, in an order in which they can run.
+std::optional<std::array<target::Instruction, 2>> splitPacked(const Step& step);
+/// The fast handler of a step that has `halves`.
+void executeHalves(Wave& wave, const Step& step);
 Handler specialiseTransfer(const Chip& chip, Step& step);
 
 } // namespace swell::emulator

@@ -43,18 +43,33 @@ SWELL_INLINE void forLanes(uint64_t lanes, Visit visit) {
     visit(lane);
 }
 
-/// Takes each lane's bytes in one piece, and then deals their dwords to the registers.
+using FourDwords [[gnu::vector_size(16)]] = uint32_t;
+using EightDwords [[gnu::vector_size(32)]] = uint32_t;
+
+/// Takes the bytes of eight lanes, each in one piece, and transposes them into the registers.
 template <unsigned dwords>
-SWELL_INLINE void loadRow(const Places& places, Lanes* result, unsigned first) {
-  uint32_t loaded[rowLanes][dwords];
-#pragma GCC unroll 8
-  for (unsigned lane = 0; lane < rowLanes; ++lane)
-    std::memcpy(loaded[lane], places.base + places.offsets[first + lane], 4 * dwords);
-#pragma GCC unroll 1
-  for (size_t lane = 0; lane < rowLanes; ++lane)
+SWELL_INLINE void loadEightLanes(const uint8_t* base, const uint32_t* offsets, Lanes* result, unsigned first) {
+  EightDwords rows[4];
 #pragma GCC unroll 4
-    for (size_t dword = 0; dword < dwords; ++dword)
-      result[dword][first + lane] = loaded[lane][dword];
+  for (unsigned lane = 0; lane < 4; ++lane) {
+    FourDwords low{};
+    FourDwords high{};
+    std::memcpy(&low, base + offsets[first + lane], 4 * dwords);
+    std::memcpy(&high, base + offsets[first + lane + 4], 4 * dwords);
+    rows[lane] = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
+  }
+  // Each round interleaves rows that are two apart.
+#pragma GCC unroll 2
+  for (unsigned round = 0; round < 2; ++round) {
+    EightDwords mixed[] = {__builtin_shufflevector(rows[0], rows[2], 0, 8, 1, 9, 4, 12, 5, 13),
+                           __builtin_shufflevector(rows[0], rows[2], 2, 10, 3, 11, 6, 14, 7, 15),
+                           __builtin_shufflevector(rows[1], rows[3], 0, 8, 1, 9, 4, 12, 5, 13),
+                           __builtin_shufflevector(rows[1], rows[3], 2, 10, 3, 11, 6, 14, 7, 15)};
+    std::memcpy(rows, mixed, sizeof rows);
+  }
+#pragma GCC unroll 4
+  for (unsigned dword = 0; dword < dwords; ++dword)
+    std::memcpy(&result[dword][first], &rows[dword], sizeof(EightDwords));
 }
 
 template <unsigned size>
@@ -63,8 +78,8 @@ SWELL_SIMD void loadLanes(const Places& places, Lanes* result, bool signExtends)
   size_t stride = places.dwordStride;
   if constexpr (size == 8 || size == 16) {
     if (stride == 4 && (places.lanes == UINT32_MAX || places.lanes == UINT64_MAX)) {
-      for (unsigned first = 0; first < std::bit_width(places.lanes); first += rowLanes)
-        loadRow<size / 4>(places, result, first);
+      for (unsigned first = 0, end = std::bit_width(places.lanes); first < end; first += 8)
+        loadEightLanes<size / 4>(base, places.offsets.data(), result, first);
       return;
     }
   }
@@ -96,14 +111,39 @@ void storeLanes(const Places& places, const Lanes* data) {
   });
 }
 
-/// `part` is 1 for the second of two addresses.
+/// The registers whose low bytes a store takes. `part` is 1 for the second of two addresses.
+SWELL_INLINE const Lanes* dataOf(Wave& wave, const Step& step, unsigned part, Lanes& shifted) {
+  const Lanes* data = &wave.vector(step.sources[slot::data + part].code);
+  if (!step.has(Flag::HighHalf))
+    return data;
+  for (unsigned lane = 0; lane < maxLanes; ++lane)
+    shifted[lane] = (*data)[lane] >> 16;
+  return &shifted;
+}
+
+/// Ends a d16 load. With SRAM-ECC the hardware writes the whole register.
+SWELL_INLINE void mergeHalves(Wave& wave, const Step& step, const Lanes& loaded, uint64_t lanes) {
+  Lanes& result = wave.vector(step.results[0].code);
+  if (wave.run.object.mayUseSramEcc)
+    forEachLane(lanes, [&](unsigned lane) { wave.run.garbage.fill(&result[lane], 4); });
+  unsigned shift = step.has(Flag::HighHalf) ? 16 : 0;
+  forLanes(lanes, [&](unsigned lane) {
+    result[lane] = (result[lane] & ~(0xffffu << shift)) | (loaded[lane] & 0xffff) << shift;
+  });
+}
+
 void transfer(Wave& wave, const Step& step, const Places& places, unsigned part = 0) {
+  Lanes halves;
+  bool loadsHalves = step.has(Flag::Load) && step.has(Flag::D16);
   withSize(step.info->accessBytes, [&](auto size) {
     if (step.has(Flag::Load))
-      loadLanes<size>(places, &wave.vector(step.results[0].code + part * (size / 4)), step.has(Flag::SignExtends));
+      loadLanes<size>(places, loadsHalves ? &halves : &wave.vector(step.results[0].code + part * (size / 4)),
+                      step.has(Flag::SignExtends));
     else
-      storeLanes<size>(places, &wave.vector(step.sources[slot::data + part].code));
+      storeLanes<size>(places, dataOf(wave, step, part, halves));
   });
+  if (loadsHalves)
+    mergeHalves(wave, step, halves, places.lanes);
 }
 
 /// Those of `lanes` for which a predicate holds. It is called for all of the wave's.
@@ -226,7 +266,7 @@ SWELL_INLINE bool tryBuffer(Wave& wave, const Step& step) {
   };
   uint64_t inside = lanesWhere(wave, wave.exec(), startsBelow(*end - step.info->accessBytes + 1));
   uint64_t outside = wave.exec() & ~inside;
-  if (outside && lanesWhere(wave, outside, startsBelow(*end)))
+  if (outside && (step.has(Flag::D16) || lanesWhere(wave, outside, startsBelow(*end))))
     return false;
   if (inside && !transferGlobal(wave, step, inside, [&](size_t lane) { return base + (variable[lane] + immediate); }))
     return false;
@@ -253,11 +293,11 @@ SWELL_INLINE bool placeInLds(Wave& wave, const Step& step, uint32_t offset, Plac
   return !lanesWhere(wave, places.lanes, isUnusual);
 }
 
-void accessLds(Wave& wave, const Step& step, const Places& places, unsigned part) {
+SWELL_INLINE void accessLds(Wave& wave, const Step& step, const Places& places, unsigned part) {
   LdsRaces& races = wave.group.races;
   unsigned size = step.info->accessBytes;
-  if (races.isWatching() && step.has(Flag::Store))
-    return races.writeAll(wave, places.offsets, places.lanes, size, &wave.vector(step.sources[slot::data + part].code));
+  if (Lanes shifted; races.isWatching() && step.has(Flag::Store))
+    return races.writeAll(wave, places.offsets, places.lanes, size, dataOf(wave, step, part, shifted));
   if (races.isWatching())
     races.readAll(wave, places.offsets, places.lanes, size);
   transfer(wave, step, places, part);
@@ -288,8 +328,7 @@ SWELL_SIMD void transferWave(Wave& wave, const Step& step) {
 
 Handler specialiseTransfer(const Chip&, Step& step) {
   const Modifiers& modifiers = step.modifiers;
-  bool hasHalves = step.has(Flag::D16) || step.has(Flag::HighHalf);
-  if (step.has(Flag::Atomic) || hasHalves || step.has(Flag::ToLds) || step.isCoherent || modifiers.gds)
+  if (step.has(Flag::Atomic) || step.has(Flag::ToLds) || step.isCoherent || modifiers.gds)
     return nullptr;
   bool hasAddress = step.sources[slot::address].isPresent();
   switch (step.info->format) {

@@ -77,6 +77,18 @@
   v_pk_mul_f32 v[6:7], v[2:3], v[2:3] op_sel:[1,0] neg_hi:[0,1] ; = f32(-16) << 32 | f32(8)
   v_pk_mov_b32 v[6:7], v[2:3], v[2:3] op_sel:[1,0] ; = f32(2) << 32 | f32(4)
 
+; CASE both halves of a pair read before either writes: gfx942
+  v_mov_b32 v2, 2.0
+  v_mov_b32 v3, 4.0
+  v_pk_add_f32 v[2:3], v[2:3], 1.0 op_sel_hi:[0,0]                 ; = f32(3) << 32 | f32(3)
+  v_mov_b32 v3, 4.0
+  v_pk_add_f32 v[2:3], v[2:3], 1.0 op_sel:[1,0] op_sel_hi:[1,0]    ; = f32(5) << 32 | f32(5)
+  v_mov_b32 v3, 4.0
+  v_pk_add_f32 v[2:3], v[2:3], 1.0 op_sel:[1,0] op_sel_hi:[0,0]    ; = f32(6) << 32 | f32(5)
+  s_mov_b32 s8, 1.0
+  s_mov_b32 s9, 2.0
+  v_pk_mul_f32 v[2:3], v[2:3], s[8:9] op_sel:[0,1] op_sel_hi:[1,0] ; = f32(6) << 32 | f32(10)
+
 ; CASE 8-bit floats without a negative zero: gfx942
   v_mov_b32 v1, 0
   v_cvt_pk_fp8_f32 v1, 1.0, -2.0 op_sel:[0,0,1] ; = 0xc8400000

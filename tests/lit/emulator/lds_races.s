@@ -137,3 +137,20 @@
 .Lwriter:
   ds_write_b32 v4, v5
 ; REPORTS wave 0 reads it
+
+; CASE one buffer is read while another is written, and then the first: gfx1100 waves=2
+  v_xor_b32 v1, 32, v0
+  ds_store_b8 v0, v0 offset:128
+  ds_load_u8 v2, v1
+  ds_store_b8 v0, v0 offset:192
+  s_waitcnt lgkmcnt(0)
+  s_barrier ; CURE
+  v_cmp_gt_u32 vcc_lo, 32, v0
+  s_cbranch_vccnz 2
+  ds_store_b8 v0, v0
+; REPORTS wave 0 reads it
+
+; CASE a read of what its own wave has written allows a store that agrees: gfx900 waves=2
+  ds_write_b32 v4, v5
+  ds_read2_b32 v[2:3], v4 offset1:40
+  ds_read2_b32 v[6:7], v4 offset0:40

@@ -93,3 +93,12 @@
   v_mov_b32 v1, s8
   global_store_dword v[4:5], v1, off offset:8
 ; REPORTS a scalar load reads what the kernel stored
+
+; CASE halves of registers in LDS: gfx900 gfx1100
+  v_lshlrev_b32 v1, 1, v0
+  v_lshl_or_b32 v2, v0, 16, 7
+  v_or_b32 v2, 0x800000, v2
+  ds_write_b16_d16_hi v1, v2
+  v_mov_b32 v3, 0x11112222
+  ds_read_u16_d16_hi v3, v1 ; = (lane | 0x80) << 16 | 0x2222
+  ds_read_i8_d16 v3, v1     ; = (lane | 0x80) << 16 | 0xff80 | lane
