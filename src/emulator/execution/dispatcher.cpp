@@ -13,7 +13,7 @@ namespace swell::emulator {
 namespace {
 
 /// A shorter run would gain little from threads.
-constexpr uint64_t instructionsBeforeThreads = 200'000;
+constexpr double instructionsWorthThreads = 200'000;
 /// Work-groups that run ahead by less than this lose more in handing over the turn.
 constexpr uint64_t worthwhileLead = 2000;
 constexpr ptrdiff_t mostWaitingGroups = 512;
@@ -170,7 +170,8 @@ void Dispatcher::checkIn(Run& run) {
   serveCaller(lock);
   if (failure)
     report(Status::Cancelled, "the run is over");
-  while (instructions >= instructionsBeforeThreads && helpers.size() + 1 < parallelism && !failure)
+  double expected = double(instructions) / double(nextGroup) * double(groupCount);
+  while (expected >= instructionsWorthThreads && helpers.size() + 1 < parallelism && !failure)
     addThread();
 }
 
