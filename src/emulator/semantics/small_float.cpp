@@ -45,23 +45,23 @@ std::pair<std::string_view, std::string_view> typesOf(std::string_view name) {
 /// What the name `v_cvt_[scalef32_][sr_][pk_|pk32_|2xpk16_]TO_FROM` says. A null format is f32.
 class Conversion {
 public:
-  Conversion(Wave& wave, const Step& step) : wave(wave), step(step), modifiers(step.modifiers) {
+  Conversion(const Chip& chip, const Step& step) : step(step), modifiers(step.modifiers) {
     std::string_view name = nameOf(step.opcode);
     auto mentions = [&](std::string_view part) { return name.find(part) != name.npos; };
-    to = findFloatFormat(typesOf(name).first, wave.chip);
-    from = findFloatFormat(typesOf(name).second, wave.chip);
+    to = findFloatFormat(typesOf(name).first, chip);
+    from = findFloatFormat(typesOf(name).second, chip);
     count = mentions("_pk_") ? 2 : mentions("pk") ? 32 : 1;
     isScaled = mentions("scale");
     isStochastic = mentions("_sr_");
     hasTwoSources = !from && count > 1 && !isStochastic;
   }
 
-  void convertLane(unsigned lane) {
+  void convertLane(Wave& wave, unsigned lane) const {
     double scale = isScaled ? scaleFactor(uint8_t(wave.readLane(step, step.info->sourceCount - 1, lane) >> 23)) : 1;
     auto random = uint32_t(isStochastic ? wave.readLane(step, 1, lane) : 0);
     std::array<uint32_t, 32> results;
     for (unsigned index = 0; index < count; ++index) {
-      double value = element(lane, index);
+      double value = element(wave, lane, index);
       value = widthOf(to) > widthOf(from) ? value * scale : value / scale;
       if (isStochastic)
         value = roundStochastically(value, random);
@@ -95,7 +95,7 @@ private:
     return width == 8 ? 8 * (modifiers.opSel >> 2 & 3) : width == 16 ? 16 * (modifiers.opSel >> 3 & 1) : 0;
   }
 
-  double element(unsigned lane, unsigned index) const {
+  double element(Wave& wave, unsigned lane, unsigned index) const {
     unsigned slot = hasTwoSources ? index % 2 : 0;
     unsigned first = sourceShift() + (hasTwoSources ? index / 2 : index) * widthOf(from);
     Operand source = step.sources[slot];
@@ -114,7 +114,6 @@ private:
     return std::copysign(std::floor(std::abs(value) / unit + std::ldexp(random, -32)) * unit, value);
   }
 
-  Wave& wave;
   const Step& step;
   const Modifiers& modifiers;
   const FloatFormat* to;
@@ -128,8 +127,13 @@ private:
 void convert(Wave& wave, const Step& step) {
   if (step.isDpp() || step.modifiers.omod || step.modifiers.clamp)
     report(Status::Unsupported, "the emulator does not model DPP and output modifiers on this conversion");
-  Conversion conversion(wave, step);
-  forEachLane(wave.exec(), [&](unsigned lane) { conversion.convertLane(lane); });
+  const auto& conversion = std::any_cast<const Conversion&>(step.plan);
+  forEachLane(wave.exec(), [&](unsigned lane) { conversion.convertLane(wave, lane); });
+}
+
+Handler planConversion(const Chip& chip, Step& step) {
+  step.plan.emplace<Conversion>(chip, step);
+  return nullptr;
 }
 
 template <const FloatFormat& first, const FloatFormat& second>
@@ -146,7 +150,7 @@ void addSmallFloatSemantics(SemanticsTable& table) {
   using enum Opcode;
   table.forEachOpcode([](Opcode opcode, Semantics& semantics) {
     if (!semantics.handler && propertiesOf(opcode).has(Flag::Converts))
-      semantics.handler = convert;
+      semantics = {convert, planConversion};
   });
   table.add({
       {v_dot4_f32_fp8_fp8, lanewise<dot<formats::fp8, formats::fp8>>},
