@@ -6,6 +6,7 @@ project(swell VERSION ${version} DESCRIPTION "A fast compiler back end for AMD G
 option(SWELL_BUILD_TESTS "Build the tests" ON)
 option(SWELL_SANITIZE "Build with ASan and UBSan" OFF)
 option(SWELL_FUZZERS "Build libFuzzer programs for the parsers, with ASan and UBSan" OFF)
+option(SWELL_STATIC_COMPILER "Link swellc with the static C library, which makes it start sooner" OFF)
 set(SWELL_PROFILE "" CACHE FILEPATH "A profile for Clang to optimise with: see scripts/tune")
 
 include(GNUInstallDirs)

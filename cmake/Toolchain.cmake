@@ -16,7 +16,6 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -ffunction-sections -fdata-sections)
 # libstdc++ 12's own std::stable_sort trips this warning in Clang.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
-# LLVM's libraries name dependencies, such as Z3, that nothing here uses.
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
 
 if(SWELL_PROFILE)
@@ -36,6 +35,8 @@ endif()
 
 find_package(LLVM 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22)
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS})
+# LLVM names shared libraries by their paths, which a static link refuses, and Z3, which nothing here uses.
+set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "LLVMDemangle;z;zstd;m;${CMAKE_DL_LIBS}")
 
 # Parsing these is half the work of compiling a typical source.
 set(swell_precompiled_headers

@@ -1,5 +1,8 @@
 # The commands.
 swell_tool(swellc swell_driver)
+if(SWELL_STATIC_COMPILER)
+  target_link_options(swellc PRIVATE -static -Wno-unused-command-line-argument) # it implies -no-pie
+endif()
 swell_tool(swell-launch swell_driver LLVMObject)
 swell_tool(swell-run swell_runtime)
 add_dependencies(swell-run swell_stand_in)
