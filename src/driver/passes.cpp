@@ -84,7 +84,8 @@ void selectInstructions(Unit& unit) {
   select::selectInstructions(unit.function, unit.machine);
   // The calling convention takes the first 34 scalars, and a call needs some beyond them.
   constexpr unsigned sgprsForCalls = 48;
-  if (unit.machine.frame.hasCalls)
+  auto jumpsAway = [](const mir::Block& block) { return block.terminator().is(mir::Pseudo::TailCall); };
+  if (unit.machine.frame.hasCalls || std::ranges::any_of(unit.machine.blocks, jumpsAway))
     limits.sgprs = std::clamp<unsigned>(sgprsForCalls, limits.sgprs, unsqueezed.sgprs);
 }
 

@@ -4,6 +4,7 @@
 #include "select/context.h"
 
 #include "ir/intrinsics.h"
+#include "select/abi/abi.h"
 #include "support/error.h"
 #include "target/encoding/opcodes.h"
 
@@ -28,8 +29,7 @@ Context::Context(const ir::Function& function, mir::Function& machine)
         if (!firstUsers[operand] && op != ir::Op::Phi)
           firstUsers[operand] = value;
       }
-      machine.frame.hasCalls |=
-          op == ir::Op::Call && !isChain(function.callSignatures[function[value].immediate].convention);
+      machine.frame.hasCalls |= op == ir::Op::Call && !isTailCall(function, value);
       machine.frame.hasDynamicObjects |= op == ir::Op::DynamicAlloca || op == ir::Op::StackRestore;
     }
   }

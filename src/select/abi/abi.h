@@ -25,7 +25,6 @@ private:
   void selectChain(ir::Value call);
   void leave(mir::Pseudo how, llvm::SmallVectorImpl<mir::Operand>& sources);
   void selectDynamicAlloca(ir::Value value);
-  bool isTailCall(ir::Value call) const;
   void passOperands(ir::Value user, unsigned first, std::span<const ir::Parameter> parameters,
                     llvm::SmallVectorImpl<mir::Operand>& sources);
   mir::Operand laneAddress(target::OperandCode pointer);
@@ -36,6 +35,9 @@ private:
   ir::Value tailCall;
   Source exitLanes; ///< what EXEC must be as the function leaves, if it is to change
 };
+
+/// Whether `call` is a jump that never comes back, so that the function needs no frame for it.
+bool isTailCall(const ir::Function& function, ir::Value call);
 
 /// `source` in registers of `bank`, for an operand that is fixed or tied: any copy is made for it alone.
 mir::Operand inOwnRegisters(Context& context, mir::Bank bank, const Source& source);

@@ -164,13 +164,14 @@ Operand movableMask(Context& context, const Source& mask) {
   return fits ? context.copyable(mask) : context.inScalar(mask);
 }
 
-/// Whether the function does nothing after `call` but return what that gave it.
-bool Abi::isTailCall(ir::Value call) const {
-  const ir::Function& function = context.function;
+bool isTailCall(const ir::Function& function, ir::Value call) {
   const ir::Signature& signature = function.callSignatures[function[call].immediate];
+  if (isChain(signature.convention))
+    return true;
   if (!function[call].has(ir::flag::TailCall) || signature.convention != ir::CallingConvention::Function ||
       function.signature.convention != ir::CallingConvention::Function)
     return false;
+  // The function must do nothing more but return what the call gave it.
   ir::Value ret = function.next(call);
   while (function.op(ret) == ir::Op::Result)
     ret = function.next(ret);
@@ -188,7 +189,7 @@ bool Abi::isTailCall(ir::Value call) const {
 void Abi::selectCall(ir::Value call) {
   const ir::Function& function = context.function;
   const ir::Signature& signature = function.callSignatures[function[call].immediate];
-  if (isChain(signature.convention) || isTailCall(call)) {
+  if (isTailCall(function, call)) {
     tailCall = call;
     return;
   }

@@ -1,6 +1,7 @@
 ; The first argument cannot be made in v0, which still holds %x. It alone is moved: it takes no other one's register.
+; A function that only jumps to another needs no frame.
 ;
-; RUN: swellc -mcpu=gfx900 -verify-machineinstrs %s -o - | FileCheck %s
+; RUN: swellc -mcpu=gfx900 -verify-machineinstrs %s -o - | FileCheck %s --implicit-check-not=s33
 ; CHECK-LABEL: {{^}}caller:
 ; CHECK-NOT:   v_mov_b32
 ; CHECK:       v_mov_b32_e32 v0,
