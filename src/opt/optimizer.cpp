@@ -139,10 +139,12 @@ void finishFunction(Function& function, AfterPass afterPass) {
   sequence.run(Rotate);
   sequence.run(Loads);
   sequence.tidy();
-  sequence.run(LateSelects);
-  if (sequence.run(UnrollPartly))
+  const bool hasNewSelects = sequence.run(LateSelects);
+  const bool hasNewCopies = sequence.run(UnrollPartly);
+  if (hasNewCopies)
     sequence.run(Loads);
-  sequence.run(Rules);
+  if (hasNewSelects || hasNewCopies)
+    sequence.run(Rules);
   sequence.run(DeadCode);
   function.compact();
 }

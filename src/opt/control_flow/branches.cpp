@@ -18,8 +18,7 @@ constexpr size_t maxPredecessors = 32;
 
 class BranchSimplification {
 public:
-  explicit BranchSimplification(Function& function)
-      : function(function), loops(loopsOf(function)), uses(countUses(function)) {}
+  explicit BranchSimplification(Function& function) : function(function), loops(loopsOf(function)) {}
 
   bool run() {
     bool changed = false;
@@ -49,13 +48,17 @@ private:
   }
 
   /// Whether the block holds nothing but a jump, and phis that only those of its successor use.
-  bool isPassage(Block block) const {
+  bool isPassage(Block block) {
     if (function.op(function.firstNonPhi(block)) != Op::Br || loops.isHeader(block))
       return false;
     const Block target = function[block].successors[0];
     if (loops.isHeader(target) ||
         function[block].predecessors.size() + function[target].predecessors.size() > maxPredecessors)
       return false;
+    if (function.op(function[block].first) != Op::Phi)
+      return true;
+    if (uses.size() == 0)
+      uses = countUses(function);
     size_t otherUses = 0;
     for (Value phi : function.phis(block))
       otherUses += uses[phi];
@@ -74,7 +77,8 @@ private:
           value = function.operand(value, function.predecessorIndex(block, predecessor));
       if (!llvm::is_contained(function[predecessor].successors, target)) {
         for (Value value : values)
-          ++uses[value];
+          if (value.index < uses.size())
+            ++uses[value];
         connect(function, LooseEdge::detach(function, predecessor, block), target, values);
         changed = true;
       } else if (values == incomingValues(function, predecessor, target)) {
@@ -89,7 +93,7 @@ private:
 
   Function& function;
   const LoopForest& loops;
-  IndexMap<Value, uint32_t> uses; ///< never too few
+  IndexMap<Value, uint32_t> uses; ///< never too few; counted once a phi needs it
 };
 
 } // namespace
