@@ -120,6 +120,27 @@ Value castOf(const Function& function, Value pointer) {
              : Value();
 }
 
+/// The low half of a flat pointer into LDS or the stack is the pointer in that space. Inference of address spaces
+/// leaves such halves of a loop's pointer; once the loop is unrolled, they would hide a stack slot's accesses.
+Value segmentPointer(Rewriter& rewriter, Value value) {
+  const Function& function = rewriter.function;
+  Builder& builder = rewriter.builder;
+  const Value flat = rewriter.operand(value, 0);
+  if (function.type(value) != i32)
+    return {};
+  auto lowHalf = [&](unsigned index) { return builder.trunc(i32, rewriter.operand(flat, index)); };
+  if (function.op(flat) == Op::Select && castOf(function, rewriter.operand(flat, 1)) &&
+      castOf(function, rewriter.operand(flat, 2))) {
+    const Value ifTrue = lowHalf(1);
+    return builder.select(rewriter.operand(flat, 0), ifTrue, lowHalf(2));
+  }
+  const Value cast = castOf(function, flat);
+  if (!cast || cast == flat)
+    return cast ? rewriter.operand(cast, 0) : Value();
+  const Value base = lowHalf(0);
+  return builder.ptrAdd(base, lowHalf(1));
+}
+
 /// The flat address of an object in LDS or on the stack is not null.
 Value compareWithNull(Rewriter& rewriter, Value value) {
   const Function& function = rewriter.function;
@@ -194,7 +215,7 @@ Value isWholeGroup(Rewriter& rewriter, Value value) {
 constexpr Rule rules[] = {
     {Op::Load, loadConstant, true}, {Op::Load, loadBothSlots, true}, {Op::Load, loadGroupSize},
     {Op::AddrSpaceCast, castBack},  {Op::ICmp, compareWithNull},     {Op::ICmp, isWholeGroup},
-    {Op::Intrinsic, testAperture},  {Op::Intrinsic, boundWorkitemId},
+    {Op::Intrinsic, testAperture},  {Op::Intrinsic, boundWorkitemId}, {Op::Trunc, segmentPointer},
 };
 // clang-format on
 

@@ -145,3 +145,28 @@ define amdgpu_kernel void @any_size(ptr addrspace(1) %out) {
   store i32 %size, ptr addrspace(1) %place
   ret void
 }
+
+; A loop walks a flat pointer over a slot, as HIP's memcpy does. Unrolled, it leaves plain accesses.
+; CHECK-LABEL: {{^}}walked_slot:
+; CHECK-NOT: scratch_
+; CHECK: s_setpc_b64
+define i32 @walked_slot(i32 %x, i1 %isFirst) {
+entry:
+  %a = alloca [2 x i32], addrspace(5)
+  %flat = addrspacecast ptr addrspace(5) %a to ptr
+  br label %loop
+loop:
+  %round = phi i32 [0, %entry], [%next, %loop]
+  %at = phi ptr [%flat, %entry], [%further, %loop]
+  %value = shl i32 %x, %round
+  store i32 %value, ptr %at
+  %further = getelementptr inbounds i32, ptr %at, i64 1
+  %next = add i32 %round, 1
+  %stays = icmp ult i32 %next, 2
+  br i1 %stays, label %loop, label %end
+end:
+  %second = getelementptr inbounds i32, ptr %flat, i64 1
+  %either = select i1 %isFirst, ptr %flat, ptr %second
+  %result = load i32, ptr %either
+  ret i32 %result
+}
