@@ -26,6 +26,8 @@ def library_sources(setting: Setting) -> dict[Path, list[str]]:
         str(HIP_PROJECT / "compat.h"),
         *(f"-isystem{path}" for path in folders[:1] if path in setting.inputs),
     ]
+    if setting.processor.startswith(("gfx11", "gfx12")):  # which Debian's rocPRIM takes for gfx9
+        flags += ["-DROCPRIM_DISABLE_DPP", "-DROCPRIM_DETAIL_USE_DPP=false"]
     if not folders:
         print("rocThrust is left out: give the folder that holds thrust/")
     return {path: flags for path in sorted(ROOT.glob("bench/libraries/*.hip")) if folders or path.stem != "rocthrust"}

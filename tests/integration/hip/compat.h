@@ -1,12 +1,6 @@
 // What Debian's HIP 5.2 expects of a compiler, and clang 22 and 23 no longer provide.
 #pragma once
 
-#if defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__)
-#define __AMDGCN_WAVEFRONT_SIZE 32
-#else
-#define __AMDGCN_WAVEFRONT_SIZE 64
-#endif
-
 #define __llvm_amdgcn_rcp_f16(x) (_Float16(1) / (x))
 #define __llvm_amdgcn_rcp_2f16(x) (_Float16(1) / (x))
 
