@@ -37,10 +37,11 @@ EarlyHostJob::EarlyHostJob(const Job& job) : job(job) {
     fail("cannot make a pipe: ", std::strerror(errno));
   const llvm::scope_exit closeReadEnd([&] { close(ends[0]); });
   pipe = ends[1];
+  // Either end opens the pipe, but the first may be the very descriptor that the job's input replaces.
   // If the launcher dies, the job gets no code, and its object must not look like the result.
   process = job.with(deviceCodeFlag, "/dev/stdin")
                 .with("-o", folder / "object")
-                .start({concat("/dev/fd/", ends[0]), folder / "output", folder / "errors"});
+                .start({concat("/dev/fd/", pipe), folder / "output", folder / "errors"});
 }
 
 EarlyHostJob::~EarlyHostJob() {
