@@ -1,6 +1,6 @@
 // Removes what allocation and linearisation leave without effect: moves to the same register, compares with zero whose
-// outcome SCC holds already, and branches to the next block. It also joins two moves to a pair. It looks at one block
-// at a time, before encodings are chosen.
+// outcome SCC holds already, and branches to the next block. It also joins two moves to a pair, and two writes
+// of EXEC. It looks at one block at a time, before encodings are chosen.
 
 #include "finish/finish.h"
 
@@ -52,6 +52,22 @@ bool mergeMoves(const target::Subtarget& subtarget, CodeInstruction& first, cons
   return source.has_value();
 }
 
+/// EXEC need not be restored only to be narrowed.
+bool mergeExecWrites(CodeInstruction& first, const CodeInstruction& second) {
+  const Opcode opcode = second.opcode;
+  const bool narrows =
+      opcode == s_and_b32 || opcode == s_and_b64 || opcode == s_and_not1_b32 || opcode == s_and_not1_b64;
+  const Operand exec = second.results[0];
+  if (!narrows || exec.code != code::exec || !isMove(first) || !isPlain(second) || first.results[0] != exec ||
+      second.sources[0] != exec || Range::of(second.sources[1]).overlaps(execRange) ||
+      target::isConstant(first.sources[0]))
+    return false;
+  const Operand restored = first.sources[0];
+  first = second;
+  first.sources[0] = restored;
+  return true;
+}
+
 /// The registers of which SCC says "not zero" after this instruction, if any.
 Operand testedBy(const CodeInstruction& instruction) {
   if (target::info(instruction.opcode).has(Flag::TestsResult))
@@ -83,7 +99,8 @@ void simplifyBlock(const target::Subtarget& subtarget, std::vector<CodeInstructi
     else if (info.has(Flag::WritesScc) || info.has(Flag::WritesExec) || info.has(Flag::SideEffects) ||
              std::ranges::any_of(instruction.results, overwrites))
       tested = {};
-    if (kept == 0 || !mergeMoves(subtarget, instructions[kept - 1], instruction))
+    if (kept == 0 || (!mergeMoves(subtarget, instructions[kept - 1], instruction) &&
+                      !mergeExecWrites(instructions[kept - 1], instruction)))
       instructions[kept++] = instruction;
   }
   instructions.resize(kept);

@@ -237,8 +237,13 @@ private:
     const target::Operand result = instruction.results[0];
     const unsigned dwords = code.subtarget->laneMaskDwords();
     if (info(instruction.opcode).has(target::Flag::WritesExec)) {
+      const bool addsAll =
+          (instruction.opcode == Opcode::s_or_saveexec_b32 || instruction.opcode == Opcode::s_or_saveexec_b64) &&
+          instruction.sources[0].code == code::minusOne;
       for (unsigned dword = 0; dword < dwords; ++dword) {
         writes.push_back({Place::of(code::exec + dword)});
+        if (addsAll && dword == 0)
+          writes.back().label = allLanes;
         if (result.isPresent() && info(instruction.opcode).has(target::Flag::SavesExec))
           copy(Place::of(code::exec + dword), Place::of(result.code + dword));
       }

@@ -119,8 +119,10 @@ private:
       callersLanes = builder.intrinsic(Intrinsic::init_whole_wave, i1);
     if (callersLanes && returnsInMemory(function.subtarget, function.signature))
       fail("the results of a whole-wave function must fit in registers");
-    if (returnsInMemory(function.subtarget, function.signature))
+    if (returnsInMemory(function.subtarget, function.signature)) {
       resultAddress = readArgument({.type = i32});
+      function[resultAddress].knownLeadingZeros = 1; // so its stores can have offsets
+    }
     for (size_t index = 0; index < parameters.size(); ++index) {
       Value value = isSkipped[index]             ? builder.undef(parameters[index].type)
                     : callersLanes && index == 0 ? callersLanes

@@ -247,10 +247,22 @@ private:
   Value saturateSigned() {
     bool adds = op == Op::SAddSat;
     Value wrapped = b.binary(adds ? Op::Add : Op::Sub, x, y);
+    if (bits > 32 && bits % 32 == 0)
+      return saturateBySigns(adds, wrapped);
     Value overflows =
         b.bitXor(b.icmp(adds ? Predicate::Slt : Predicate::Sgt, y, 0), b.icmp(Predicate::Slt, wrapped, x));
     Value limit = b.bitXor(b.ashr(wrapped, bits - 1), b.shl(b.constant(type, 1), bits - 1));
     return b.select(overflows, limit, wrapped);
+  }
+
+  /// Only the top dwords tell whether a wide sum overflows: it has lost a sign that both its terms have.
+  Value saturateBySigns(bool adds, Value wrapped) {
+    auto top = [&](Value value) { return dword(value, type.dwords() - 1); };
+    Value termsDiffer = b.bitXor(top(x), top(y));
+    Value lostSign = b.bitAnd(b.bitXor(top(x), top(wrapped)), adds ? b.bitNot(termsDiffer) : termsDiffer);
+    Values limit(type.dwords(), b.ashr(top(wrapped), 31));
+    limit.back() = b.bitXor(limit.back(), uint32_t(1) << 31);
+    return b.select(b.icmp(Predicate::Slt, lostSign, 0), b.bitcast(type, b.buildVector(limit)), wrapped);
   }
 
   Value funnelShift() {

@@ -55,6 +55,22 @@ Value bitOffsetOf(Builder& builder, Type vector, Value index) {
   return builder.zext(Type::integer(vector.bits()), offset);
 }
 
+/// For elements so small that choosing among dwords is much less work than among them.
+Value insertIntoDwords(Builder& builder, Value vector, Value element, Value index) {
+  Type type = builder.type(vector);
+  Value position = builder.shl(index, std::countr_zero(type.elementBits()));
+  Value offset = builder.bitAnd(position, 31);
+  Value mask = builder.shl(builder.int32(lowBitMask(type.elementBits())), offset);
+  Value bits = builder.shl(builder.zext(i32, element), offset);
+  Values dwords;
+  for (unsigned i = 0; i < type.dwords(); ++i) {
+    Value old = readField(builder, vector, i * 32, 32);
+    Value changed = builder.bitOr(builder.bitAnd(old, builder.bitNot(mask)), bits, flag::Disjoint);
+    dwords.push_back(builder.select(builder.icmp(Predicate::Eq, builder.lshr(position, 5), i), changed, old));
+  }
+  return builder.bitcast(type, builder.buildVector(dwords));
+}
+
 Value expandConstantInserts(Builder& builder, Value insert) {
   const Function& function = builder.function;
   Values elements(builder.type(insert).lanes());
@@ -122,6 +138,8 @@ Value legalizeExtract(Builder& builder, Value vector, unsigned index) {
 
 Value expandDynamicExtract(Builder& builder, Value vector, Value index) {
   Type type = builder.type(vector);
+  if (builder.function.op(index) == Op::Undef)
+    return builder.undef(type.element());
   if (builder.function.isConstant(index))
     return builder.emit(Op::ExtractDynamic, type.element(), {vector, index});
   if (isIndexedByShifting(type)) {
@@ -166,6 +184,8 @@ Value expandInsert(Builder& builder, Value insert) {
     Value kept = builder.bitAnd(builder.bitcast(whole, vector), builder.bitNot(mask));
     return builder.bitcast(type, builder.bitOr(kept, bits, flag::Disjoint));
   }
+  if (type.bits() % 32 == 0 && (type.elementBits() == 1 || type.elementBits() == 8))
+    return insertIntoDwords(builder, vector, element, index);
   Values elements;
   for (unsigned i = 0; i < type.lanes(); ++i)
     elements.push_back(builder.select(builder.icmp(Predicate::Eq, index, i), element, builder.extract(vector, i)));

@@ -96,7 +96,7 @@ Value maskedField(Rewriter& rewriter, Value value) {
 Value fieldOfShift(Rewriter& rewriter, Value value) {
   Function& function = rewriter.function;
   Value shift = rewriter.operand(value, 0);
-  std::optional<uint64_t> down = rewriter.constantOperand(shift, Op::LShr);
+  std::optional<uint64_t> down = rewriter.constantOperand(shift, function.op(shift) == Op::AShr ? Op::AShr : Op::LShr);
   std::optional<uint64_t> offset = function.constantBits(rewriter.operand(value, 1));
   std::optional<uint64_t> width = function.constantBits(rewriter.operand(value, 2));
   if (!down || !offset || !width || *width == 0 || *down + *offset + *width > 32)
@@ -141,6 +141,17 @@ Value selectByMask(Rewriter& rewriter, Value value) {
     return {};
   return builder.bitAnd(
       kept, builder.select(condition, builder.int32(keepsIfTrue ? -1 : 0), builder.int32(keepsIfTrue ? 0 : -1)));
+}
+
+/// sext (x & 1 << n != 0) is a signed field of one bit.
+Value spreadBit(Rewriter& rewriter, Value value) {
+  Value condition = rewriter.operand(value, 0);
+  if (rewriter.function.type(value) != i32 || !rewriter.hasOneUse(condition))
+    return {};
+  auto [tested, bit] = testedBit(rewriter, condition);
+  if (!tested || rewriter.function[condition].predicate() != Predicate::Ne)
+    return {};
+  return rewriter.builder.ternary(Op::BitExtractS, tested, bit, rewriter.builder.int32(1));
 }
 
 /// x < c ? a : b  ->  x > c - 1 ? b : a, so that a test and its opposite are one compare.
@@ -317,6 +328,7 @@ constexpr Rule rules[] = {
     {Op::And, maskedShift},  {Op::LShr, shiftedField}, {Op::AShr, shiftedField},
     {Op::Or, permuteBytes},  {Op::Or, funnelShift},    {Op::BytePermute, permuteBytes},
     {Op::Select, selectByMask}, {Op::BitExtractU, fieldOfShift}, {Op::BitExtractS, fieldOfShift},
+    {Op::SExt, spreadBit},
 };
 // clang-format on
 

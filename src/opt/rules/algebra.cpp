@@ -105,6 +105,47 @@ Value idleOperand(Rewriter& rewriter, Value value) {
   return {};
 }
 
+/// The logic of `condition`, a few steps deep, with `truth` in the place of `given`.
+Value assume(Rewriter& rewriter, Value condition, Value given, bool truth, unsigned depth) {
+  if (condition == given)
+    return rewriter.builder.boolean(truth);
+  const Op op = rewriter.function.op(condition);
+  if (depth == 0 || !isBitwise(op) || !rewriter.hasOneUse(condition))
+    return condition;
+  const Value left = assume(rewriter, rewriter.operand(condition, 0), given, truth, depth - 1);
+  const Value right = assume(rewriter, rewriter.operand(condition, 1), given, truth, depth - 1);
+  const bool isSame = left == rewriter.operand(condition, 0) && right == rewriter.operand(condition, 1);
+  return isSame ? condition : rewriter.builder.binary(op, left, right);
+}
+
+/// In p & q, p matters only where q holds; and in p | q, only where it fails.
+Value assumeOtherCondition(Rewriter& rewriter, Value value) {
+  constexpr unsigned depth = 2;
+  const Op op = rewriter.function.op(value);
+  for (unsigned side = 0; side < 2 && rewriter.function.type(value) == i1; ++side) {
+    const Value own = rewriter.operand(value, side);
+    const Value other = rewriter.operand(value, 1 - side);
+    if (const Value simpler = assume(rewriter, own, other, op == Op::And, depth); simpler != own)
+      return rewriter.builder.binary(op, simpler, other);
+  }
+  return {};
+}
+
+/// ((x << a) op c) << b  ->  (x << (a + b)) op (c << b), for bitwise operations.
+Value shiftThroughLogic(Rewriter& rewriter, Value value) {
+  Value logic = rewriter.operand(value, 0);
+  Op op = rewriter.function.op(logic);
+  if (!isBitwise(op) || !rewriter.constantOperand(logic, op) || !rewriter.hasOneUse(logic))
+    return {};
+  Value inner = rewriter.operand(logic, 0);
+  std::optional<uint64_t> second = rewriter.constantOperand(value, Op::Shl);
+  std::optional<uint64_t> first = rewriter.constantOperand(inner, Op::Shl);
+  if (!first || !second || !rewriter.hasOneUse(inner) || *first + *second >= rewriter.function.type(value).bits())
+    return {};
+  Value shifted = rewriter.shift(Op::Shl, rewriter.operand(inner, 0), *first + *second);
+  return rewriter.builder.binary(op, shifted, *rewriter.constantOperand(logic, op) << *second);
+}
+
 /// (x << a) << b  ->  x << (a + b), and likewise to the right.
 Value joinShifts(Rewriter& rewriter, Value value) {
   Op op = rewriter.function.op(value);
@@ -310,6 +351,7 @@ constexpr Rule rules[] = {
     {Op::UMin, decideExtremum},     {Op::UMax, decideExtremum},
     {Op::SMin, decideExtremum},     {Op::SMax, decideExtremum},
     {Op::UMin, signedClamp},        {Op::Shl, scaleMaskedShift},    {Op::ZExt, widenBitTest},
+    {Op::And, assumeOtherCondition},{Op::Or, assumeOtherCondition}, {Op::Shl, shiftThroughLogic},
 };
 // clang-format on
 

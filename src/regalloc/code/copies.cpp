@@ -136,10 +136,20 @@ void CopyExpander::expand(const mir::Instruction& instruction) {
   for (size_t index = 0; index < moves.size(); ++index)
     if (isReady(index))
       ready.push_back(index);
-  for (size_t next = 0; next < ready.size(); ++next) {
-    Move& move = moves[ready[next]];
+  // Half of a pair waits for the other, as long as there is something else to do.
+  llvm::SmallVector<uint16_t, 8> waiting;
+  for (size_t next = 0; next < ready.size() || !waiting.empty();) {
+    const bool mayWait = next < ready.size();
+    const uint16_t index = mayWait ? ready[next++] : waiting.pop_back_val();
+    Move& move = moves[index];
     if (move.done)
       continue;
+    const uint16_t partner = writers[move.to ^ 1];
+    if (mayWait && target::isScalarRegister(move.to) && partner != noMove && !moves[partner].done &&
+        !isReady(partner) && moves[partner].from.code == (move.from.code ^ 1)) {
+      waiting.push_back(index);
+      continue;
+    }
     uint16_t low = writers[move.to & ~1];
     uint16_t high = writers[move.to | 1];
     if (isReady(low) && isReady(high) && writePair(moves[low], moves[high])) {

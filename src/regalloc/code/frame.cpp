@@ -147,8 +147,16 @@ private:
   }
 
   void runWithAllLanes(const Instructions& instructions, Instructions& output) {
-    if (!instructions.empty())
-      writer.withAllLanes([&] { llvm::append_range(output, instructions); });
+    if (!instructions.empty()) {
+      // Unlike `CodeWriter::withAllLanes`, this may change SCC.
+      const Operand exec = writer.function.exec().physical();
+      const Operand saved = Operand::registers(writer.spare(CodeWriter::Spare::General), exec.dwords);
+      const bool isWave32 = exec.dwords == 1;
+      writer.emit(isWave32 ? Opcode::s_or_saveexec_b32 : Opcode::s_or_saveexec_b64, {saved},
+                  {Operand::integer(-1, exec.dwords)});
+      llvm::append_range(output, instructions);
+      writer.emit(isWave32 ? Opcode::s_mov_b32 : Opcode::s_mov_b64, {exec}, {saved});
+    }
     writer.forgetSpares();
   }
 

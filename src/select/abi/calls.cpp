@@ -195,6 +195,14 @@ void Abi::selectCall(ir::Value call) {
   }
   llvm::SmallVector<Operand, 16> sources = {context.inScalar(context.source(call, 0))};
   passOperands(call, 1, signature.parameters, sources);
+  // An address that is made for this call had better not stand where an argument is going.
+  constexpr target::OperandCode afterImplicitInputs = target::sgpr(16);
+  auto isInTheWay = [&](const Operand& source) {
+    return source.isFixed() && source.code >= afterImplicitInputs && !target::isVgpr(source.code);
+  };
+  if (signature.convention == ir::CallingConvention::Function && context.isFoldable(function.operand(call, 0)) &&
+      llvm::none_of(sources, isInTheWay))
+    sources[0] = sources[0].fixedTo(afterImplicitInputs);
   llvm::SmallVector<Operand, 8> results;
   for (const ir::Parameter& result : signature.results)
     results.push_back(context.machine.newValue(Bank::Vector).fixedTo(result.location));

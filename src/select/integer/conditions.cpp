@@ -96,12 +96,21 @@ bool selectCarry(Context& context, ir::Value compare) {
   const ir::Value sum = function.operand(compare, side);
   const ir::Value term = function.operand(compare, 1 - side);
   if (function.op(sum) != Op::Add || function[sum].block != context.block() || function.type(sum) == ir::i16 ||
-      (function.operand(sum, 0) != term && function.operand(sum, 1) != term) || context.isScalar(context.source(sum)) ||
-      !context.isFirstUse(sum, compare))
+      (function.operand(sum, 0) != term && function.operand(sum, 1) != term) || !context.isFirstUse(sum, compare))
     return false;
 
   const Source a = context.source(sum, 0);
   const Source b = context.source(sum, 1);
+  if (context.isScalar(context.source(sum))) {
+    // The scalar unit can order dwords, but not pairs.
+    if (a.dwords() == 1 || !context.isScalar(a) || !context.isScalar(b))
+      return false;
+    const Source low = context.emit(s_add_u32, {context.part(a, 0), context.part(b, 0)});
+    const Source high = context.emit(s_addc_u32, {context.part(a, 1), context.part(b, 1)});
+    context.defineFromScc(compare);
+    context.define(sum, context.join({low, high}));
+    return true;
+  }
   llvm::SmallVector<Source, 2> dwords;
   Source carry;
   for (unsigned i = 0; i < a.dwords(); ++i) {

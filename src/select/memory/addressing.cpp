@@ -170,7 +170,7 @@ Address Addressing::matchScalar(Sum sum, OffsetRange range) {
 }
 
 Address Addressing::matchGlobal(Sum sum, OffsetRange range) {
-  if (!context.isScalar(sum.base)) {
+  if (!context.isScalar(sum.base) || (sum.base.isUndefined() && !sum.index.isPresent())) {
     Address address = at(Path::Global, absorb(sum.base, sum.offset, range));
     address.vector = context.inVector(sum.base);
     return address;

@@ -283,6 +283,7 @@ constexpr Pattern patterns[] = {
     {3, "And (Or|Xor x (And y #)) #"},
     {3, "And|Or x (And|Or x y)"},
     {3, "UMin (SMax x #) #"},
+    {3, "Shl! (And|Or|Xor (Shl! x #) #) #"},
     // Casts.
     {3, "ZExt|SExt:6 (ZExt|SExt:4 (And x #))"},
     {3, "Trunc:2 (ZExt|SExt:6 x)"},
@@ -309,6 +310,7 @@ constexpr Pattern patterns[] = {
     {3, "And|Or (ICmp x y) (ICmp x y)"},
     {3, "And|Or (ICmp x y) (ICmp y x)"},
     {3, "Xor (ICmp x y) #"},
+    {3, "And|Or:1 (And|Or|Xor:1 q (Xor:1 p #)) p"},
     {3, "ICmp|Add|Mul|Shl (Select p # #) #"},
     {3, "Trunc:2 (Select p # #)"},
     {3, "Select p # #"},
