@@ -4,6 +4,7 @@
 
 #include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
+#include "ir/intrinsics.h"
 #include "lower/addressing/addressing.h"
 
 #include <array>
@@ -28,10 +29,13 @@ public:
   explicit OffsetSplitter(Function& function) : function(function), builder(function), known(function) {}
 
   void run() {
+    const bool isGraphics = !function.isKernel() && function.signature.convention != CallingConvention::Function;
     for (Block block : function.blocks())
       for (Value value : function.instructions(block))
         if (isAccess(function.op(value)))
           splitAddress(value);
+        else if (isGraphics && function.op(value) == Op::Intrinsic)
+          splitBufferOffset(value);
   }
 
 private:
@@ -55,6 +59,17 @@ private:
       instruction.flags |= flag::NoUnsignedWrap;
     function.setOperand(access, 0, sum.variable);
     instruction.immediate += sum.constant;
+  }
+
+  /// A buffer intrinsic has no field for it, so the constant becomes the last term of a sum.
+  void splitBufferOffset(Value access) {
+    const BufferAccess& buffer = info(function[access].intrinsic()).buffer;
+    if (!buffer && !function[access].is(Intrinsic::s_buffer_load))
+      return;
+    const unsigned index = buffer ? buffer.offset() : 1;
+    const Sum sum = split(function.operand(access, index), Arithmetic::Unsigned, 0);
+    builder.insertBefore(access);
+    function.setOperand(access, index, builder.add(sum.variable, sum.constant, flag::NoUnsignedWrap));
   }
 
   /// The register alone picks the aperture of a flat access, so it must point into the same object.

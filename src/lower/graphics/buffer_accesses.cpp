@@ -1,6 +1,8 @@
 // Joins a shader's buffer loads, and stores, of adjacent dwords: front ends give one for each constant or channel. The
-// hardware checks the range of each dword by itself. It assumes legal IR and known divergence.
+// hardware checks the range of each dword by itself, unless the access starts below offset 0: then all of it fails. It
+// assumes legal IR and known divergence.
 
+#include "ir/analysis/known_bits.h"
 #include "ir/builder.h"
 #include "ir/intrinsics.h"
 #include "lower/graphics/graphics.h"
@@ -36,7 +38,7 @@ using Groups = std::map<Key, Group>;
 /// Loads merge at the first of them, and stores at the last.
 class BufferMerger {
 public:
-  explicit BufferMerger(Function& function) : function(function), builder(function) {}
+  explicit BufferMerger(Function& function) : function(function), builder(function), known(function) {}
 
   void run() {
     for (Block block : function.blocks()) {
@@ -120,7 +122,7 @@ private:
     for (auto& [key, group] : std::exchange(groups, {})) {
       std::ranges::stable_sort(group.members, {}, &Member::offset);
       for (std::span<const Member> rest = group.members; !rest.empty();) {
-        const std::span<const Member> run = rest.first(longestRun(rest));
+        const std::span<const Member> run = rest.first(longestRun(rest, function.resolve(group.stem)));
         if (run.size() > 1)
           merge(run, function.resolve(group.stem));
         rest = rest.subspan(run.size());
@@ -128,15 +130,25 @@ private:
     }
   }
 
+  /// Whether `first` may lie below offset 0 while `later` does not.
+  bool mayStraddleZero(const Member& first, const Member& later, Value stem) {
+    const Value offset = function.operand(later.access, offsetIndex(later.access));
+    const KnownBits bits = known(stem);
+    const unsigned alignment = std::min(bits.trailingZeros(), 31u);
+    return first.offset >> alignment != later.offset >> alignment && !bits.isNonNegative() &&
+           !known.isUnsignedSum(offset) && !function.attribute("relaxed-buffer-oob-mode");
+  }
+
   /// How many of the first members one instruction can stand for.
-  size_t longestRun(std::span<const Member> members) const {
+  size_t longestRun(std::span<const Member> members, Value stem) {
     const Instruction& first = function[members[0].access];
     const bool isScalar = first.is(Intrinsic::s_buffer_load) && !first.divergent;
     const bool takesThree = isScalar || target::hasOpcode(function.subtarget, target::Opcode::buffer_load_b96);
     size_t best = 1;
     uint32_t dwords = 0;
     for (auto [index, member] : llvm::enumerate(members)) {
-      if (member.offset != members[0].offset + 4 * dwords || (dwords += member.dwords) > (isScalar ? 16 : 4))
+      if (member.offset != members[0].offset + 4 * dwords || (dwords += member.dwords) > (isScalar ? 16 : 4) ||
+          mayStraddleZero(members[0], member, stem))
         break;
       if (std::has_single_bit(dwords) || (dwords == 3 && takesThree))
         best = index + 1;
@@ -186,6 +198,7 @@ private:
 
   Function& function;
   Builder builder;
+  KnownBitsAnalysis known;
   Groups constants; ///< scalar loads, which no store concerns
   Groups loads;
   Groups stores;
