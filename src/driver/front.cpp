@@ -113,6 +113,8 @@ void checkModule(const ir::Module& module, const target::Subtarget& subtarget) {
       fail("in function '", function->name(), "': shaders are not supported for amdhsa; use -mtriple=amdgcn--");
     if (module.os == OperatingSystem::Mesa && function->isKernel())
       fail("in function '", function->name(), "': kernels are not supported for mesa3d; use amdhsa");
+    if (function->numberAttribute("amdgpu-dynamic-vgpr-block-size").value_or(0))
+      fail("in function '", function->name(), "': dynamic VGPRs are not supported");
   }
 }
 

@@ -43,6 +43,8 @@ public:
   llvm::SmallVector<Value, 2> run(std::span<const Type> resultTypes) {
     if (name == "llvm.amdgcn.image.bvh.intersect.ray")
       return {importRay()};
+    if (name.ends_with(".intersect.ray"))
+      return importMovingRay(resultTypes);
     readName();
     const target::OpcodeInfo& details = target::info(form.opcode);
     const Operands written = take(!details.writesMemory() ? 0 : form.opcode == Opcode::image_atomic_cmpswap ? 2 : 1);
@@ -155,7 +157,8 @@ private:
     if (has(ImageTrait::Gathers) && !std::has_single_bit<unsigned>(form.controls.dmask))
       fail("the dmask of ", name, " must choose one channel");
     // A load of no channel gives nothing but its status, and the hardware needs one for that.
-    if ((!form.controls.dmask || onlyPrefetches) && !target::info(form.opcode).writesMemory())
+    givesNothing = !form.controls.dmask;
+    if ((givesNothing || onlyPrefetches) && !target::info(form.opcode).writesMemory())
       form.controls.dmask = 1;
   }
 
@@ -173,7 +176,7 @@ private:
     const unsigned present = has(ImageTrait::Gathers) ? 4 : std::popcount<unsigned>(form.controls.dmask);
     const Type element = type.element();
     Values channels(type.lanes(), builder.undef(element));
-    for (unsigned lane = 0; lane < std::min(present, type.lanes()); ++lane) {
+    for (unsigned lane = 0; lane < std::min(present, type.lanes()) && !givesNothing; ++lane) {
       const Value dword = builder.extract(registers, packsTexels() ? lane / 2 : lane);
       channels[lane] = form.controls.d16
                            ? builder.extract(builder.bitcast(element.withLanes(2), dword), packsTexels() ? lane % 2 : 0)
@@ -244,6 +247,25 @@ private:
     return emit(Type::tuple(4));
   }
 
+  /// The results are what the nodes hold, and the ray's new origin and direction. One tuple stands for them all.
+  llvm::SmallVector<Value, 2> importMovingRay(std::span<const Type> resultTypes) {
+    chooseOpcode(name.ends_with("bvh8.intersect.ray") ? "image_bvh8_intersect_ray" : "image_bvh_dual_intersect_ray");
+    appendDwords(address, take(2));
+    address.push_back(builder.zext(i32, next()));
+    appendDwords(address, take(3));
+    form.controls = rayControls(subtarget, false);
+    resource = next();
+    auxiliary = builder.int32(0);
+    const auto& parts = target::info(form.opcode).results;
+    const Values dwords = elementsOf(emit(Type::tuple(parts[0].dwords + parts[1].dwords)));
+    llvm::SmallVector<Value, 2> results;
+    for (std::span<const Value> left = dwords; Type type : resultTypes) {
+      results.push_back(builder.bitcast(type, builder.buildVector(left.first(type.dwords()))));
+      left = left.subspan(type.dwords());
+    }
+    return results;
+  }
+
   Value emit(Type type) {
     const target::OpcodeInfo& details = target::info(form.opcode);
     const Intrinsic kind = details.has(Flag::Atomic)      ? Intrinsic::image_atomic
@@ -266,6 +288,7 @@ private:
   Operands rest; ///< of the call's operands
   ImageForm form;
   ImageDimension dimension{};
+  bool givesNothing = false;   ///< the call asks for no channel
   bool onlyPrefetches = false; ///< a sample without a result; it gets one channel that nothing reads
   Value auxiliary, resource, sampler, data;
   Values address;

@@ -94,6 +94,7 @@ constexpr Flags ScalarResults = 1 << 19;   ///< an asm whose results are all in 
 constexpr Flags NoInline = 1 << 20;        ///< a call that must stay one
 
 constexpr Flags KeepsDenormals = 1 << 21; ///< an f32 operation that keeps them, whatever the function's mode
+constexpr Flags SomeLaneTakes = 1 << 22;  ///< a branch whose condition holds in at least one of any active lanes
 } // namespace flag
 
 } // namespace swell::ir

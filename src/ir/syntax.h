@@ -7,10 +7,10 @@
 
 namespace swell::ir::syntax {
 
-constexpr std::string_view flagNames[] = {"nuw",      "nsw",     "exact",    "disjoint", "nneg", "inbounds",
-                                          "nonzero",  "nonnull", "nnan",     "ninf",     "nsz",  "arcp",
-                                          "contract", "afn",     "reassoc",  "strict",   "tail", "musttail",
-                                          "pure",     "scalar",  "noinline", "denormals"};
+constexpr std::string_view flagNames[] = {"nuw",      "nsw",     "exact",    "disjoint",  "nneg", "inbounds",
+                                          "nonzero",  "nonnull", "nnan",     "ninf",      "nsz",  "arcp",
+                                          "contract", "afn",     "reassoc",  "strict",    "tail", "musttail",
+                                          "pure",     "scalar",  "noinline", "denormals", "taken"};
 constexpr std::string_view accessNames[] = {
     "volatile",  "nontemporal",      "invariant",   "unclobbered", "sext",       "one-as",      "no-fine-grained",
     "no-remote", "ignore-denormals", "not-private", "last-use",    "skip-local", "skip-global", "unused"};

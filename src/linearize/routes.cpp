@@ -152,6 +152,15 @@ private:
     }
   }
 
+  bool isSurelyTaken(BlockId id) const {
+    if (function.blocks[id].predecessors.size() != 1)
+      return false;
+    const BlockId from = function.blocks[id].predecessors[0];
+    const Instruction& branch = function.blocks[from].terminator();
+    return branch.is(Pseudo::BranchOnLanes) && branch.auxiliary && function.blocks[from].successors[0] == id &&
+           knownActive[from];
+  }
+
   void route(BlockId id) {
     const Block& block = function.blocks[id];
     Route& route = routes.blocks[id];
@@ -162,7 +171,8 @@ private:
     // A uniform condition means nothing without a lane, so it must not decide whether a loop goes on.
     bool needsLane = isLatch && block.terminator().is(Pseudo::BranchOnScc);
     bool mayBeEmpty = firstOf(state) <= state.laneBound;
-    bool active = !mayBeEmpty || (route.equivalent && knownActive[route.equivalent]) || loops.isHeader(id);
+    bool active =
+        !mayBeEmpty || (route.equivalent && knownActive[route.equivalent]) || loops.isHeader(id) || isSurelyTaken(id);
     if (!active && (needsLane || costBefore[subtreeEnds[id]] - costBefore[id.index] > skipCost)) {
       route.skip = proceed(state);
       active = true;

@@ -144,9 +144,11 @@ enum class Pseudo : uint8_t {
 
   // Terminators. A two-way branch takes successor 0 when its condition holds.
   Jump,
-  BranchOnScc,   ///< uniform
-  BranchOnLanes, ///< divergent, on the lane mask in source 0, whose inactive bits may hold anything
-  BranchOnExec,  ///< made by linearisation: whether any lane is active
+  BranchOnScc, ///< uniform
+  /// Divergent, on the lane mask in source 0, whose inactive bits may hold anything. With `auxiliary`, it holds in
+  /// some active lane.
+  BranchOnLanes,
+  BranchOnExec, ///< made by linearisation: whether any lane is active
   /// Ends a kernel. In a function, source 0 is the return address and the others are fixed. A shader falls off its
   /// end when it has sources, all fixed. With `changesLanes`, one more source is what it leaves in EXEC.
   Return,

@@ -45,6 +45,7 @@ public:
       target.divergentLoop = function[block].divergentLoop;
 
       context.enterBlock(block);
+      phisOverfillScalars = uniformPhiDwords(block) > machine.limits.sgprs;
       if (block == function.entry()) {
         abi.enter();
         lanes.enter();
@@ -52,6 +53,7 @@ public:
       for (ir::Value value : function.instructions(block)) {
         context.setLocation(function[value].location);
         lanes.prepareFor(value);
+        wholeWave.prepareFor(value);
         const size_t first = target.instructions.size();
         select(value);
         if (function[value].has(ir::flag::KeepsDenormals))
@@ -125,7 +127,7 @@ private:
         return selectFloat(context, value);
       if (instruction.op >= Op::Add && instruction.op <= Op::ByteSwap)
         return selectArithmetic(context, value);
-      if (!abi.select(value))
+      if (!wholeWave.select(value) && !abi.select(value))
         context.unsupported(value);
     }
   }
@@ -137,7 +139,7 @@ private:
         !memory.selectBufferIntrinsic(value) && !selectWaveIntrinsic(context, value) &&
         !memory.selectIntrinsic(value) && !selectGlobalDataIntrinsic(context, value) && !wholeWave.select(value) &&
         !lanes.select(value) && !selectInterpolation(context, value) && !selectOutputIntrinsic(context, value) &&
-        !selectAluIntrinsic(context, value))
+        !selectRayStack(context, value) && !selectAluIntrinsic(context, value))
       context.unsupported(value);
   }
 
@@ -161,7 +163,8 @@ private:
       condition = operand;
     }
     if (divergent) {
-      context.append(Pseudo::BranchOnLanes, {}, {context.inScalar(context.source(condition))});
+      context.append(Pseudo::BranchOnLanes, {}, {context.inScalar(context.source(condition))}).auxiliary =
+          function[branch].has(ir::flag::SomeLaneTakes);
       return;
     }
     context.moveToScc(condition);
@@ -205,12 +208,19 @@ private:
            });
   }
 
+  unsigned uniformPhiDwords(ir::Block block) const {
+    unsigned dwords = 0;
+    for (ir::Value phi = function[block].first; function.op(phi) == Op::Phi; phi = function.next(phi))
+      dwords += function[phi].divergent ? 0 : function.type(phi).dwords();
+    return dwords;
+  }
+
   Bank bankOfPhi(ir::Value phi) const {
     if (function.type(phi) == ir::i1)
       return Bank::Scalar;
     if (accumulates(phi))
       return Bank::Accumulator;
-    bool vector = function[phi].divergent;
+    bool vector = function[phi].divergent || phisOverfillScalars;
     const auto& predecessors = function[context.block()].predecessors;
     for (unsigned i = 0; i < predecessors.size() && !vector; ++i) {
       vector = predecessors[i] < context.block() ? !context.isScalar(context.source(phi, i))
@@ -250,6 +260,7 @@ private:
   Memory memory;
   ShaderLanes lanes;
   WholeWave wholeWave;
+  bool phisOverfillScalars = false; ///< those of the current block; as scalars they would be spilled
   std::vector<std::pair<ir::Value, mir::Instruction*>> phis;
 };
 

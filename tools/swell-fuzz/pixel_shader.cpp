@@ -90,6 +90,7 @@ private:
           {&PixelShader::kill, mayKill ? (mayDerive() ? 1u : 2) : 0},
           {&PixelShader::demote, 2},
           {&PixelShader::askLanes, 1},
+          {&PixelShader::useWholeWave, derives ? 0u : 4},
           {&PixelShader::store, 2},
           {&PixelShader::branch, nests ? 4u : 0},
           {&PixelShader::loop, nests && loops.size() < 2 ? 2u : 0},
@@ -124,7 +125,8 @@ private:
     std::string value = variable();
     std::string first = fromQuad(value, from);
     std::string difference = text.define("sub i32 ", fromQuad(value, to), ", ", first);
-    assign(text.define("call i32 @llvm.amdgcn.wqm.i32(i32 ", difference, ")"));
+    std::string_view mode = std::exchange(asksForHelpers, true) && random.oneIn(3) ? "softwqm" : "wqm";
+    assign(text.define("call i32 @llvm.amdgcn.", mode, ".i32(i32 ", difference, ")"));
   }
 
   void sample() {
@@ -176,6 +178,17 @@ private:
     assign(subtarget.waveSize == 64 ? text.define("trunc i64 ", votes, " to i32") : votes);
   }
 
+  /// What the inactive lanes hold may have been settled in an outer block.
+  void useWholeWave() {
+    if (filled.empty() || random.oneIn(2))
+      filled = text.define("call i32 @llvm.amdgcn.set.inactive(i32 ", variable(), ", i32 ", random.below(100), ")");
+    std::string other = random.oneIn(3) ? text.define("call i32 @llvm.amdgcn.readlane(i32 ", filled, ", i32 ",
+                                                      random.below(subtarget.waveSize), ")")
+                                        : fromQuad(filled, random.below(256));
+    filled = text.define("add i32 ", filled, ", ", other);
+    assign(text.define("call i32 @llvm.amdgcn.strict.wwm(i32 ", filled, ")"));
+  }
+
   /// Nor does it say whether they write through a pointer.
   void store() {
     std::string first = text.define("mul i32 ", lane, ", ", 4 * slotsForEachLane);
@@ -196,8 +209,10 @@ private:
 
   void nest(Spread inner) {
     Spread outer = std::exchange(spread, std::max(spread, inner));
+    const std::string outerFilled = filled;
     ++depth;
     statements(random.between(1, 4));
+    filled = outerFilled;
     --depth;
     spread = outer;
   }
@@ -282,9 +297,11 @@ private:
   const bool returns;
   FunctionText text;
   std::string lane;
+  std::string filled; ///< a value that all lanes have, or nothing
   std::vector<Loop> loops;
   Spread spread = Spread::Wave; ///< of the conditions that lead here
   unsigned depth = 0;
+  bool asksForHelpers = false;
   bool mayKill = true;
   bool mayBeKilled = false;
 };

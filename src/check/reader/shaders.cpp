@@ -116,7 +116,7 @@ std::optional<llvm::DenseSet<const llvm::Value*>> findWholeQuadValues(const llvm
     llvm::StringRef name = intrinsicNameOf(&instruction);
     bool asks = name == "llvm.amdgcn.wqm" || name == "llvm.amdgcn.strict.wqm" || derives(instruction);
     needsHelpers |= asks;
-    if (asks)
+    if (asks || name == "llvm.amdgcn.softwqm")
       pending.push_back(&instruction);
   }
   if (!needsHelpers)

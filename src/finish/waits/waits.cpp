@@ -268,6 +268,10 @@ private:
     for (target::Event event : eventsOf(subtarget, issue.opcode(), instruction.modifiers, result.count)) {
       count(event, result, toLds ? instruction.footprint : nullptr,
             isImage(issue.info->format) ? Claim::ImageWrite : Claim::Write);
+      if (const Range address = Range::of(instruction.results[1]); address.count) {
+        state.results.push_back({event.counter, !event.isInOrder, address, nullptr, 0, Claim::Write});
+        pendingRegisters.add(address);
+      }
       state.loadsMutable |= event.counter == Counter::Load && instruction.footprint->spaces;
       state.hasFlat[event.counter] |= issue.info->format == Format::Flat;
     }

@@ -119,8 +119,6 @@ Value FunctionImporter::expandTargetIntrinsic(const llvm::CallBase& call) {
   case id::amdgcn_workitem_id_y:
   case id::amdgcn_workitem_id_z:
     return importWorkitemId(call, which - id::amdgcn_workitem_id_x);
-  case id::amdgcn_dead:
-    return call.getType()->isAggregateType() ? Value() : builder.undef(importType(call.getType()));
   case id::amdgcn_reloc_constant: {
     const auto* node = llvm::cast<llvm::MetadataAsValue>(call.getArgOperand(0))->getMetadata();
     const auto& symbols = function.module->symbols;
@@ -173,6 +171,13 @@ void FunctionImporter::importTargetIntrinsic(const llvm::CallBase& call) {
     for (const Leaf& leaf : leavesOf(call.getType(), layout))
       resultTypes.push_back(leaf.type);
     return define(call, importImageIntrinsic(builder, name, operands, resultTypes));
+  }
+
+  if (call.getIntrinsicID() == id::amdgcn_dead) {
+    Values results;
+    for (const Leaf& leaf : leavesOf(call.getType(), layout))
+      results.push_back(builder.undef(leaf.type));
+    return define(call, results);
   }
 
   if (llvm::is_contained({id::amdgcn_if, id::amdgcn_else, id::amdgcn_if_break, id::amdgcn_loop, id::amdgcn_end_cf},

@@ -48,10 +48,14 @@ Value readOneLane(Builder& builder, Value value, Value& matches, Value lane = {}
                      : lane                             ? builder.intrinsic(Intrinsic::readlane, i32, {dword, lane})
                                                         : builder.intrinsic(Intrinsic::readfirstlane, i32, {dword}));
   }
+  // Only the dwords of a tuple lie in pairs without a copy.
+  auto canPair = [&](size_t index) {
+    return own[index] != chosen[index] && builder.function.op(own[index]) == Op::Extract;
+  };
   for (size_t index = 0; index < own.size(); ++index) {
     Value left = own[index];
     Value right = chosen[index];
-    if (index % 2 == 0 && index + 1 < own.size() && left != right && own[index + 1] != chosen[index + 1]) {
+    if (index % 2 == 0 && index + 1 < own.size() && canPair(index) && canPair(index + 1)) {
       left = builder.pair(left, own[++index]);
       right = builder.pair(right, chosen[index]);
     }
@@ -99,6 +103,7 @@ void wrapInLoopOverQuads(Function& function, Value sample) {
     operands[index] = readOneLane(builder, operands[index], matches, lane);
   const Value served = builder.intrinsic(Intrinsic::ballot, mask, {matches});
   builder.condBr(builder.intrinsic(Intrinsic::wqm_vote, i1, {matches}), body, latch);
+  function[function.terminator(header)].flags |= flag::SomeLaneTakes;
 
   builder.insertAtEnd(body);
   const Value repeated = builder.append(function[sample], operands);
@@ -139,6 +144,7 @@ void wrapInLoop(Function& function, Value value) {
   for (unsigned index : positions)
     operands[index] = readOneLane(builder, operands[index], matches);
   builder.condBr(matches, body, latch);
+  function[function.terminator(header)].flags |= flag::SomeLaneTakes;
 
   builder.insertAtEnd(body);
   Instruction prototype = function[value];

@@ -20,6 +20,12 @@ bool keepsOutputsWhole(const Function& function) {
   return function.signature.convention == CallingConvention::PixelShader && function.attribute("amdgpu-ps-wqm-outputs");
 }
 
+/// Whether it asks for helper lanes only in a shader that has another reason to run them.
+bool sharesHelpers(const Instruction& instruction) {
+  using enum Intrinsic;
+  return instruction.is(softwqm) || instruction.is(set_inactive) || instruction.is(strict_wwm) || instruction.is(wwm);
+}
+
 bool mayTouchStack(const Instruction& instruction) {
   const AddressSpace space = instruction.memory.space;
   return instruction.op == Op::Call ||
@@ -79,16 +85,21 @@ private:
   }
 
   void findDerivatives() {
+    bool needsHelpers = false;
     for (Block block : function.blocks()) {
       for (Value value : function.instructions(block)) {
         const Instruction& instruction = function[value];
         isSelfContained[value] =
             instruction.operandCount() && !(instruction.traits() & (trait::Pinned | trait::Reads | trait::Writes)) &&
             llvm::all_of(function.operands(value), [&](Value operand) { return canRepeat(operand, value); });
-        if (isDerivative(value))
+        const bool derives = isDerivative(value);
+        needsHelpers |= derives;
+        if (derives || sharesHelpers(instruction))
           derivatives.push_back(value);
       }
     }
+    if (!needsHelpers)
+      derivatives.clear();
   }
 
   void stopAfter(Value value) {

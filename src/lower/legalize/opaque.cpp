@@ -31,6 +31,7 @@ unsigned movedOperands(Intrinsic intrinsic) {
   case Intrinsic::permlane16:
   case Intrinsic::permlanex16:
   case Intrinsic::set_inactive:
+  case Intrinsic::set_inactive_chain_arg:
     return 0b11;
   case Intrinsic::writelane:
     return 0b101;

@@ -8,10 +8,11 @@ namespace swell::select {
 
 // Each selects `value`, if it is an intrinsic of its topic.
 
-/// Exports, and the counters of stream output.
+/// Exports, their order, and the counters of stream output.
 bool selectOutputIntrinsic(Context& context, ir::Value value);
 /// What reads the attributes of a pixel's primitive.
 bool selectInterpolation(Context& context, ir::Value value);
+bool selectRayStack(Context& context, ir::Value value);
 
 /// Selects what changes or reads the set of lanes that a shader runs.
 class ShaderLanes {

@@ -74,6 +74,14 @@ bool selectOutputIntrinsic(Context& context, ir::Value value) {
   case Intrinsic::ds_sub_gs_reg_rtn:
     selectStreamCounter(context, value, Opcode::ds_sub_gs_reg_rtn);
     return true;
+  case Intrinsic::pops_exiting_wave_id: {
+    if (!context.atLeast(Generation::Gfx9) || context.atLeast(Generation::Gfx11))
+      return false;
+    const Operand wave = context.machine.newValue(mir::Bank::Scalar);
+    context.append(Opcode::s_mov_b32, {wave}, {Operand::registers(target::code::exitingWave)}).ordered = true;
+    context.define(value, wave);
+    return true;
+  }
   case Intrinsic::s_wait_event_export_ready:
     if (!context.has(Opcode::s_wait_event))
       return false;

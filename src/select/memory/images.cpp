@@ -14,6 +14,9 @@ using mir::Operand;
 using target::Flag;
 namespace position = ir::imageOperand;
 
+/// The piece of an address that holds a ray's origin and direction, where the instruction overwrites them.
+constexpr unsigned rayPiece = 2;
+
 /// The address, in as many pieces as the encoding can name, so that little has to be copied.
 llvm::SmallVector<Operand, 13> addressPieces(Context& context, ir::Value access, Opcode opcode) {
   llvm::SmallVector<Source, 13> dwords;
@@ -22,13 +25,18 @@ llvm::SmallVector<Operand, 13> addressPieces(Context& context, ir::Value access,
   auto runs = addressRuns(context.subtarget, opcode, dwords.size());
   if (runs.empty())
     runs = {uint8_t(dwords.size())};
+  const bool movesRay = target::info(opcode).resultCount > 1;
+  if (movesRay)
+    runs = {runs[0], runs[1], uint8_t(runs[2] + runs[3]), runs[4]};
   llvm::SmallVector<Operand, 13> pieces;
   llvm::ArrayRef<Source> rest = dwords;
   for (unsigned run : runs) {
     // Where tuples are aligned, so must an address of one register be.
     const bool pads = run == 1 && context.has(Feature::AlignedVectorTuples);
     const Source piece = pads ? context.join({rest[0], Operand::undefined()}) : context.join(rest.take_front(run));
-    pieces.push_back(context.inVector(piece).part(0, run));
+    const bool isOverwritten = movesRay && pieces.size() == rayPiece;
+    pieces.push_back(
+        (isOverwritten ? context.forOverwriting(Bank::Vector, piece) : context.inVector(piece)).part(0, run));
     rest = rest.drop_front(run);
   }
   return pieces;
@@ -101,7 +109,11 @@ void Memory::selectImage(ir::Value access) {
   modifiers.cachePolicy = auxiliaryPolicy(auxiliary, kind) & ~(info.has(Flag::Atomic) ? target::cache::glc : 0);
   if (kind == AccessKind::Store)
     model.emitBeforeStore(modifiers.cachePolicy);
-  mir::Instruction& instruction = context.append(form.opcode, {&result, size_t(returns)}, sources);
+  llvm::SmallVector<Operand, 2> results(returns, result);
+  if (info.resultCount > 1)
+    results.push_back(
+        context.machine.newValue(Bank::Vector, info.results[1].dwords).tiedTo(target::slot::sampler + rayPiece));
+  mir::Instruction& instruction = context.append(form.opcode, results, sources);
   instruction.implicitSources = reportsFailure;
   instruction.modifiers = modifiers;
   instruction.ordered = !info.has(Flag::Store) && function[access].hasSideEffects();
@@ -109,7 +121,9 @@ void Memory::selectImage(ir::Value access) {
   instruction.footprint = isQuery ? &ir::invariantMemory
                                   : context.machine.keep({.spaces = ir::spaces::global, .writes = info.writesMemory()});
   emitAfterIntrinsic(auxiliary, instruction, kind);
-  if (returns)
+  if (results.size() > 1)
+    context.define(access, context.join({result, context.machine.whole(results[1].value())}));
+  else if (returns)
     context.define(access, result.part(0, type.dwords()));
 }
 

@@ -64,6 +64,12 @@ public:
       if (hasTrapHandler())
         emit(s_trap, debugTrap);
       break;
+    case Intrinsic::wave_id: // bits 25 to 29 of TTMP8
+      if (!context.has(Feature::ArchitectedSgprs))
+        return false;
+      context.define(value, context.emit(s_bfe_u32, {Operand::registers(target::code::firstTrapTemporary + 8),
+                                                     Source::constant(25 | 5 << 16)}));
+      break;
     case Intrinsic::readcyclecounter:
       context.define(value, cycleCounter());
       break;

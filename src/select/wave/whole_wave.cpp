@@ -1,5 +1,5 @@
 // Whole-wave mode: selects an expression a second time with every lane active, and gives its vectors registers that no
-// other value has. The expression must be one that can be repeated where it is used.
+// other value has: a window that all regions share, and after it a home for each value that outlasts its region.
 
 #include "select/wave/whole_wave.h"
 
@@ -20,17 +20,12 @@ using mir::Bank;
 using mir::Instruction;
 using mir::Operand;
 using mir::Pseudo;
+using Keeping = WholeWavePlan::Keeping;
 
-/// Each region selects its expression again, so without a bound the code could grow with the square of the input.
-constexpr unsigned maxExpressionSize = 2048;
 /// One word has a bit for each.
 constexpr unsigned maxWindowRegisters = 64;
-constexpr ir::Traits crossLaneTraits = ir::trait::Convergent | ir::trait::Divergent;
-
-bool endsRegion(const ir::Instruction& instruction) {
-  return instruction.is(Intrinsic::strict_wwm) || instruction.is(Intrinsic::wwm) ||
-         instruction.is(Intrinsic::strict_wqm);
-}
+/// Until the window's size is known.
+constexpr target::OperandCode firstHome = target::vgpr(maxWindowRegisters);
 
 const Instruction& openRegion(Context& context, const Operand& saved, bool onlyQuads) {
   const Operand added = onlyQuads ? context.emit(context.forWave(s_wqm_b32, s_wqm_b64), {context.machine.exec()})
@@ -38,12 +33,26 @@ const Instruction& openRegion(Context& context, const Operand& saved, bool onlyQ
   return context.append(context.forWave(s_or_saveexec_b32, s_or_saveexec_b64), {saved}, {added});
 }
 
+Instruction& closeRegion(Context& context, const Operand& saved) {
+  return context.append(context.forWave(s_mov_b32, s_mov_b64), {context.machine.exec()}, {saved});
+}
+
+void placeHomes(mir::Function& function, unsigned registers) {
+  const unsigned first = llvm::alignTo(function.wholeWaveVgprs, 2);
+  function.wholeWaveVgprs = first + registers;
+  for (mir::Block& block : function.blocks)
+    for (Instruction* instruction : block.instructions)
+      for (Operand& operand : instruction->operands())
+        if (operand.isRegister() && target::isVgpr(operand.code) && operand.code >= firstHome)
+          operand.code -= maxWindowRegisters - first;
+}
+
 /// Gives the vectors of one region their places in the window.
 class WindowAssigner {
 public:
   WindowAssigner(mir::Function& function, std::vector<Instruction*>& out) : function(function), out(out) {}
 
-  /// `region` runs from the opening write of EXEC to the copy that follows the closing one.
+  /// `region` runs from the opening write of EXEC to the closing one, or to the copy that follows that.
   void rewrite(std::span<Instruction*> region) {
     llvm::DenseSet<uint32_t> defined;
     for (const Instruction* instruction : region) {
@@ -123,136 +132,149 @@ private:
 
 } // namespace
 
-/// Marks what `llvm.amdgcn.set.inactive` flows into. If that includes a phi, later rounds mark every phi.
-void WholeWave::findInactiveLaneValues() {
-  const ir::Function& function = context.function;
-  fillsInactiveLanes.resize(function.valueCount());
-  bool reachesPhi = false;
-  for (unsigned round = 0; round < 3; ++round) {
-    for (ir::Block block : function.blocks()) {
-      for (ir::Value value : function.instructions(block)) {
-        const bool isPhi = function.op(value) == ir::Op::Phi;
-        const bool inherits = llvm::any_of(function.operands(value),
-                                           [&](ir::Value operand) -> bool { return fillsInactiveLanes[operand]; });
-        reachesPhi |= isPhi && inherits;
-        fillsInactiveLanes[value] = function[value].is(Intrinsic::set_inactive) ||
-                                    (isPhi ? reachesPhi : inherits && !endsRegion(function[value]));
-      }
-    }
+/// The registers that only `value` has. A phi has a second set, in which its predecessors leave the next value.
+Operand WholeWave::homeOf(ir::Value value, bool isIncoming) {
+  const ir::Instruction& instruction = context.function[value];
+  const unsigned dwords = instruction.type.dwords();
+  const unsigned stride = dwords > 1 ? llvm::alignTo(dwords, 2) : 1;
+  const auto [home, isNew] = homes.try_emplace(value.index, llvm::alignTo(homeRegisters, std::min(stride, 2u)));
+  if (isNew)
+    homeRegisters = home->second + (instruction.op == ir::Op::Phi ? 2 : 1) * stride;
+  if (homeRegisters > maxWindowRegisters)
+    fail("whole-wave mode needs more than ", maxWindowRegisters, " registers for values that outlast a region");
+  return Operand::registers(firstHome + home->second + (isIncoming ? stride : 0), dwords);
+}
+
+Operand WholeWave::fetch(ir::Value kept) {
+  const Operand home = homeOf(kept);
+  return context.append(Pseudo::Copy, {context.machine.newValue(Bank::Vector, home.dwords)}, {home}).result();
+}
+
+void WholeWave::copyInAllLanes(const Operand& home, const Operand& source) {
+  const Operand saved = context.machine.newLaneMask();
+  openRegion(context, saved, false);
+  context.append(Pseudo::Copy, {home}, {source});
+  closeRegion(context, saved);
+}
+
+void WholeWave::keep(ir::Value value, Keeping how) {
+  switch (how) {
+  case Keeping::ActiveLanes:
+    context.append(Pseudo::Copy, {homeOf(value)}, {context.copyable(context.source(value))});
+    return;
+  case Keeping::AllLanes:
+    return copyInAllLanes(homeOf(value), context.source(value).operand);
+  case Keeping::Computed:
+    selectRegion(plan.regions.at(value.index)[0], homeOf(value));
+    return;
+  case Keeping::Merged:
+    return copyInAllLanes(homeOf(value), homeOf(value, true));
   }
 }
 
-/// The instructions behind the `end` of a region, each after its operands, down to those that cannot be repeated.
-std::vector<ir::Value> WholeWave::gatherExpression(ir::Value end, std::vector<ir::Value>& uniformInputs) {
+void WholeWave::keepBefore(ir::Value value) {
   const ir::Function& function = context.function;
-  std::vector<ir::Value> ordered;
-  llvm::DenseSet<uint32_t> seen;
-  llvm::SmallVector<std::pair<ir::Value, bool>, 16> pending{{function.operand(end, 0), false}};
-  while (!pending.empty()) {
-    const auto [value, expanded] = pending.pop_back_val();
-    if (expanded)
-      ordered.push_back(value);
-    const ir::Instruction& instruction = function[value];
-    if (expanded || !instruction.block || !seen.insert(value.index).second)
-      continue;
-    if (seen.size() > maxExpressionSize)
-      fail("an expression in whole-wave mode has more than ", maxExpressionSize, " instructions");
-    const bool here = instruction.block == context.block() || instruction.is(Intrinsic::lds_param_load) ||
-                      instruction.is(Intrinsic::partial_quads);
-    const bool repeats =
-        instruction.operandCount() > 0 && !endsRegion(instruction) &&
-        (instruction.isPure() || (here && instruction.op == ir::Op::Intrinsic && !instruction.type.isVoid() &&
-                                  !(instruction.traits() & (ir::trait::Reads | ir::trait::Writes))));
-    if (!repeats && fillsInactiveLanes[value])
-      fail("whole-wave mode is not supported across blocks, calls or memory accesses");
-    if (!repeats && function[end].is(Intrinsic::strict_wqm) && instruction.traits() == crossLaneTraits)
-      fail("llvm.amdgcn.strict.wqm is not supported across blocks, in a branch, in a loop or after a kill");
-    if (!repeats) {
-      if (!instruction.divergent)
-        uniformInputs.push_back(value);
-      continue;
-    }
-    pending.emplace_back(value, true);
-    const bool setsInactive = instruction.is(Intrinsic::set_inactive);
-    for (ir::Value operand : function.operands(value).subspan(setsInactive))
-      pending.emplace_back(operand, false);
+  if (function.op(value) != ir::Op::Phi)
+    for (ir::Value earlier : std::exchange(unkept, {}))
+      keep(earlier, plan.kept.at(earlier.index));
+  if (plan.kept.contains(value.index))
+    unkept.push_back(value);
+  if (!function[value].isTerminator())
+    return;
+  for (ir::Block successor : function[context.block()].successors) {
+    for (ir::Value phi : function.phis(successor))
+      if (const auto found = plan.regions.find(phi.index); found != plan.regions.end())
+        selectRegion(found->second[function.predecessorIndex(successor, context.block())], homeOf(phi, true));
   }
-  return ordered;
 }
 
-void WholeWave::selectRegion(ir::Value value) {
-  const ir::Function& function = context.function;
-  if (fillsInactiveLanes.size() == 0)
-    findInactiveLaneValues();
-  const ir::Value root = function.operand(value, 0);
+/// `outside` is where the active lanes have computed `member`.
+void WholeWave::selectMember(ir::Value member, const Source& outside, const Operand& activeLanes) {
+  if (!setsInactiveLanes(context.function[member]))
+    return selectAgain(member);
+  const Source inactive = context.function[member].is(Intrinsic::set_inactive)
+                              ? context.source(member, 1)
+                              : fetch(chainArgumentOf(context.function, member));
+  llvm::SmallVector<Source, 2> dwords;
+  for (unsigned i = 0; i < outside.dwords(); ++i)
+    dwords.push_back(context.emit(v_cndmask_b32, {context.part(inactive, i), context.part(outside, i), activeLanes}));
+  context.define(member, context.join(dwords));
+}
+
+/// Leaves all lanes of the result in `home` if there is one, and else returns a value with the active ones.
+Operand WholeWave::selectRegion(const WholeWavePlan::Region& region, const Operand& home) {
+  mir::Function& machine = context.machine;
   Context::Checkpoint checkpoint = context.isolate();
-  std::vector<ir::Value> uniformInputs;
-  const std::vector<ir::Value> expression = gatherExpression(value, uniformInputs);
-  auto members = llvm::concat<const ir::Value>(expression, uniformInputs);
+  auto redefined = llvm::concat<const ir::Value>(region.members, region.uniformInputs, region.keptInputs);
   llvm::SmallVector<Source, 16> outside;
-  for (ir::Value member : members)
-    outside.push_back(context.source(member));
+  for (ir::Value value : redefined)
+    outside.push_back(context.source(value));
   // The inactive lanes of a uniform vector hold anything.
-  for (ir::Value input : uniformInputs)
+  for (ir::Value input : region.uniformInputs)
     context.define(input, context.inScalar(context.source(input)));
 
-  const Operand saved = context.machine.newLaneMask();
-  const Instruction& opening = openRegion(context, saved, function[value].is(Intrinsic::strict_wqm));
-  for (auto [member, original] : llvm::zip(expression, outside)) {
-    if (!function[member].is(Intrinsic::set_inactive)) {
-      selectAgain(member);
-      continue;
-    }
-    llvm::SmallVector<Source, 2> dwords;
-    for (unsigned i = 0; i < original.dwords(); ++i)
-      dwords.push_back(
-          context.emit(v_cndmask_b32, {context.part(context.source(member, 1), i), context.part(original, i), saved}));
-    context.define(member, context.join(dwords));
+  const Operand saved = machine.newLaneMask();
+  const Instruction& opening = openRegion(context, saved, region.onlyQuads);
+  for (ir::Value input : region.keptInputs)
+    context.define(input, fetch(input));
+  for (auto [member, original] : llvm::zip(region.members, outside))
+    selectMember(member, original, saved);
+  const Operand source = context.copyable(context.source(region.root));
+  if (home.isPresent())
+    context.append(Pseudo::Copy, {home}, {source});
+  Instruction* last = &closeRegion(context, saved);
+  if (!home.isPresent()) {
+    last = &context.append(Pseudo::Copy, {machine.newValue(machine.bankOf(source), source.dwords)}, {source});
+    last->ordered = true;
   }
-  const Source inside = context.source(root);
-  const Operand source = context.copyable(inside);
-  const Instruction& closing = context.append(context.forWave(s_mov_b32, s_mov_b64), {context.machine.exec()}, {saved});
-  const Operand result = context.machine.newValue(context.machine.bankOf(source), source.dwords);
-  context.append(Pseudo::Copy, {result}, {source}).ordered = true;
-  regions.emplace_back(&opening, &closing);
+  regions.emplace_back(&opening, last);
 
   context.restore(std::move(checkpoint));
-  for (auto [member, original] : llvm::zip(members, outside))
-    context.define(member, original);
-  context.define(value, result);
+  for (auto [value, original] : llvm::zip(redefined, outside))
+    context.define(value, original);
+  return home.isPresent() ? home : last->result();
 }
 
 bool WholeWave::select(ir::Value value) {
-  const ir::Instruction& call = context.function[value];
+  const ir::Instruction& instruction = context.function[value];
   // A shader's helper lanes are running by now, and other functions have none to wake.
-  const bool wakesQuads = call.is(Intrinsic::wqm) || call.is(Intrinsic::softwqm);
-  if (endsRegion(call))
-    selectRegion(value);
-  else if ((call.is(Intrinsic::set_inactive) && call.type != ir::i1) || wakesQuads)
+  const bool wakesQuads = instruction.is(Intrinsic::wqm) || instruction.is(Intrinsic::softwqm);
+  if (endsRegion(instruction)) {
+    const WholeWavePlan::Region& region = plan.regions.at(value.index)[0];
+    const bool computes = !region.members.empty() || !region.keptInputs.empty();
+    context.define(value, computes ? selectRegion(region) : context.source(value, 0));
+  } else if (plan.copies.contains(value.index)) {
+    context.define(value,
+                   context.inBank(instruction.divergent ? Bank::Vector : Bank::Scalar, context.source(value, 0)));
+  } else if ((setsInactiveLanes(instruction) && instruction.type != ir::i1) || wakesQuads) {
     context.define(value, context.source(value, 0));
-  else
+  } else {
     return false;
+  }
   return true;
 }
 
 void WholeWave::finish() {
+  mir::Function& machine = context.machine;
   if (regions.empty())
     return;
-  mir::removeDeadCode(context.machine);
+  mir::removeDeadCode(machine);
   auto region = regions.begin();
-  for (mir::Block& block : context.machine.blocks) {
+  for (mir::Block& block : machine.blocks) {
     std::vector<Instruction*> rebuilt;
     for (auto at = block.instructions.begin(); at != block.instructions.end();) {
       if (region == regions.end() || *at != region->first) {
         rebuilt.push_back(*at++);
         continue;
       }
-      const auto end = std::find(at, block.instructions.end(), (region++)->second) + 2;
-      WindowAssigner(context.machine, rebuilt).rewrite({at, end});
+      const auto end = std::find(at, block.instructions.end(), (region++)->second) + 1;
+      WindowAssigner(machine, rebuilt).rewrite({at, end});
       at = end;
     }
     block.instructions = std::move(rebuilt);
   }
+  if (homeRegisters)
+    placeHomes(machine, homeRegisters);
 }
 
 } // namespace swell::select

@@ -115,8 +115,8 @@ constexpr unsigned scopeShift = 3;
 ///   MUBUF   sources: vector address, data, resource, scalar offset
 ///   others  see "target/encoding/graphics.h"
 ///
-/// An atomic returns a value when it has a result; the encoder adds the cache bit that says so. The table says who
-/// reads and writes SCC, M0 and EXEC.
+/// An atomic returns a value when it has a result; the encoder adds the cache bit that says so. A memory instruction's
+/// second result is a part of its address, and is not encoded. The table says who reads and writes SCC, M0 and EXEC.
 struct Instruction {
   static constexpr unsigned maxResults = 2;
   static constexpr unsigned maxSources = 5;

@@ -33,6 +33,7 @@ constexpr OperandCode sharedBase = 235;
 constexpr OperandCode sharedLimit = 236;
 constexpr OperandCode privateBase = 237;
 constexpr OperandCode privateLimit = 238;
+constexpr OperandCode exitingWave = 239;      ///< of ordered pixel shading, on gfx9 and gfx10
 constexpr OperandCode firstInlineFloat = 240; ///< 0.5, -0.5, 1, -1, 2, -2, 4, -4, 1/(2 pi)
 constexpr OperandCode lastInlineFloat = 248;
 constexpr OperandCode vccZero = 251;

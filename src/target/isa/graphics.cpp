@@ -18,6 +18,11 @@ constexpr DimensionRow dimensions[] = {{1, 1}, {2, 2}, {3, 3}, {3, 2}, {2, 1}, {
 
 constexpr unsigned longestAddress = 12;
 
+/// Whether it can enter an instance, and then gives the ray in that instance's space.
+bool movesRay(Opcode opcode) {
+  return info(opcode).resultCount > 1;
+}
+
 bool isConsecutive(std::span<const uint8_t> registers) {
   return std::ranges::adjacent_find(registers, [](unsigned one, unsigned next) { return next != one + 1; }) ==
          registers.end();
@@ -50,6 +55,8 @@ const char* imageProblem(const Subtarget& subtarget, const Instruction& instruct
   if (has(opcode, ImageTrait::Ray)) {
     const bool isPlain = modifiers.extra == std::bit_cast<uint16_t>(rayControls(subtarget, controls.a16)) &&
                          !modifiers.texelFail && !modifiers.cachePolicy;
+    if (controls.a16 && movesRay(opcode))
+      return "this ray intersection has no a16";
     return isPlain ? addressProblem(subtarget, instruction) : "a ray intersection takes no controls but a16";
   }
   const bool isGfx12Image = generation == Generation::Gfx12 && formatOf(subtarget, opcode) == Format::Mimg;
@@ -118,6 +125,8 @@ unsigned imageAddressDwords(const Subtarget& subtarget, Opcode opcode, ImageCont
 }
 
 unsigned imageDataDwords(const Subtarget& subtarget, Opcode opcode, const Modifiers& modifiers) {
+  if (has(opcode, ImageTrait::Ray))
+    return info(opcode).results[0].dwords;
   const auto controls = controlsOf<ImageControls>(modifiers);
   const unsigned channels = has(opcode, ImageTrait::Gathers) ? 4 : std::max(std::popcount<unsigned>(controls.dmask), 1);
   const bool isPacked = controls.d16 && !subtarget.has(Feature::UnpackedD16);
@@ -132,6 +141,8 @@ llvm::SmallVector<uint8_t, 13> addressRuns(const Subtarget& subtarget, Opcode op
       runs.assign(dwords, 1);
     return runs;
   }
+  if (movesRay(opcode)) // the tree, the extent with the instance mask, two vectors, and the nodes
+    return {2, 2, 3, 3, uint8_t(info(opcode).sources[slot::address].dwords - 10)};
   if (has(opcode, ImageTrait::Ray)) {
     // The node, the extent, and vectors of three.
     const uint8_t node = dwords % 3 == 0 ? 2 : 1;

@@ -103,6 +103,8 @@ private:
       return first + dwords <= code::m0 - (generation < Generation::Gfx9 ? 4u : 0u);
     if (first >= code::sharedBase && first <= code::privateLimit)
       return subtarget.has(Feature::ApertureRegisters);
+    if (first == code::exitingWave)
+      return generation == Generation::Gfx9 || generation == Generation::Gfx10;
     if (first >= code::flatScratch && first < code::xnackMask + 2)
       return generation < Generation::Gfx10 && subtarget.has(Feature::FlatAddresses) &&
              (first < code::xnackMask || subtarget.has(Feature::Xnack));
@@ -154,6 +156,8 @@ private:
   const char* resultProblem(unsigned slot) const {
     Operand operand = instruction.results[slot];
     bool isExpected = slot < details.resultCount && !writesExecOnly(subtarget, details);
+    if (slot == 1 && isExpected && !details.has(Flag::Valu))
+      return nullptr;
     if (!operand.isPresent())
       return isExpected && !(details.has(Flag::Atomic) && details.has(Flag::Vmem)) ? "a result is missing" : nullptr;
     if (!isExpected)
@@ -418,7 +422,9 @@ private:
       return "the offset is out of range";
     if (!cachePolicyFits())
       return "the processor lacks this cache control";
-    if (modifiers.gds && !details.has(Flag::AlwaysGds) && (format != Format::Ds || !subtarget.has(Feature::Gds)))
+    const bool isRayStack = details.resultCount > 1;
+    if (modifiers.gds && !details.has(Flag::AlwaysGds) &&
+        (format != Format::Ds || !subtarget.has(Feature::Gds) || isRayStack))
       return "there is no GDS here";
     if (modifiers.addr64 && (!subtarget.has(Feature::BufferAddr64) || modifiers.offen || modifiers.idxen))
       return "addr64 is not possible here";

@@ -56,6 +56,7 @@ inline constexpr NamedRegister namedRegisters[] = {
     {"src_shared_limit", code::sharedLimit, 0},
     {"src_private_base", code::privateBase, 0},
     {"src_private_limit", code::privateLimit, 0},
+    {"src_pops_exiting_wave_id", code::exitingWave, 0},
     {"src_vccz", code::vccZero, 0},
     {"src_execz", code::execZero, 0},
     {"src_scc", code::scc, 0},

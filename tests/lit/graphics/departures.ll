@@ -75,6 +75,18 @@ define internal amdgpu_gfx {i32, i32} @count(<4 x i32> inreg %buffer, i32 %offse
   ret {i32, i32} %both
 }
 
+; The lanes that a kill takes were active for the `set.inactive` before it.
+; CHECK: filled_before_kill: agree
+define amdgpu_ps float @filled_before_kill(i32 %x) {
+  %filled = call i32 @llvm.amdgcn.set.inactive(i32 %x, i32 7)
+  %stays = trunc i32 %x to i1
+  call void @llvm.amdgcn.kill(i1 %stays)
+  %swapped = call i32 @llvm.amdgcn.update.dpp(i32 poison, i32 %filled, i32 177, i32 15, i32 15, i1 true)
+  %neighbours = call i32 @llvm.amdgcn.strict.wwm(i32 %swapped)
+  %result = bitcast i32 %neighbours to float
+  ret float %result
+}
+
 ; Helpers pass over a call whose results they do not need.
 ; CHECK: call_before_derivative: agree
 define amdgpu_ps float @call_before_derivative(<4 x i32> inreg %buffer) {

@@ -86,3 +86,31 @@ define amdgpu_ps i32 @ballots(i32 %x) {
   %difference = sub i32 %after, %before
   ret i32 %difference
 }
+
+; These two ask for helpers only because the sample does.
+; CHECK-LABEL: {{^}}soft:
+; CHECK: image_sample
+; CHECK-NOT: s_and_b{{32|64}} exec
+; CHECK: quad_perm:[1,0,3,2]
+; CHECK: s_and_b{{32|64}} exec
+define amdgpu_ps float @soft(<8 x i32> inreg %image, <4 x i32> inreg %sampler, float %s) {
+  %texel = call float @llvm.amdgcn.image.sample.1d.f32.f32(
+      i32 1, float %s, <8 x i32> %image, <4 x i32> %sampler, i1 false, i32 0, i32 0)
+  %swapped = call float @llvm.amdgcn.update.dpp(float poison, float %texel, i32 177, i32 15, i32 15, i1 true)
+  %result = call float @llvm.amdgcn.softwqm(float %swapped)
+  ret float %result
+}
+
+; CHECK-LABEL: {{^}}helpers_are_active:
+; CHECK: image_sample
+; CHECK-NOT: s_and_b{{32|64}} exec
+; CHECK: s_or_saveexec
+; CHECK: s_and_b{{32|64}} exec
+define amdgpu_ps float @helpers_are_active(<8 x i32> inreg %image, <4 x i32> inreg %sampler, float %s) {
+  %texel = call float @llvm.amdgcn.image.sample.1d.f32.f32(
+      i32 1, float %s, <8 x i32> %image, <4 x i32> %sampler, i1 false, i32 0, i32 0)
+  %filled = call float @llvm.amdgcn.set.inactive(float %texel, float 0.0)
+  %swapped = call float @llvm.amdgcn.update.dpp(float poison, float %filled, i32 177, i32 15, i32 15, i1 true)
+  %result = call float @llvm.amdgcn.strict.wwm(float %swapped)
+  ret float %result
+}

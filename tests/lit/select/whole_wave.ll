@@ -6,7 +6,7 @@
 ; RUN: swellc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx942 -verify-machineinstrs -filetype=hsaco %t/sum.ll -o %t/wave64
 ; RUN: swell-run %t/wave64 --launch %t/launch.json
 ; RUN: not swellc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 %t/apart.ll -o /dev/null 2>&1 | FileCheck %s
-; CHECK: whole-wave mode is not supported across blocks
+; CHECK: whole-wave mode is not supported across a call
 
 ;--- sum.ll
 define amdgpu_kernel void @sum(ptr addrspace(1) %out) {
@@ -40,14 +40,10 @@ done:
   "expect": [{"arg": 0, "type": "i32", "data": [12, 101, 14, 103, 18, 105, 24, 107]}]}]
 
 ;--- apart.ll
-define i32 @apart(i32 %x, i1 %k) {
-entry:
+declare i32 @other(i32)
+define i32 @apart(i32 %x) {
   %a = call i32 @llvm.amdgcn.set.inactive(i32 %x, i32 0)
-  br i1 %k, label %inner, label %done
-inner:
-  %w = call i32 @llvm.amdgcn.strict.wwm(i32 %a)
-  br label %done
-done:
-  %r = phi i32 [ %w, %inner ], [ 0, %entry ]
-  ret i32 %r
+  %b = call i32 @other(i32 %a)
+  %w = call i32 @llvm.amdgcn.strict.wwm(i32 %b)
+  ret i32 %w
 }

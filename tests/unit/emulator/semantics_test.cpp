@@ -10,7 +10,7 @@ using namespace target;
 /// As docs/emulator.md lists them.
 bool isLeftOut(Opcode opcode) {
   using enum Opcode;
-  for (std::string_view part : {"_pck", "image_bvh", "gather4h", "gs_reg_rtn", "ds_gws_sema"})
+  for (std::string_view part : {"_pck", "image_bvh", "ds_bvh", "gather4h", "gs_reg_rtn", "ds_gws_sema"})
     if (nameOf(opcode).find(part) != std::string_view::npos)
       return true;
   return opcode == ds_gws_init || opcode == ds_ordered_count || opcode == s_barrier_init || opcode == s_barrier_leave ||

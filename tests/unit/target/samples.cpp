@@ -57,6 +57,8 @@ void settle(const Subtarget& subtarget, Instruction& instruction) {
     instruction.sources[2] = instruction.results[0];
   if (details.has(Flag::Swaps))
     instruction.results = {instruction.sources[0], instruction.sources[1]};
+  if (!details.has(Flag::Valu))
+    instruction.results[1] = {};
   if (isImage(details.format))
     settleImage(subtarget, instruction, instruction.laterAddressCount);
   else if (instruction.modifiers.texelFail)
@@ -215,10 +217,12 @@ private:
   }
 
   void addExport() {
+    // Like llc, swell also prints targets that the processor lacks, and llvm-mc refuses those.
     for (uint16_t target = 0; target < 64; ++target)
-      add([&](Instruction& changed, Modifiers& modifiers) {
-        setControls(modifiers, ExportControls{.target = target}), changed.sources[target % 4] = {};
-      });
+      if (hasExportTarget(subtarget, target))
+        add([&](Instruction& changed, Modifiers& modifiers) {
+          setControls(modifiers, ExportControls{.target = target}), changed.sources[target % 4] = {};
+        });
     for (ExportControls controls : {ExportControls{.done = 1}, {.compressed = 1}, {.validMask = 1}, {.row = 1}})
       add([&](Instruction& changed, Modifiers& modifiers) {
         setControls(modifiers, controls);
