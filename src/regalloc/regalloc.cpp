@@ -55,6 +55,17 @@ void removeAllocatedPhis(Function& function) {
   }
 }
 
+/// Graphics functions keep other scalars than ordinary ones do.
+RegisterMask preservedByAllCallees(const Function& function, Bank bank) {
+  RegisterMask preserved = ~RegisterMask();
+  std::optional<uint32_t> last;
+  for (const Block& block : function.blocks)
+    for (const Instruction* call : block.instructions)
+      if (call->is(Pseudo::Call) && std::exchange(last, call->auxiliary) != call->auxiliary)
+        preserved = preserved & preservedBy(function.subtarget, target::CallingConvention(call->auxiliary), bank);
+  return last ? preserved : RegisterMask();
+}
+
 } // namespace
 
 unsigned Allocation::vgprsLeft(const target::Subtarget& subtarget, unsigned total) const {
@@ -75,7 +86,7 @@ void allocateBank(Function& function, Analyses& analyses, Allocation& allocation
   if (function.kind == FunctionKind::Callable || isChain(function.convention))
     supply.costly = preservedBy(function.subtarget, function.convention, bank);
   if (function.frame.hasCalls)
-    supply.preserved = preservedBy(function.subtarget, target::CallingConvention::Function, bank);
+    supply.preserved = preservedByAllCallees(function, bank);
   unsigned affordable = registersAtSameOccupancy(function, allocation, bank, lifetimes.peakPressure());
   supply.cheap = (supply.usable - supply.costly) & RegisterMask::below(affordable);
   supply.step = target::vgprAllocationGranule(function.subtarget);
