@@ -19,6 +19,7 @@
 //                    such a place gets one more operand, and loads its attribute again
 
 #include "ir/analysis/divergence.h"
+#include "ir/analysis/loops.h"
 #include "ir/builder.h"
 #include "ir/intrinsics.h"
 #include "lower/graphics/graphics.h"
@@ -71,6 +72,7 @@ private:
     Value value;
     bool needsEdge;
     bool meetsHelpers;
+    bool isInLoop;
   };
 
   Value liveMask() { return builder.intrinsic(Intrinsic::live_mask, i1); }
@@ -90,15 +92,17 @@ private:
     bool hasHelpers = needs.wakesHelpers;
     bool followsEdge = false;
     for (Block block : function.blocks()) {
+      const bool isInLoop = bool(loopsOf(function).loopOf(block));
       for (Value value : function.instructions(block)) {
         const Instruction& instruction = function[value];
+        loopsSeeLanes |= isInLoop && instruction.traits() & trait::Convergent && !discards(instruction);
         if (discards(instruction) && !isShader(convention))
           fail("llvm.", name(instruction.intrinsic()), " is supported only in a shader's entry point");
         if (discards(instruction) && function.isConstant(function.operand(value, 0), 1)) {
           function.remove(value);
         } else if (discards(instruction) || value == endOfHelpers) {
           followsEdge |= !needs.isCommon[block];
-          departures.push_back({value, followsEdge, hasHelpers});
+          departures.push_back({value, followsEdge, hasHelpers, isInLoop});
           hasHelpers &= value != endOfHelpers;
         } else if (hasHelpers && isVisibleOutside(instruction)) {
           if (instruction.op == Op::Call && needs.isNeeded[value])
@@ -176,8 +180,13 @@ private:
         fail("a kill in a branch or a loop of a geometry shader is not supported");
       builder.intrinsic(Intrinsic::retire_lanes, voidType, {stays});
     }
-    if (departure.meetsHelpers && function[value].is(Intrinsic::wqm_demote))
+    if (departure.meetsHelpers && function[value].is(Intrinsic::wqm_demote)) {
       stays = builder.intrinsic(Intrinsic::live_quads, i1);
+    } else if (departure.isInLoop && loopsSeeLanes) {
+      // This adds no lane, but keeps the branch from folding. That would take the code before it out of the loop, where
+      // the lanes of all rounds would vote together.
+      stays = builder.bitOr(stays, liveMask());
+    }
     if (departure.needsEdge)
       leaveUnless(stays, value);
     else
@@ -245,6 +254,7 @@ private:
   CallingConvention convention;
   HelperNeeds needs;
   Value endOfHelpers;
+  bool loopsSeeLanes = false; ///< something in a loop depends on which lanes are active
   std::vector<Departure> departures;
   std::vector<Value> sideEffects;
   std::vector<Block> exits; ///< one for each edge on which lanes leave

@@ -87,6 +87,32 @@ define amdgpu_ps float @filled_before_kill(i32 %x) {
   ret float %result
 }
 
+; The vote is among the lanes of one round, though none of them comes back.
+; CHECK: vote_before_kill_in_loop: agree
+define amdgpu_ps void @vote_before_kill_in_loop(<4 x i32> inreg %buffer) {
+entry:
+  %low = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)
+  %lane = call i32 @llvm.amdgcn.mbcnt.hi(i32 -1, i32 %low)
+  %turn = and i32 %lane, 3
+  br label %loop
+loop:
+  %round = phi i32 [0, %entry], [%next, %latch]
+  %goes = icmp eq i32 %round, %turn
+  br i1 %goes, label %last, label %latch
+last:
+  %votes = call i32 @llvm.amdgcn.ballot(i1 true)
+  %offset = shl i32 %lane, 2
+  call void @llvm.amdgcn.raw.buffer.store(i32 %votes, <4 x i32> %buffer, i32 %offset, i32 0, i32 0)
+  call void @llvm.amdgcn.kill(i1 false)
+  br label %latch
+latch:
+  %next = add i32 %round, 1
+  %again = icmp ult i32 %next, 3
+  br i1 %again, label %loop, label %end
+end:
+  ret void
+}
+
 ; Helpers pass over a call whose results they do not need.
 ; CHECK: call_before_derivative: agree
 define amdgpu_ps float @call_before_derivative(<4 x i32> inreg %buffer) {
