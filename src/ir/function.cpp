@@ -13,8 +13,6 @@
 namespace swell::ir {
 namespace {
 
-constexpr size_t operandChunkSize = 2048;
-
 /// Short lists are exact. Longer ones double, so that a phi can grow one operand at a time.
 size_t operandCapacity(size_t count) {
   return count <= 2 ? count : std::bit_ceil(count);
@@ -56,15 +54,7 @@ Value Function::followReplacements(Value value) const {
 }
 
 Value* Function::allocateOperands(size_t count) {
-  size_t capacity = operandCapacity(count);
-  if (capacity > freeOperands.size()) {
-    size_t size = std::max(capacity, operandChunkSize);
-    operandChunks.emplace_back(static_cast<Value*>(::operator new(size * sizeof(Value))));
-    freeOperands = {operandChunks.back().get(), size};
-  }
-  Value* storage = freeOperands.data();
-  freeOperands = freeOperands.subspan(capacity);
-  return storage;
+  return arena.Allocate<Value>(operandCapacity(count));
 }
 
 Value Function::intern(Op op, Type type, uint64_t bits) {
@@ -100,10 +90,9 @@ Value Function::undef(Type type) {
 }
 
 Value Function::create(const Instruction& prototype, std::span<const Value> operands) {
-  if (values % chunkSize == 0)
-    chunks.emplace_back(static_cast<Instruction*>(::operator new(chunkSize * sizeof(Instruction))));
-  Value value(values++);
-  Instruction& instruction = *new (&at(value)) Instruction(prototype);
+  Value value(valueCount());
+  Instruction& instruction = *new (arena.Allocate<Instruction>()) Instruction(prototype);
+  values.push_back(&instruction);
   instruction.block = {};
   instruction.previous = {};
   instruction.next = {};
@@ -255,10 +244,8 @@ void Function::reorderBlocks(std::span<const Block> order) {
 
 void Function::compact() {
   Function old;
-  std::swap(old.chunks, chunks);
+  std::swap(old.arena, arena);
   std::swap(old.values, values);
-  std::swap(old.operandChunks, operandChunks);
-  freeOperands = {};
   constantTable = std::vector<Value>();
   constantCount = 0;
 
@@ -273,7 +260,7 @@ void Function::compact() {
       renamed[value] = intern(old.op(value), old.type(value), old[value].immediate);
     return renamed[value];
   };
-  for (Value user : IndexRange<Value>{values})
+  for (Value user : IndexRange<Value>{valueCount()})
     for (Value& operand : std::span(at(user).operands, at(user).count))
       operand = rename(operand);
   for (SourceVariable& variable : variables)
@@ -281,10 +268,8 @@ void Function::compact() {
 }
 
 void Function::discardBody() {
-  chunks.clear();
-  values = 0;
-  operandChunks.clear();
-  freeOperands = {};
+  arena = {};
+  decltype(values)().swap(values);
   constantTable = std::vector<Value>();
   constantCount = 0;
   blockData = {};

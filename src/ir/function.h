@@ -6,6 +6,7 @@
 #include "target/isa/subtarget.h"
 
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/Support/Allocator.h>
 
 #include <array>
 #include <memory>
@@ -117,14 +118,16 @@ public:
   Op op(Value value) const { return at(value).op; }
   Type type(Value value) const { return at(value).type; }
   /// The size of a table with an entry for each value.
-  uint32_t valueCount() const { return values; }
+  uint32_t valueCount() const { return uint32_t(values.size()); }
 
   Value operand(Value user, unsigned index) const { return resolve(at(user).operands[index]); }
   std::span<const Value> operands(Value user) const {
     const Instruction& instruction = at(user);
-    for (unsigned i = 0; i < instruction.count; ++i)
-      instruction.operands[i] = resolve(instruction.operands[i]);
-    return {instruction.operands, instruction.count};
+    const std::span<Value> operands(instruction.operands, instruction.count);
+    for (Value& operand : operands)
+      if (op(operand) == Op::Replaced) [[unlikely]]
+        operand = followReplacements(operand);
+    return operands;
   }
   /// What stands for `value` now, after any replacements.
   Value resolve(Value value) const { return at(value).op == Op::Replaced ? followReplacements(value) : value; }
@@ -230,21 +233,13 @@ public:
   void discardBody();
 
 private:
-  static constexpr unsigned chunkSize = 256;
-
-  Instruction& at(Value value) const { return chunks[value.index / chunkSize].get()[value.index % chunkSize]; }
+  Instruction& at(Value value) const { return *values[value.index]; }
   Value followReplacements(Value value) const;
   Value* allocateOperands(size_t count);
   Value intern(Op op, Type type, uint64_t bits);
 
-  struct FreeStorage {
-    void operator()(void* storage) const { ::operator delete(storage); }
-  };
-
-  std::vector<std::unique_ptr<Instruction, FreeStorage>> chunks;
-  uint32_t values = 0;
-  std::vector<std::unique_ptr<Value, FreeStorage>> operandChunks;
-  std::span<Value> freeOperands;
+  llvm::BumpPtrAllocatorImpl<llvm::MallocAllocator, 16 << 10> arena; ///< of instructions and their operands
+  llvm::SmallVector<Instruction*, 0> values;
   std::vector<Value> constantTable; ///< open addressing
   uint32_t constantCount = 0;
   IndexMap<Block, BlockData> blockData;

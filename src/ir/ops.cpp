@@ -18,12 +18,6 @@ constexpr std::string_view opNames[] = {
 #undef SWELL_OP
 };
 
-constexpr Traits opTraits[] = {
-#define SWELL_OP(name, traits) traits,
-#include "ir/ops.def"
-#undef SWELL_OP
-};
-
 using enum target::Opcode;
 
 constexpr IntrinsicInfo intrinsics[] = {
@@ -38,10 +32,6 @@ constexpr unsigned firstIntegerPredicate = unsigned(Predicate::Eq);
 
 std::string_view name(Op op) {
   return opNames[unsigned(op)];
-}
-
-Traits traitsOf(Op op) {
-  return opTraits[unsigned(op)];
 }
 
 const IntrinsicInfo& info(Intrinsic intrinsic) {

@@ -30,7 +30,15 @@ constexpr Traits Uniform = 1 << 7;   ///< is the same in all lanes, whatever the
 std::string_view name(Op op);
 
 /// The traits that all instructions with this operation have. `Instruction::traits` knows more.
-Traits traitsOf(Op op);
+inline Traits traitsOf(Op op) {
+  using namespace trait;
+  static constexpr Traits table[] = {
+#define SWELL_OP(name, traits) traits,
+#include "ir/ops.def"
+#undef SWELL_OP
+  };
+  return table[unsigned(op)];
+}
 
 constexpr bool isShift(Op op) {
   return op >= Op::Shl && op <= Op::AShr;

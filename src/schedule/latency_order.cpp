@@ -26,6 +26,8 @@ public:
       : graph(graph), base(base), goal(goal), pipeline(graph.model.pipeline), units(pipeline, goal.waves),
         ranks(base.size()), states(base.size()), profile(profileOfBase()) {
     std::vector<Buckets<Rank>::Entry> entries;
+    entries.reserve(2 * base.size());
+    openReaders.reserve(graph.liveRanges().size());
     for (Rank rank = 0; rank < base.size(); ++rank) {
       ranks[base[rank]] = rank;
       for (uint32_t range : graph.uses(base[rank]))

@@ -132,7 +132,9 @@ void Context::insert(mir::Instruction* instruction, uint32_t block) {
   instruction->location = location;
   auto& instructions = machine.blocks[mir::BlockId(block)].instructions;
   const bool terminated = !instructions.empty() && instructions.back()->isTerminator();
-  instructions.insert(instructions.end() - terminated, instruction);
+  instructions.push_back(instruction);
+  if (terminated)
+    std::swap(instructions.back(), instructions.end()[-2]);
   if (definitions.size() < machine.values.size())
     definitions.resize(machine.values.size() + 256);
   for (const Operand& result : instruction->results())

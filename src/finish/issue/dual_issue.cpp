@@ -4,7 +4,7 @@
 
 #include "finish/finish.h"
 
-#include "finish/issue.h"
+#include "finish/issue/movable.h"
 #include "target/isa/operand_rules.h"
 
 #include <optional>
@@ -33,8 +33,6 @@ std::optional<CodeInstruction> commuted(const target::Subtarget& subtarget, Code
 
 /// Makes the two instructions an X and a Y half, in whichever order and with whichever sources first that works.
 bool makePair(const target::Subtarget& subtarget, CodeInstruction& one, CodeInstruction& other) {
-  if ((one.results[0].code ^ other.results[0].code) % 2 == 0)
-    return false;
   for (const std::optional<CodeInstruction>& first : {std::optional(one), commuted(subtarget, one)}) {
     for (const std::optional<CodeInstruction>& second : {std::optional(other), commuted(subtarget, other)}) {
       if (!first || !second)
@@ -52,33 +50,35 @@ bool makePair(const target::Subtarget& subtarget, CodeInstruction& one, CodeInst
   return false;
 }
 
+struct Entry : Movable {
+  Entry(const target::Subtarget& subtarget, const CodeInstruction* instruction)
+      : Movable(subtarget, instruction), seeksPartner(isCandidate(subtarget, *instruction)) {}
+
+  bool hasOddResult() const { return instruction().results[0].code % 2; }
+
+  bool seeksPartner;
+};
+
 /// Pairs the first of `rest` with a later instruction, moving either to the other.
-bool pairFirst(const target::Subtarget& subtarget, std::span<CodeInstruction> rest) {
-  Issue first(subtarget, rest.data());
-  RegisterSet readBetween;
-  RegisterSet writtenBetween;
+bool pairFirst(const target::Subtarget& subtarget, std::span<Entry*> rest, std::span<CodeInstruction> block) {
+  auto editable = [&](const Entry& entry) -> CodeInstruction& { return block[&entry.instruction() - block.data()]; };
+  Entry& first = *rest.front();
   bool canSink = true;
-  for (size_t index = 1; index < std::min(rest.size(), window);) {
-    Issue later(subtarget, &rest[index]);
-    if (later.isBarrier())
-      return false;
+  for (size_t index = 1; index < std::min(rest.size(), window) && !rest[index]->isPinned; ++index) {
+    Entry& later = *rest[index];
     // The halves read their sources before either writes, so only the later one's need of the first matters.
     // Where the hardware lets only one half overwrite the other's source, `canPair` says which comes first.
-    bool needsFirst = first.writes.overlaps(later.reads) || first.writes.overlaps(later.writes);
-    if (!needsFirst && isCandidate(subtarget, rest[index])) {
-      bool canHoist = !writtenBetween.overlaps(later.reads) && !writtenBetween.overlaps(later.writes) &&
-                      !readBetween.overlaps(later.writes);
-      if ((canHoist || canSink) && makePair(subtarget, rest[0], rest[index])) {
-        auto partner = rest.begin() + index;
+    if (later.seeksPartner && later.hasOddResult() != first.hasOddResult() && !later.needs(first)) {
+      const auto partner = rest.begin() + index;
+      const bool canHoist = std::none_of(rest.begin() + 1, partner, [&](Entry* one) { return later.mustFollow(*one); });
+      if ((canHoist || canSink) && makePair(subtarget, editable(first), editable(later))) {
+        first.seeksPartner = later.seeksPartner = false;
         canHoist ? std::rotate(rest.begin() + 1, partner, partner + 1)
                  : std::rotate(rest.begin(), rest.begin() + 1, partner);
         return true;
       }
     }
-    canSink &= !needsFirst && !later.writes.overlaps(first.reads);
-    readBetween.add(later.reads);
-    writtenBetween.add(later.writes);
-    index += later.instructions.size();
+    canSink = canSink && !later.mustFollow(first);
   }
   return false;
 }
@@ -89,11 +89,13 @@ void pairInstructions(mir::Code& code) {
   const target::Subtarget& subtarget = *code.subtarget;
   if (!subtarget.has(target::Feature::DualIssue) || !subtarget.isWave32())
     return;
+  BlockOrder<Entry> order;
   for (mir::CodeBlock& block : code.blocks) {
-    std::span<CodeInstruction> instructions = block.instructions;
     // When an instruction sinks to its partner, another takes its place and must get its turn.
-    for (size_t index = 0; index < instructions.size();)
-      index += !isCandidate(subtarget, instructions[index]) || !pairFirst(subtarget, instructions.subspan(index));
+    for (std::span rest = order.read(subtarget, block); !rest.empty();)
+      if (!rest.front()->seeksPartner || !pairFirst(subtarget, rest, block.instructions))
+        rest = rest.subspan(1);
+    order.write(block);
   }
 }
 

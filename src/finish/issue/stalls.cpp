@@ -3,8 +3,8 @@
 
 #include "finish/finish.h"
 
-#include "finish/dataflow.h"
 #include "finish/hazards/recent_instructions.h"
+#include "finish/issue/movable.h"
 #include "target/model/timing.h"
 
 namespace swell::finish {
@@ -22,49 +22,26 @@ public:
   void run(mir::CodeBlock& block) {
     if (block.instructions.size() < 3)
       return;
-    entries.clear();
-    entries.reserve(block.instructions.size());
-    forEachIssue(subtarget, block, [&](const Issue& issue) { entries.emplace_back(issue); });
-    order.clear();
-    for (Entry& entry : entries)
-      order.push_back(&entry);
     recent = {};
-    output.clear();
-    for (std::span rest(order); !rest.empty(); rest = rest.subspan(1)) {
+    for (std::span rest = order.read(subtarget, block); !rest.empty(); rest = rest.subspan(1)) {
       auto [position, stall] = choose(rest);
       std::rotate(rest.begin(), rest.begin() + position, rest.begin() + position + 1);
       rest.front()->isIssued = true;
-      emit(rest.front()->issue, stall);
+      start(*rest.front(), stall);
     }
-    std::ranges::copy(output, block.instructions.begin());
+    order.write(block);
   }
 
 private:
   /// An instruction, and what is known of why it cannot move up.
-  struct Entry {
-    explicit Entry(const Issue& issue)
-        : issue(issue), reads(digestOf(issue.reads)), writes(digestOf(issue.writes)), isBarrier(issue.isBarrier()) {}
+  struct Entry : Movable {
+    Entry(const target::Subtarget& subtarget, const CodeInstruction* instructions)
+        : Movable(subtarget, instructions), isMemory(isVectorMemory() || isSmem()) {}
 
-    /// The registers modulo 64, with a bit that memory instructions all write.
-    uint64_t digestOf(const Ranges& ranges) const {
-      uint64_t bits = isMemory(issue);
-      for (Range range : ranges)
-        bits |= std::rotl((uint64_t(1) << range.count) - 1, range.first % 64);
-      return bits;
-    }
+    bool waitsFor(const Entry& earlier) const { return (isMemory && earlier.isMemory) || mustFollow(earlier); }
 
-    bool mustFollow(const Entry& earlier) const {
-      if (!(reads & earlier.writes) && !(writes & (earlier.reads | earlier.writes)))
-        return false;
-      return issue.reads.overlaps(earlier.issue.writes) || issue.writes.overlaps(earlier.issue.reads) ||
-             issue.writes.overlaps(earlier.issue.writes) || (isMemory(issue) && isMemory(earlier.issue));
-    }
-
-    Issue issue;
-    uint64_t reads;
-    uint64_t writes;
     const Entry* blocker = nullptr;
-    bool isBarrier;
+    bool isMemory;
     bool isIssued = false;
     bool isFree = false; ///< of all that is yet to issue before it
   };
@@ -79,15 +56,11 @@ private:
   target::MachineModel model;
   target::Units units;
   bool isGcn; ///< has wait states
-  std::vector<Entry> entries;
-  std::vector<Entry*> order;
-  std::vector<CodeInstruction> output;
+  BlockOrder<Entry> order;
   RecentInstructions recent;
   std::array<int32_t, code::end> readyAt{};
   int32_t now = 0;
   bool followsMemory = false;
-
-  static bool isMemory(const Issue& issue) { return issue.isVectorMemory() || issue.isSmem(); }
 
   unsigned missingWaitStates(const Issue& issue) const {
     return isGcn ? recent.missingWaitStates(rules, issue, rules.rolesOf(issue)) : 0;
@@ -106,7 +79,7 @@ private:
   static bool canPass(Entry& candidate, std::span<Entry* const> passed) {
     if (candidate.isFree || (candidate.blocker && !candidate.blocker->isIssued))
       return candidate.isFree;
-    auto blocker = std::find_if(passed.rbegin(), passed.rend(), [&](Entry* one) { return candidate.mustFollow(*one); });
+    auto blocker = std::find_if(passed.rbegin(), passed.rend(), [&](Entry* one) { return candidate.waitsFor(*one); });
     candidate.isFree = blocker == passed.rend();
     candidate.blocker = candidate.isFree ? nullptr : *blocker;
     return candidate.isFree;
@@ -114,17 +87,17 @@ private:
 
   /// The first instruction that can issue at once, or else the one that can issue soonest.
   Choice choose(std::span<Entry* const> rest) const {
-    const Issue& first = rest.front()->issue;
+    const Entry& first = *rest.front();
     Choice best{0, std::max(operandStall(first), hazardStall(first))};
     // A run of memory instructions stays together, for the sake of its clause.
-    if (best.stall == 0 || first.instruction().glued || rest.front()->isBarrier ||
-        (followsMemory && isMemory(first) && best.stall <= model.pipeline.slot))
+    if (best.stall == 0 || first.instruction().glued || first.isPinned ||
+        (followsMemory && first.isMemory && best.stall <= model.pipeline.slot))
       return best;
     for (size_t position = 1; position < std::min(window, rest.size()) && best.stall; ++position) {
-      const Issue& candidate = rest[position]->issue;
-      if (rest[position]->isBarrier || candidate.opcode() == Opcode::s_getpc_b64)
+      Entry& candidate = *rest[position];
+      if (candidate.isPinned || candidate.opcode() == Opcode::s_getpc_b64)
         break;
-      if (!canPass(*rest[position], rest.first(position)))
+      if (!canPass(candidate, rest.first(position)))
         continue;
       unsigned stall = operandStall(candidate);
       if (stall < best.stall && (stall = std::max(stall, hazardStall(candidate))) < best.stall)
@@ -133,18 +106,17 @@ private:
     return best;
   }
 
-  void emit(const Issue& issue, unsigned stall) {
-    issue.appendTo(output);
+  void start(const Entry& issue, unsigned stall) {
     target::Timing timing = model.timingOf(issue.opcode(), issue.instruction().modifiers);
     now = std::max<int32_t>(now + stall, units.acceptsAt(timing.unit));
     int32_t complete = units.start(timing, now);
     // On GCN, wait states say how long an ALU's result takes.
-    if (isGcn && !isMemory(issue))
+    if (isGcn && !issue.isMemory)
       complete = now;
     for (Range written : issue.writes)
       std::fill_n(readyAt.begin() + written.first, written.count, written == sccRange ? 0 : complete);
     now += timing.issue;
-    followsMemory = isMemory(issue);
+    followsMemory = issue.isMemory;
     if (isGcn) {
       recent.advance(1 + (stall ? missingWaitStates(issue) : 0));
       recent.add(rules, issue.instruction(), rules.rolesOf(issue));

@@ -64,7 +64,7 @@ public:
       putScalar(format);
 
     length += instruction.encoding == Encoding::Sdwa;
-    words.insert(words.end(), bits.words.begin(), bits.words.begin() + length);
+    std::copy_n(bits.words.begin(), length, std::back_inserter(words));
     if (isDpp16(instruction.encoding) || isDpp8(instruction.encoding))
       words.push_back(dppControls());
     if (const Operand* literal = literalOf(instruction)) {
@@ -237,7 +237,7 @@ private:
     bits.put(vop3::sources[1], source(4));
     bits.put(vop3p::opSel, modifiers.opSel);
     putOpSelHi(modifiers.opSelHi & 3);
-    words.insert(words.end(), bits.words.begin(), bits.words.begin() + length);
+    std::copy_n(bits.words.begin(), length, std::back_inserter(words));
     bits = {};
   }
 
