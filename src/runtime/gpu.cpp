@@ -33,8 +33,9 @@ void requireExpressible(const Launch& launch) {
 
 } // namespace
 
+// HIP's handles and enumerations have other names here, so the types agree only as far as the C ABI goes.
 template <typename... Arguments>
-bool Gpu::tryCall(const char* name, Arguments... arguments) const {
+__attribute__((no_sanitize("function"))) bool Gpu::tryCall(const char* name, Arguments... arguments) const {
   auto function = reinterpret_cast<Result (*)(Arguments...)>(dlsym(library, name));
   if (!function)
     return false;
