@@ -5,6 +5,6 @@
 namespace swell {
 
 /// The build reads the project's version from here.
-constexpr std::string_view version = "0.1.0";
+constexpr std::string_view version = "0.2.0";
 
 } // namespace swell
