@@ -2,7 +2,10 @@
 
 import json
 import re
+import statistics
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -70,22 +73,36 @@ def prepare(setting: Setting, workload: Workload) -> tuple[list[str], list[str]]
     return command("whole", workload.grid), command("one", workload.block)
 
 
+def wall_seconds_of_two(command: list[str]) -> float:
+    start = time.perf_counter()
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda _: call(*command), range(2)))
+    return time.perf_counter() - start
+
+
 def report_emulator(setting: Setting) -> None:
     """swell-run's wave instructions a second on one thread, and its gain from a second"""
-    table = Table(
-        "kernel", {"M instructions": "{:.1f}", "M a second": "{:.1f}", "GFLOP/s": "{:.1f}", "2 threads": "{:.2f}x"}
-    )
+    columns = {"M instructions": "{:.1f}", "M a second": "{:.1f}", "GFLOP/s": "{:.1f}"}
+    # Two separate runs at once show what the machine itself gains from a second core.
+    table = Table("kernel", columns | dict.fromkeys(("2 threads", "2 processes"), "{:.2f}x"))
     for workload in workloads(setting):
         whole, start = prepare(setting, workload)
         instructions, first = (int(call(*command).stdout.split()[1]) for command in (whole, start))
-        # They take turns, so that a change in the machine's load meets all three.
+        # They take turns, so that a change in the machine's speed meets them all.
         commands = [start, [*whole, "--threads=1"], [*whole, "--threads=2"]]
-        rounds = [[cost_of(command, subprocess.DEVNULL) for command in commands] for _ in range(setting.repeats)]
+        rounds, process_gains = [], []
+        for _ in range(setting.repeats):
+            rounds.append([cost_of(command, subprocess.DEVNULL) for command in commands])
+            process_gains.append(2 * rounds[-1][1].wall_seconds / wall_seconds_of_two(commands[1]))
         fixed, one, two = (best_of(list(costs)) for costs in zip(*rounds, strict=True))
         if one.cpu_seconds < 1.5 * fixed.cpu_seconds or two.wall_seconds < 1.2 * fixed.wall_seconds:
             # A difference would be mostly noise, so start-up counts.
             fixed, first = Cost(0, 0, 0), 0
         rate = (1 - first / instructions) / (one.cpu_seconds - fixed.cpu_seconds)
-        gain = (one.wall_seconds - fixed.wall_seconds) / (two.wall_seconds - fixed.wall_seconds)
+        gain = statistics.median(
+            (single.wall_seconds - fixed.wall_seconds) / (double.wall_seconds - fixed.wall_seconds)
+            for _, single, double in rounds
+        )
         millions = instructions / 1e6
-        table.add(workload.kernel, millions, millions * rate, workload.operations / 1e9 * rate or None, gain)
+        figures = millions, millions * rate, workload.operations / 1e9 * rate or None
+        table.add(workload.kernel, *figures, gain, statistics.median(process_gains))
