@@ -70,7 +70,7 @@ Output compile(std::string_view bytes, const Options& options, std::string* list
 
   std::vector<double> seconds(passNames.size());
   auto freeInput = [&] {
-    constexpr size_t worthFreeing = 256 << 10; // bytes of input, each of which takes about 20 in memory
+    constexpr size_t worthFreeing = 4 << 20; // bytes of input, each of which takes about 20 in memory
     if (options.endsProcess && bytes.size() < worthFreeing)
       llvm::BuryPointer(std::move(imported.source));
     imported.source.reset();
