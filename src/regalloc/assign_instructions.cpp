@@ -115,22 +115,26 @@ bool Assigner::overfillsFile(const Instruction& instruction) const {
   // `fetchSource` already takes only the needed parts of scalar tuples.
   if (!isGather(instruction) && (bank == Bank::Scalar || instruction.is(Pseudo::Split)))
     return false;
+  auto roomFor = [&](const Operand& operand) {
+    const unsigned dwords = file.sizeOf(operand.value());
+    return unsigned(llvm::alignTo(dwords, file.alignmentOf(dwords)));
+  };
   unsigned before = 0;
   unsigned after = 0;
   for (const Operand& result : instruction.results()) {
     if (!lifetimes.inBank(result))
       continue;
-    after += result.dwords;
+    after += roomFor(result);
     if (result.isTied() ? !instruction.source(result.tiedSource).last : result.earlyClobber)
-      before += result.dwords;
+      before += roomFor(result);
   }
   llvm::SmallVector<Value, 32> seen;
   for (const Operand& source : instruction.sources()) {
     if (!lifetimes.inBank(source) || llvm::is_contained(seen, source.value()))
       continue;
     seen.push_back(source.value());
-    before += file.sizeOf(source.value());
-    after += source.last ? 0 : file.sizeOf(source.value());
+    before += roomFor(source);
+    after += source.last ? 0 : roomFor(source);
   }
   return after > 0 && std::max(before, after) > file.supply().usable.count();
 }
