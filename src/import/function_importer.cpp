@@ -5,6 +5,7 @@
 
 #include "import/attributes.h"
 #include "import/limits.h"
+#include "ir/intrinsics.h"
 #include "support/error.h"
 
 #include <llvm/IR/CFG.h>
@@ -19,6 +20,21 @@ using ir::Op;
 using ir::Value;
 
 namespace {
+
+/// `softwqm` has helper lanes in a shader that asks for them elsewhere. That is settled here, since what asks may turn
+/// out to be dead.
+void settleSoftWholeQuads(ir::Function& function) {
+  using enum ir::Intrinsic;
+  if (!isShader(function.signature.convention))
+    return;
+  const bool derivesInSamples = function.signature.convention == ir::CallingConvention::PixelShader;
+  bool asksForHelpers = false;
+  for (Value value : IndexRange<Value>{function.valueCount()})
+    asksForHelpers |= function[value].is(wqm) || (derivesInSamples && function[value].is(image_sample));
+  for (Value value : IndexRange<Value>{asksForHelpers ? function.valueCount() : 0})
+    if (function[value].is(softwqm))
+      function[value].immediate = uint64_t(wqm);
+}
 
 /// What `llvm.loop` asks, as `ir::BlockData::unrollCount` has it.
 uint16_t importUnrollPragma(const llvm::MDNode& loop) {
@@ -70,6 +86,7 @@ void FunctionImporter::run() {
   }
   completePhis();
   branchAroundMaskedAccesses();
+  settleSoftWholeQuads(function);
   function.variables = module.debugInfo().importVariables(source, [&](auto* value) { return knownValueOf(value); });
 }
 

@@ -114,3 +114,15 @@ define amdgpu_ps float @helpers_are_active(<8 x i32> inreg %image, <4 x i32> inr
   %result = call float @llvm.amdgcn.strict.wwm(float %swapped)
   ret float %result
 }
+
+; What asks for the helpers need not be used.
+; CHECK-LABEL: {{^}}soft_beside_dead:
+; CHECK: s_wqm_b{{32|64}} exec
+; CHECK: quad_perm:[1,0,3,2]
+define amdgpu_ps float @soft_beside_dead(float %s) {
+  %dead = call float @llvm.amdgcn.wqm(float %s)
+  %doubled = fadd float %s, %s
+  %swapped = call float @llvm.amdgcn.update.dpp(float poison, float %doubled, i32 177, i32 15, i32 15, i1 true)
+  %result = call float @llvm.amdgcn.softwqm(float %swapped)
+  ret float %result
+}
