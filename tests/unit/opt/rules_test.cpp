@@ -274,8 +274,8 @@ constexpr Pattern patterns[] = {
     {3, "Sub|Xor (Add|PtrAdd|Xor x y) x"},
     {3, "PtrAdd! # x"},
     {3, "Shl! (Add! x #) #"},
-    {32, "LShr (Mul (And (Add t=(Add (And s=(Sub x (And (LShr x 1) 0x55555555)) 0x33333333) (And (LShr s 2) 0x33333333)) "
-         "(LShr t 4)) 0x0f0f0f0f) 0x01010101) 24"},
+    {32, "LShr (Mul (And (Add t=(Add (And s=(Sub x (And (LShr x 1) 0x55555555)) 0x33333333) "
+         "(And (LShr s 2) 0x33333333)) (LShr t 4)) 0x0f0f0f0f) 0x01010101) 24"},
     {3, "URem|SRem (And x #) (Shl|LShr # y)"},
     {3, "UDiv|SDiv|URem|SRem! (And x #) (And|Or y #)"},
     {3, "And|Or|Xor|UMin|UMax|SMin|SMax|MulHiU (And|Or x #) (And|Or y #)"},
